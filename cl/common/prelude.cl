@@ -1,0 +1,25 @@
+// The start of every program. The registry defines MAX_THREADS, the HAS_ capabilities and the
+// kernel's parameters before it.
+
+#if HAS_DOUBLES
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#else
+// Makes a context with doubles masked refuse them, as a device without them would.
+#define double this_device_has_no_doubles
+#endif
+
+#ifdef AMD_WAVES_PER_SIMD
+#define REGISTER_HINT __attribute__((amdgpu_waves_per_eu(AMD_WAVES_PER_SIMD)))
+#else
+#define REGISTER_HINT
+#endif
+
+// Declares a kernel with its launch bounds.
+#define KERNEL kernel __attribute__((reqd_work_group_size(MAX_THREADS, 1, 1))) REGISTER_HINT
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+// Shares the indices below `count` among the threads of a group.
+#define FOR_GROUP(index, count)                                                                    \
+    for (uint index = get_local_id(0); index < (count); index += MAX_THREADS)

@@ -1,0 +1,177 @@
+// Adds a region's pixels to a histogram.
+//
+// Each group counts in cells of local memory, and adds those to the slots in global memory when
+// it has seen its share. CELLS says what the cells stand for.
+// Defines: CELLS, POOL_WORDS.
+
+#define ALL_SLOTS 0   // A cell for every slot.
+#define BYTE_VALUES 1 // A cell for every value of a byte, which is located once, at the end.
+#define ONE_SLICE 2   // Neighbouring groups read the same pixels, each for its slice of the slots.
+#define HOT_SLOTS 3   // Cells for the most frequent slots; the rest go straight to global memory.
+
+#define VALUES_PER_BYTE 256
+// The slots that one pixel adds to.
+#define TALLIES (JOINT ? 1 : AXES)
+// The pixels that a group looks at to find the hot slots.
+#define VOTES 512
+#define NO_SLOT UINT_MAX
+#define GOLDEN_RATIO_BITS 0x9e3779b1u
+#define SILVER_RATIO_BITS 0x6a09e667u
+
+// How the pool of local memory is used. The tables come first, and the owners last.
+typedef struct {
+    uint cells;
+    // Threads take turns over this many copies of each cell, so that they collide less.
+    uint copies;
+    uint slices;
+    uint partials_at;
+    uint counts_at;
+    uint owners_at;
+} Layout;
+
+typedef struct {
+    Axis each[AXES];
+} Axes;
+
+struct Visitor {
+    Axes axes;
+    Layout layout;
+    Tables tables;
+    uint slice_start;
+    uint copy;
+    local uint *counts;
+    local Partial *partials;
+    local uint *owners;
+    global ulong *total_counts;
+    global Total *totals;
+};
+
+INLINE uint slot_of(const Visitor *self, const Pixel *pixel, uint tally) {
+    if (CELLS == BYTE_VALUES) {
+        return tally * VALUES_PER_BYTE + (uchar)pixel->samples[tally];
+    }
+    if (!JOINT) {
+        return locate(self->axes.each, tally, self->tables, pixel->samples[tally]);
+    }
+    uint slot = 0;
+    UNROLL for (uint axis = 0; axis < AXES; axis++) {
+        slot += self->axes.each[axis].stride *
+                locate(self->axes.each, axis, self->tables, pixel->samples[axis]);
+    }
+    return slot;
+}
+
+INLINE uint cell_of(const Visitor *self, uint slot) {
+    return CELLS == HOT_SLOTS ? mul_hi(slot * GOLDEN_RATIO_BITS, self->layout.cells)
+                              : slot - self->slice_start;
+}
+
+INLINE void add(const Visitor *self, uint slot, Weight weight) {
+    const uint cell = cell_of(self, slot);
+    if (CELLS == ONE_SLICE && cell >= self->layout.cells) {
+        return;
+    }
+    if (CELLS == HOT_SLOTS && self->owners[cell] != slot) {
+        add_to_count(&self->total_counts[slot], 1);
+        add_to_total(&self->totals[slot], weight);
+        return;
+    }
+    const uint index = cell * self->layout.copies;
+    const uint earlier = increment_local(self->counts + self->copy + index);
+    add_to_partial(self->partials + self->copy + index, weight);
+    if (WEIGHT_BITS && earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
+        drain(self->partials + self->copy + index, &self->totals[slot]);
+    }
+}
+
+// Slots first: the compiler may not move a table's reads past the atomics by itself.
+INLINE void visit(Visitor *self, const Pixel *pixels, uint count) {
+    uint slots[PACK * TALLIES];
+    UNROLL for (uint i = 0; i < count * TALLIES; i++) {
+        slots[i] = slot_of(self, &pixels[i / TALLIES], i % TALLIES);
+    }
+    UNROLL for (uint i = 0; i < count * TALLIES; i++) {
+        add(self, slots[i], pixels[i / TALLIES].weight);
+    }
+}
+
+// Scattered pixels each claim their slot's cell, so the more frequent a slot, the likelier its win.
+INLINE void elect_owners(const Visitor *self, const Region *region) {
+    FOR_GROUP(vote, VOTES) {
+        const uint ticket = get_group_id(0) * VOTES + vote;
+        const Place place = {mul_hi(ticket * SILVER_RATIO_BITS, region->shape.rows),
+                             mul_hi(ticket * GOLDEN_RATIO_BITS, region->shape.row_pixels)};
+        const Pixel pixel = load_pixel(region, place);
+        UNROLL for (uint tally = 0; tally < TALLIES; tally++) {
+            const uint slot = slot_of(self, &pixel, tally);
+            atomic_xchg(&self->owners[cell_of(self, slot)], slot);
+        }
+    }
+}
+
+INLINE void flush_cell(const Visitor *self, uint cell, uint slot) {
+    const uint copies = self->layout.copies;
+    uint count = 0;
+    // Neighbouring threads start at different copies, and so in different banks.
+    for (uint n = 0, copy = self->copy; n < copies; n++, copy = copy + 1 < copies ? copy + 1 : 0) {
+        const uint in_copy = self->counts[cell * copies + copy];
+        count += in_copy;
+        if (WEIGHT_BITS && in_copy > 0) {
+            drain(&self->partials[cell * copies + copy], &self->totals[slot]);
+        }
+    }
+    if (count > 0) {
+        add_to_count(&self->total_counts[slot], count);
+    }
+}
+
+INLINE void flush(const Visitor *self) {
+    FOR_GROUP(cell, self->layout.cells) {
+        uint slot = CELLS == HOT_SLOTS ? self->owners[cell] : self->slice_start + cell;
+        UNROLL for (uint axis = 0; axis < AXES; axis++) {
+            if (CELLS == BYTE_VALUES && axis == cell / VALUES_PER_BYTE) {
+                slot = locate(self->axes.each, axis, self->tables, (Sample)cell);
+            }
+        }
+        flush_cell(self, cell, slot);
+    }
+}
+
+KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
+                           global const uint *restrict tables, global ulong *counts,
+                           global Total *totals) {
+    local uint pool[POOL_WORDS] __attribute__((aligned(8)));
+    const Region region = REGION_ARGUMENTS;
+    const uint slices = CELLS == ONE_SLICE ? layout.slices : 1;
+    Visitor self = {
+        .axes = axes,
+        .layout = layout,
+#if LOCAL_TABLES
+        .tables = pool,
+#else
+        .tables = tables,
+#endif
+        .slice_start = (uint)get_group_id(0) % slices * layout.cells,
+        .copy = (uint)get_local_id(0) % layout.copies,
+        .counts = pool + layout.counts_at,
+        .partials = (local Partial *)(pool + layout.partials_at),
+        .owners = pool + layout.owners_at,
+        .total_counts = counts,
+        .totals = totals,
+    };
+
+    FOR_GROUP(word, layout.owners_at) {
+        pool[word] = word < layout.partials_at ? tables[word] : 0;
+    }
+    if (CELLS == HOT_SLOTS) {
+        FOR_GROUP(cell, layout.cells) {
+            self.owners[cell] = NO_SLOT;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        elect_owners(&self, &region);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    walk(&self, &region, (uint)get_group_id(0) / slices, (uint)get_num_groups(0) / slices);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    flush(&self);
+}

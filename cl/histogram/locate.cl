@@ -1,0 +1,102 @@
+// Finds a sample's slot on an axis, exactly.
+//
+// A sample's rank is the number of thresholds that it has reached. Its position is a cheap
+// fixed-point estimate of that, which never falls as the sample rises. The host computes the same
+// positions bit for bit (locator.rs), and so knows which of the methods below is enough.
+// Defines: METHODS (a hexadecimal digit per axis), LOCAL_TABLES.
+
+#define EXACT 0    // The position's whole part is the rank.
+#define CHECKED 1  // Just above a whole number it may be one too high.
+#define GUIDED 2   // It indexes a guide, whose cells hold one threshold at most.
+#define SEARCHED 3 // Likewise, but cells may need a binary search.
+#define METHOD_MASK 3
+#define BY_VALUE 4 // Positions are linear in the value, not in the key.
+
+// A guide's entry is the lowest rank in its cell, then this many bits of search steps.
+#define STEP_BITS 5
+
+#if LOCAL_TABLES
+#define TABLE_SPACE local
+#else
+#define TABLE_SPACE global
+#endif
+typedef TABLE_SPACE const uint *Tables;
+
+typedef struct {
+    // By key: the keys to clamp to. By value: the bits of the origin and of the scale.
+    long low_or_origin;
+    long high_or_scale;
+    // By key: the left shift and the multiplier. By value: the bits of the floats to clamp to.
+    uint shift_or_floor;
+    uint multiplier_or_ceiling;
+    uint bias;
+    uint fraction_bits;
+    uint doubt;
+    uint top_rank;
+    uint thresholds_at;
+    uint guide_at;
+    uint first_slot;
+    uint nan_slot;
+    // What a slot of this axis counts for in a joint histogram.
+    uint stride;
+    uint padding;
+} Axis;
+
+INLINE uint position_by_key(const Axis *axis, Key key) {
+    const Key low = axis->low_or_origin;
+    const KeyBits above = (KeyBits)min(max(key, low), (Key)axis->high_or_scale) - low;
+    const uint top_bits = above * ((KeyBits)1 << axis->shift_or_floor) >> (KEY_BITS - 32);
+    return mul_hi(top_bits, axis->multiplier_or_ceiling);
+}
+
+// A difference and a product are rounded alike on every device, and cannot be fused.
+INLINE uint position_by_value(const Axis *axis, Sample sample) {
+#if SAMPLE_BITS < 64
+    const float origin = as_float((int)axis->low_or_origin);
+    const float scale = as_float((int)axis->high_or_scale);
+    const float scaled = (as_float(float_bits(sample)) - origin) * scale;
+#elif HAS_DOUBLES
+    const double origin = as_double(axis->low_or_origin);
+    const double scale = as_double(axis->high_or_scale);
+    const float scaled = (as_double(sample) - origin) * scale;
+#else
+    const float scaled = 0;
+#endif
+    const float floor = as_float(axis->shift_or_floor);
+    const float ceiling = as_float(axis->multiplier_or_ceiling);
+    return convert_int_rtn(fmin(fmax(scaled, floor), ceiling));
+}
+
+INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint position) {
+    TABLE_SPACE const Key *thresholds = (TABLE_SPACE const Key *)(tables + axis->thresholds_at);
+    const uint whole = position >> axis->fraction_bits;
+    if (method == EXACT) {
+        return whole;
+    }
+    if (method == CHECKED) {
+        const bool in_doubt = (position & ((1u << axis->fraction_bits) - 1)) < axis->doubt;
+        return in_doubt && key < thresholds[whole] ? whole - 1 : whole;
+    }
+    const uint entry = tables[axis->guide_at + whole];
+    const uint steps = entry % (1 << STEP_BITS);
+    uint rank = entry >> STEP_BITS;
+    if (method == GUIDED) {
+        return steps && key >= thresholds[rank + 1] ? rank + 1 : rank;
+    }
+    for (uint step = (1u << steps) / 2; step > 0; step /= 2) {
+        const uint probe = min(rank + step, axis->top_rank);
+        rank = key >= thresholds[probe] ? probe : rank;
+    }
+    return rank;
+}
+
+// `index` must be a constant, so that only its axis's method is compiled.
+INLINE uint locate(const Axis *axes, uint index, Tables tables, Sample sample) {
+    const Axis *axis = &axes[index];
+    const uint method = METHODS >> 4 * index;
+    const Key key = key_of(sample);
+    const uint position =
+        method & BY_VALUE ? position_by_value(axis, sample) : position_by_key(axis, key);
+    const uint rank = rank_of(axis, method & METHOD_MASK, tables, key, position + axis->bias);
+    return is_nan(sample) ? axis->nan_slot : axis->first_slot + rank;
+}

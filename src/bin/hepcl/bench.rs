@@ -1,0 +1,89 @@
+use anyhow::{Result, ensure};
+use hepcl::workload::bench::Run;
+use hepcl::workload::{Set, Workload};
+use hepcl::{Context, Device, catalog};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::output::{self, say};
+use crate::setup::Setup;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only cases whose names contain this; or the whole name of any case, listed or not
+    filters: Vec<String>,
+    /// Add the large cases
+    #[arg(long)]
+    full: bool,
+    /// Run on every OpenCL device
+    #[arg(long)]
+    all_devices: bool,
+    /// Print a line of JSON for each device
+    #[arg(long)]
+    json: bool,
+}
+
+/// The workloads that match any of `filters`, or all of them.
+pub fn workloads(filters: &[String], sets: &[Set]) -> Result<Vec<Box<dyn Workload>>> {
+    let filters = if filters.is_empty() { &[String::new()] } else { filters };
+    let found = filters.iter().map(|filter| catalog::matching(filter, sets));
+    Ok(found.collect::<hepcl::Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+pub fn progress_bar(len: u64) -> Result<ProgressBar> {
+    Ok(ProgressBar::new(len)
+        .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}")?))
+}
+
+pub fn run(setup: &Setup, args: &Args) -> Result<()> {
+    let sets: &[_] = if args.full { &[Set::Default, Set::Large] } else { &[Set::Default] };
+    let workloads = workloads(&args.filters, sets)?;
+    let devices = match Device::all {
+        all if args.all_devices && !all().is_empty() => all().to_vec(),
+        _ => vec![setup.device()?],
+    };
+    let mut wrong = 0;
+    for device in devices {
+        let run = run_on(&setup.open(&device)?, &workloads, args.json)?;
+        wrong += run.cases.iter().filter(|case| !case.verified).count();
+        if args.json {
+            output::json(&run)?;
+        }
+    }
+    ensure!(wrong == 0, "{wrong} cases gave a wrong result");
+    Ok(())
+}
+
+fn run_on(context: &Context, workloads: &[Box<dyn Workload>], is_quiet: bool) -> Result<Run> {
+    let mut run = Run::begin(context)?;
+    let width = workloads.iter().map(|workload| workload.name().len()).max().unwrap_or(0);
+    if !is_quiet {
+        say!("{}, reading {:.1} GB/s", run.device.name, run.device.bandwidth_gb_per_s);
+        say!("{:<width$} {:>12} {:>9} {:>6}", "case", "median us", "GB/s", "share");
+    }
+    let bar = progress_bar(workloads.len() as u64)?;
+    for workload in bar.wrap_iter(workloads.iter()) {
+        let name = workload.name();
+        bar.set_message(name.to_owned());
+        run.add(context, &**workload)?;
+        let result = match (run.cases.last().filter(|case| case.name == name), run.skipped.last()) {
+            (Some(case), _) if case.verified => {
+                format!(
+                    "{:>12.1} {:>9.1} {:>5.0}%",
+                    case.median_us,
+                    case.gb_per_s,
+                    100.0 * case.bandwidth_share
+                )
+            }
+            (None, Some(skipped)) => format!("skipped: {}", skipped.reason),
+            _ => "WRONG RESULT".to_owned(),
+        };
+        if !is_quiet {
+            bar.suspend(|| -> Result<()> {
+                say!("{name:<width$} {result}");
+                Ok(())
+            })?;
+        }
+    }
+    bar.finish_and_clear();
+    Ok(run)
+}

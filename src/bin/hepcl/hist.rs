@@ -1,0 +1,181 @@
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
+use hepcl::Context;
+use hepcl::histogram::{Axis, Binned, Extent, Histogram, Number, Sample, Sum};
+use serde::Serialize;
+
+use crate::output::{self, say};
+use crate::plot::{self, Bar};
+use crate::setup::Setup;
+use crate::table::{Columns, Sink, Table};
+
+/// Neighbouring bins are merged to keep a chart within this many bars.
+const MOST_TERMINAL_BARS: usize = 200;
+const MOST_PLOTTED_BARS: usize = 2000;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("axis").required(true), allow_negative_numbers = true)]
+pub struct Args {
+    /// A CSV or .npy file
+    file: PathBuf,
+    /// This many bins of equal width
+    #[arg(long, value_name = "N", group = "axis")]
+    bins: Option<usize>,
+    /// What the bins span [default: the finite samples, closed]
+    #[arg(long, num_args = 2, value_names = ["LO", "HI"], conflicts_with = "edges", allow_hyphen_values = true, action = clap::ArgAction::Set)]
+    range: Option<Vec<Number>>,
+    /// The bins between these edges
+    #[arg(
+        long,
+        value_name = "A,B,..",
+        value_delimiter = ',',
+        group = "axis",
+        allow_hyphen_values = true
+    )]
+    edges: Option<Vec<Number>>,
+    /// Count samples on the top edge in the last bin
+    #[arg(long)]
+    closed: bool,
+    #[command(flatten)]
+    columns: Columns,
+    /// Also draw the histogram
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    edges: Vec<Number>,
+    closed: bool,
+    counts: Vec<u64>,
+    underflow: u64,
+    overflow: u64,
+    nan: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sums: Option<Vec<f64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    squares: Option<Vec<f64>>,
+}
+
+pub fn run(setup: &Setup, args: &Args) -> Result<()> {
+    let name = || args.file.display().to_string();
+    let metadata = args.file.metadata().with_context(name)?;
+    if let Some(plot) = &args.plot {
+        output::ensure_not_input(plot, &args.file)?;
+    }
+    let context = setup.context_for(metadata.len())?;
+    let table = Table::new(&args.file, &args.columns);
+
+    let axis = match (&args.edges, args.range.as_deref(), args.bins.unwrap_or_default()) {
+        (Some(edges), ..) => Axis::with_edges(edges)?,
+        (_, Some(&[low, high]), bins) => Axis::even(bins, low..high)?,
+        (.., bins) => {
+            let mut spanning = Spanning(&context, Extent::default());
+            // A bad number of bins is refused before the file is read.
+            Axis::spanning(bins, &spanning.1)?;
+            ensure!(
+                metadata.is_file(),
+                "{} is not a file that can be read twice; give --range",
+                name()
+            );
+            table.stream(&mut spanning).with_context(name)?;
+            Axis::spanning(bins, &spanning.1)?
+        }
+    };
+    let axis = if args.closed { axis.closed() } else { axis };
+    let mut filling = match args.columns.weights {
+        Some(_) => Filling::Weighted(Histogram::weighted(&context, axis.clone())?),
+        None => Filling::Plain(Histogram::new(&context, axis.clone())?),
+    };
+    let label = table.stream(&mut filling).with_context(name)?;
+
+    let report = filling.report(&axis)?;
+    if let Some(path) = &args.plot {
+        let y_label = if report.sums.is_some() { "sum of weights" } else { "count" };
+        plot::write_line(path, [&label, y_label], &report.outline())?;
+    }
+    if args.json { output::json(&report) } else { report.print() }
+}
+
+struct Spanning<'a>(&'a Context, Extent);
+
+impl Sink for Spanning<'_> {
+    fn add<T: Sample>(&mut self, samples: &[T], _: &[f64]) -> hepcl::Result<()> {
+        self.1.include(self.0, samples)
+    }
+}
+
+enum Filling {
+    Plain(Histogram),
+    Weighted(Histogram<f64>),
+}
+
+impl Sink for Filling {
+    fn add<T: Sample>(&mut self, samples: &[T], weights: &[f64]) -> hepcl::Result<()> {
+        match self {
+            Self::Plain(histogram) => histogram.fill(samples),
+            Self::Weighted(histogram) => histogram.fill_weighted(samples, weights),
+        }
+    }
+}
+
+impl Filling {
+    fn report(&self, axis: &Axis) -> Result<Report> {
+        let (Binned { bins: counts, underflow, overflow, nan }, sums) = match self {
+            Self::Plain(histogram) => (histogram.counts()?, None),
+            Self::Weighted(histogram) => (histogram.counts()?, Some(histogram.sums()?.bins)),
+        };
+        let part =
+            |part: fn(&Sum) -> f64| sums.as_ref().map(|sums| sums.iter().map(part).collect());
+        let (sums, squares) = (part(|sum| sum.weights), part(|sum| sum.squares));
+        let (edges, closed) = (axis.edges().collect(), axis.is_closed());
+        Ok(Report { edges, closed, counts, underflow, overflow, nan, sums, squares })
+    }
+}
+
+impl Report {
+    /// At most `most` runs of bins, each with its edges and its height.
+    fn merged(&self, most: usize) -> impl Iterator<Item = (Number, Number, f64)> {
+        let (bins, step) = (self.counts.len(), self.counts.len().div_ceil(most));
+        (0..bins).step_by(step).map(move |start| {
+            let end = bins.min(start + step);
+            let count = self.counts[start..end].iter().sum::<u64>() as f64;
+            let height = self.sums.as_ref().map_or(count, |sums| sums[start..end].iter().sum());
+            (self.edges[start], self.edges[end], height)
+        })
+    }
+
+    fn outline(&self) -> Vec<(f64, f64)> {
+        let ends = [0, self.counts.len()].map(|index| (self.edges[index].to_f64(), 0.0));
+        let tops = self
+            .merged(MOST_PLOTTED_BARS)
+            .flat_map(|(low, high, y)| [(low.to_f64(), y), (high.to_f64(), y)]);
+        [ends[0]].into_iter().chain(tops).chain([ends[1]]).collect()
+    }
+
+    fn print(&self) -> Result<()> {
+        let bar = |(low, high, height): (_, _, f64)| Bar {
+            label: format!("[{low}, {high})"),
+            height,
+            text: Number::from(height).to_string(),
+        };
+        let mut bars: Vec<_> = self.merged(MOST_TERMINAL_BARS).map(bar).collect();
+        if let Some(last) = bars.last_mut().filter(|_| self.closed) {
+            last.label = last.label.replace(')', "]");
+        }
+        if bars.len() < self.counts.len() {
+            eprintln!("note: neighbouring bins are merged in this chart; --json lists them all");
+        }
+        plot::print_bars(&bars)?;
+        let Self { underflow, overflow, nan, .. } = self;
+        say!(
+            "{} in range, {underflow} below, {overflow} above, {nan} NaN",
+            self.counts.iter().sum::<u64>()
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! The `hepcl` command. Results go to standard output; progress and notes to standard error.
+
+mod bench;
+mod devices;
+mod hist;
+mod kernels;
+mod output;
+mod plot;
+mod report;
+mod setup;
+mod table;
+mod tune;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// GPU kernels for high-energy physics, on AMD, NVIDIA and Intel.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(flatten)]
+    setup: setup::Setup,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the devices, the default, and each one's profile
+    Devices(devices::Args),
+    /// Show each kernel's parameters, where their values came from, and the defines
+    Kernels(kernels::Args),
+    /// Histogram a column of a CSV or .npy file
+    Hist(hist::Args),
+    /// Verify and time the benchmark cases
+    Bench(bench::Args),
+    /// Search for faster parameters for this device, and store them
+    Tune(tune::Args),
+    /// Put benchmark runs side by side in an HTML page
+    Report(report::Args),
+}
+
+fn main() -> ExitCode {
+    let filter = env_logger::Env::new().filter_or("HEPCL_LOG", "warn");
+    env_logger::Builder::from_env(filter).format_timestamp(None).format_target(false).init();
+    let Cli { setup, command } = Cli::parse();
+    let result = match command {
+        Command::Devices(args) => devices::run(&setup, &args),
+        Command::Kernels(args) => kernels::run(&setup, &args),
+        Command::Hist(args) => hist::run(&setup, &args),
+        Command::Bench(args) => bench::run(&setup, &args),
+        Command::Tune(args) => tune::run(&setup, &args),
+        Command::Report(args) => report::run(&args),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    // A reader such as `head` that has seen enough needs no message.
+    if error.downcast_ref().is_none_or(|error: &io::Error| error.kind() != ErrorKind::BrokenPipe) {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,86 @@
+//! The options that choose a device and its parameters.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use hepcl::registry::{Class, Kind, Profile, Value};
+use hepcl::{Context, Device, Options};
+
+/// Below this many bytes of input, the host is done before a GPU's driver has started.
+const SMALL_INPUT: u64 = 256 << 20;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Device")]
+pub struct Setup {
+    /// auto, host, gpu, cpu, amd, nvidia, intel, an index, or part of a name
+    #[arg(
+        long,
+        global = true,
+        env = "HEPCL_DEVICE",
+        value_name = "SELECTOR",
+        default_value = "auto"
+    )]
+    device: String,
+    /// A TOML file of parameters [default: $HEPCL_PROFILE]
+    #[arg(long, global = true, value_name = "FILE")]
+    profile: Option<PathBuf>,
+    /// Override a parameter
+    #[arg(long, global = true, value_name = "KERNEL.PARAMETER=VALUE")]
+    set: Vec<String>,
+    /// Use these shipped profiles, not the device's own; `none` leaves the vendor-neutral defaults
+    #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
+    shipped: Option<Vec<String>>,
+}
+
+impl Setup {
+    fn is_automatic(&self) -> bool {
+        ["", "auto"].contains(&&*self.device.trim().to_lowercase())
+    }
+
+    pub fn device(&self) -> Result<Device> {
+        Ok(if self.is_automatic() { Device::best() } else { Device::select(&self.device)? })
+    }
+
+    pub fn context(&self) -> Result<Context> {
+        self.open(&self.device()?)
+    }
+
+    /// For a command with a host form, which serves small inputs and machines without a GPU.
+    pub fn context_for(&self, input_bytes: u64) -> Result<Context> {
+        let wants_host = || input_bytes < SMALL_INPUT || Device::best().target.kind != Kind::Gpu;
+        if self.is_automatic() && wants_host() {
+            self.open(&Device::host())
+        } else {
+            self.context()
+        }
+    }
+
+    pub fn open(&self, device: &Device) -> Result<Context> {
+        let mut options = Options::default();
+        options.profile = self.profile.clone().or(options.profile);
+        options.shipped = self.shipped.clone();
+        options.shipped.iter_mut().for_each(|names| names.retain(|name| name != "none"));
+        let context = Context::with_options(device, &options)?;
+        context.set_overrides(self.overrides()?)?;
+        Ok(context)
+    }
+
+    fn overrides(&self) -> Result<Profile> {
+        let mut overrides = Profile::new();
+        for setting in &self.set {
+            let parts = setting
+                .split_once('=')
+                .and_then(|(name, value)| Some((name.split_once('.')?, value)));
+            let ((kernel, parameter), value) =
+                parts.with_context(|| format!("`{setting}` is not KERNEL.PARAMETER=VALUE"))?;
+            match parameter {
+                "bounds" => overrides.merge(&format!("kernels.{setting}").parse()?),
+                _ => {
+                    let value = value.parse().map_or_else(|_| value.into(), Value::Integer);
+                    overrides.set(kernel, &Class::default(), parameter, value);
+                }
+            }
+        }
+        Ok(overrides)
+    }
+}

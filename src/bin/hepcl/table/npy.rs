@@ -1,0 +1,169 @@
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use hepcl::half::f16;
+use hepcl::histogram::Sample;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+
+use super::{Columns, Sink, find_column, list_columns};
+
+const BATCH_BYTES: u64 = 16 << 20;
+
+/// Calls a generic function with the sample type that a column holds.
+macro_rules! with_type {
+    ($column:expr, $function:ident$arguments:tt) => {
+        match ($column.kind.type_char(), $column.kind.size_field()) {
+            (TypeChar::Uint | TypeChar::Bool, 1) => $function::<u8>$arguments,
+            (TypeChar::Uint, 2) => $function::<u16>$arguments,
+            (TypeChar::Uint, 4) => $function::<u32>$arguments,
+            (TypeChar::Uint, 8) => $function::<u64>$arguments,
+            (TypeChar::Int, 1) => $function::<i8>$arguments,
+            (TypeChar::Int, 2) => $function::<i16>$arguments,
+            (TypeChar::Int, 4) => $function::<i32>$arguments,
+            (TypeChar::Int, 8) => $function::<i64>$arguments,
+            (TypeChar::Float, 2) => $function::<f16>$arguments,
+            (TypeChar::Float, 4) => $function::<f32>$arguments,
+            (TypeChar::Float, 8) => $function::<f64>$arguments,
+            _ => bail!("the array holds `{}`, not integers or floats of up to 64 bits", $column.kind),
+        }
+    };
+}
+
+/// Evenly spaced values in the file.
+struct Column {
+    name: String,
+    kind: TypeStr,
+    start: u64,
+    stride: u64,
+    len: u64,
+}
+
+pub fn stream(path: &Path, wanted: &Columns, sink: &mut impl Sink) -> Result<String> {
+    let mut file = File::open(path)?;
+    let header = NpyHeader::from_reader(&mut file).context("the .npy header is damaged")?;
+    let array = Array::new(header, file.stream_position()?, file.metadata()?.len())?;
+    let samples = array.column(wanted.column.as_deref())?;
+    let weights = wanted.weights.as_deref().map(|name| array.column(Some(name))).transpose()?;
+    ensure!(
+        weights.as_ref().is_none_or(|weights| weights.len == samples.len),
+        "with --weights, choose the samples with --column"
+    );
+    with_type!(samples, stream_column(&mut file, &samples, weights.as_ref(), sink))?;
+    Ok(samples.name)
+}
+
+struct Array {
+    header: NpyHeader,
+    start: u64,
+    item_bytes: u64,
+}
+
+impl Array {
+    fn new(header: NpyHeader, start: u64, file_bytes: u64) -> Result<Self> {
+        let item_bytes =
+            header.dtype().num_bytes().context("the array holds Python objects, not numbers")?
+                as u64;
+        let needed =
+            header.shape().iter().fold(item_bytes, |bytes, &extent| bytes.saturating_mul(extent));
+        let held = file_bytes - start;
+        ensure!(
+            needed <= held,
+            "the file is truncated: its array has {needed} bytes, and it holds {held}"
+        );
+        Ok(Self { header, start, item_bytes })
+    }
+
+    /// A field of a structured array, a column of a matrix, or with no name all values.
+    fn column(&self, wanted: Option<&str>) -> Result<Column> {
+        let Self { header, start, item_bytes } = self;
+        let (name, len) = (wanted.unwrap_or_default().to_owned(), header.len());
+        let (dtype, skipped, stride, len) = match (header.dtype(), wanted, header.shape()) {
+            (DType::Record(fields), wanted, _) => {
+                let names: Vec<_> = fields.iter().map(|field| field.name.clone()).collect();
+                let choose =
+                    || format!("choose a field with --column from {}", list_columns(&names, 0));
+                let wanted = wanted.or((names.len() == 1).then_some("0")).with_context(choose)?;
+                let index = find_column(wanted, &names, names.len())?;
+                let skipped: usize =
+                    fields[..index].iter().filter_map(|field| field.dtype.num_bytes()).sum();
+                (fields[index].dtype.clone(), skipped as u64, *item_bytes, len)
+            }
+            (dtype, None, _) | (dtype, Some("0"), [] | [_]) => (dtype, 0, *item_bytes, len),
+            (dtype, Some(wanted), &[rows, columns]) => {
+                let index = find_column(wanted, &[], columns as usize)? as u64;
+                match header.order() {
+                    Order::C => (dtype, index * item_bytes, columns * item_bytes, rows),
+                    Order::Fortran => (dtype, index * rows * item_bytes, *item_bytes, rows),
+                }
+            }
+            (_, Some(wanted), shape) => {
+                bail!("an array of shape {shape:?} has no column `{wanted}`")
+            }
+        };
+        let DType::Plain(kind) = dtype else { bail!("`{name}` is not a column of single numbers") };
+        Ok(Column { name, kind, start: start + skipped, stride, len })
+    }
+}
+
+fn stream_column<T: Sample>(
+    file: &mut File,
+    column: &Column,
+    weights: Option<&Column>,
+    sink: &mut impl Sink,
+) -> Result<()> {
+    let batch = (BATCH_BYTES / column.stride.max(1)).max(1);
+    let (mut samples, mut doubles) = (Vec::<T>::new(), vec![]);
+    for first in (0..column.len).step_by(batch as usize) {
+        let count = batch.min(column.len - first) as usize;
+        read(file, column, first, count, &mut samples)?;
+        if let Some(weights) = weights {
+            doubles = with_type!(weights, read_weights(file, weights, first, count))?;
+        }
+        sink.add(&samples, &doubles)?;
+    }
+    Ok(())
+}
+
+fn read_weights<T: Sample>(
+    file: &mut File,
+    column: &Column,
+    first: u64,
+    count: usize,
+) -> Result<Vec<f64>> {
+    let mut weights = Vec::<T>::new();
+    read(file, column, first, count, &mut weights)?;
+    let weights: Vec<_> = weights.into_iter().map(|weight| weight.into().to_f64()).collect();
+    match weights.iter().position(|weight| !weight.is_finite()) {
+        Some(index) => bail!("the weight in row {} is not finite", first + index as u64),
+        None => Ok(weights),
+    }
+}
+
+fn read<T: Sample>(
+    file: &mut File,
+    column: &Column,
+    first: u64,
+    count: usize,
+    values: &mut Vec<T>,
+) -> Result<()> {
+    let (size, stride) = (size_of::<T>(), column.stride as usize);
+    values.resize(count, T::zeroed());
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
+    file.seek(SeekFrom::Start(column.start + first * column.stride))?;
+    if stride == size {
+        file.read_exact(bytes)?;
+    } else {
+        let mut rows = vec![0; (count - 1) * stride + size];
+        file.read_exact(&mut rows)?;
+        bytes
+            .chunks_exact_mut(size)
+            .zip(rows.chunks(stride))
+            .for_each(|(value, row)| value.copy_from_slice(&row[..size]));
+    }
+    if ![Endianness::of_machine(), Endianness::Irrelevant].contains(&column.kind.endianness()) {
+        bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+    }
+    Ok(())
+}

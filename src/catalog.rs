@@ -1,0 +1,67 @@
+//! Every built-in kernel and workload. What is listed here can be profiled, timed and tuned.
+
+use crate::registry::Kernel;
+use crate::workload::{Domain, Set, Workload, bandwidth};
+use crate::{Context, Device, Error, Options, Result, histogram};
+
+/// The built-in kernels.
+pub static KERNELS: &[&Kernel] =
+    &[&bandwidth::READ, &histogram::kernels::FILL, &histogram::kernels::EXTENT];
+
+const DOMAINS: &[Domain] = &[bandwidth::DOMAIN, histogram::workloads::DOMAIN];
+
+/// The workloads of `set`.
+pub fn workloads(set: Set) -> Vec<Box<dyn Workload>> {
+    let cases = DOMAINS
+        .iter()
+        .flat_map(|domain| (domain.names)(set).into_iter().map(move |name| (domain, name)));
+    cases.filter_map(|(domain, name)| (domain.parse)(&name)).collect()
+}
+
+/// The workload that `name` describes, such as `hist/even/i16/777/sorted/3MiB`, even if no set
+/// lists it.
+pub fn workload(name: &str) -> Option<Box<dyn Workload>> {
+    DOMAINS.iter().find_map(|domain| (domain.parse)(name))
+}
+
+/// The workload that `filter` describes in full, or else those of `sets` whose names contain it.
+///
+/// # Errors
+/// If there is none.
+pub fn matching(filter: &str, sets: &[Set]) -> Result<Vec<Box<dyn Workload>>> {
+    let listed = || sets.iter().flat_map(|&set| workloads(set));
+    let mut names = std::collections::HashSet::new();
+    let found = match workload(filter) {
+        Some(workload) => vec![workload],
+        None => listed()
+            .filter(|w| w.name().contains(filter) && names.insert(w.name().to_owned()))
+            .collect(),
+    };
+    if found.is_empty() {
+        let example = listed().last().map(|w| format!("; names look like {}", w.name()));
+        return Err(Error::Invalid(format!(
+            "no case matches `{filter}`{}",
+            example.unwrap_or_default()
+        )));
+    }
+    Ok(found)
+}
+
+impl Default for Options {
+    /// The built-in kernels, the environment's profile and cache, and no restrictions.
+    fn default() -> Self {
+        Self::from_environment(KERNELS)
+    }
+}
+
+impl Context {
+    /// Opens what `HEPCL_DEVICE` names, else the best GPU, an OpenCL CPU device or the host.
+    pub fn auto() -> Result<Self> {
+        Self::open("auto")
+    }
+
+    /// Opens the device that [`Device::select`] finds for `selector`.
+    pub fn open(selector: &str) -> Result<Self> {
+        Self::with_options(&Device::select(selector)?, &Options::default())
+    }
+}

@@ -1,0 +1,184 @@
+//! Launches `histogram_fill`, piece by piece where the input is long or on the host.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::FILL;
+use super::layout::Layout;
+use super::locator::Locators;
+use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
+use crate::histogram::engine::{Binning, Contents, Pixels, find_or_make};
+use crate::histogram::sample::Format;
+use crate::histogram::thresholds::Thresholds;
+use crate::histogram::{Axis, Region, Sample, Weight};
+use crate::registry::{Class, Grid};
+use crate::runtime::{Arg, Program};
+use crate::{Buffer, Context, Input, Result};
+
+/// Host slices go to the device in pieces of this size at most.
+const PIECE_BYTES: u64 = 64 << 20;
+
+/// The class of a fill of `bytes` bytes of samples.
+pub fn class(binning: &Binning, format: Format, is_weighted: bool, bytes: usize) -> Class {
+    let edges = if binning.axes.iter().all(Axis::is_even) { "even" } else { "range" };
+    let form = match binning {
+        Binning { is_joint: true, .. } => "joint",
+        Binning { channels: 1, .. } => "single",
+        _ => "multi",
+    };
+    let bins = match binning.bins().div_ceil(1024) {
+        0..=1 => "bins-1k",
+        2..=4 => "bins-4k",
+        5..=16 => "bins-16k",
+        17..=128 => "bins-128k",
+        _ => "bins-more",
+    };
+    let weights = if is_weighted { "weighted" } else { "unweighted" };
+    Class::new(&[format.name, edges, form, bins, weights, size_tag(bytes)].join(" "))
+}
+
+fn size_tag(bytes: usize) -> &'static str {
+    match bytes >> 20 {
+        0..8 => "small",
+        8..128 => "medium",
+        _ => "large",
+    }
+}
+
+/// What a histogram keeps so that later fills need not prepare it again.
+#[derive(Debug, Default)]
+pub struct Filler {
+    revision: u64,
+    /// By form of the walk and by size.
+    plans: Vec<((Walk, &'static str), Plan)>,
+    /// By sample type and guide density.
+    locators: Vec<((Format, u32), Arc<Locators>)>,
+    /// Where pieces of host slices go: the columns, then the weights.
+    landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
+}
+
+#[derive(Debug)]
+struct Plan {
+    program: Program,
+    layout: Layout,
+    locators: Arc<Locators>,
+}
+
+impl Filler {
+    pub fn fill<T: Sample, W: Weight>(
+        &mut self,
+        context: &Context,
+        binning: &Binning,
+        thresholds: &[Thresholds],
+        pixels: &Pixels<T, W>,
+        contents: &mut Contents,
+    ) -> Result<()> {
+        let Self { revision, plans, locators, landing } = self;
+        if std::mem::replace(revision, context.revision()) != *revision {
+            plans.clear();
+        }
+        let Binning { channels, is_joint, .. } = *binning;
+        let accumulator = contents.accumulator;
+        let weight_bits = accumulator.weight_bits();
+        let pixel = PixelFormat {
+            sample: T::FORMAT,
+            axes: binning.axes.len(),
+            channels,
+            is_joint,
+            weight_bits,
+        };
+
+        for piece in pixels.region.split(piece_pixels(context, pixels, channels), channels) {
+            let mut arrays = [(Arg::NULL, 0); MAX_COLUMNS + 1];
+            let [column_landings @ .., weight_landing] = landing;
+            for ((array, &column), landing) in
+                arrays.iter_mut().zip(pixels.columns).zip(column_landings)
+            {
+                *array = place(context, column, piece, channels, landing)?;
+            }
+            if let Some(weights) = pixels.weights {
+                arrays[MAX_COLUMNS] = place(context, weights, piece, channels, weight_landing)?;
+            }
+            let (walk, shape) = Walk::new(pixel, arrays.map(|array| array.1), piece);
+
+            let bytes = piece.pixels() * channels * pixels.columns.len() * size_of::<T>();
+            let Plan { program, layout, locators } =
+                find_or_make(plans, (walk, size_tag(bytes)), || {
+                    let values = context
+                        .values(&FILL, &class(binning, T::FORMAT, weight_bits > 0, bytes))?;
+                    let density = values.integer("guide_density");
+                    let locators = find_or_make(locators, (T::FORMAT, density), || {
+                        Locators::new(context, binning, thresholds, density).map(Into::into)
+                    })?;
+                    let layout = Layout::new(
+                        binning,
+                        T::FORMAT,
+                        accumulator,
+                        locators,
+                        &values,
+                        context.target(),
+                    );
+                    let variant = accumulator.define(layout.define(walk.defines()));
+                    let variant = variant.with("METHODS", format_args!("{:#x}", locators.methods));
+                    Ok(Plan {
+                        program: context.compile(&values, variant)?,
+                        layout,
+                        locators: locators.clone(),
+                    })
+                })?;
+
+            let slices = layout.argument.slices as usize;
+            let grid = Grid::Groups(walk.walkers(program, piece.pixels(), slices) * slices);
+            let [first, second, third, weights] = arrays.map(|array| array.0);
+            let args = [
+                first,
+                second,
+                third,
+                weights,
+                Arg::value(&shape),
+                Arg::array(&locators.axes),
+                Arg::value(&layout.argument),
+                Arg::input(&locators.tables),
+                Arg::output(&mut contents.counts),
+                Arg::output(&mut contents.totals),
+            ];
+            // SAFETY: the piece lies within every array, and the locators give no slot outside
+            // the binning, for which the contents and the layout were sized.
+            unsafe { program.launch(grid, &args) }?;
+        }
+        Ok(())
+    }
+}
+
+/// The most pixels in one launch.
+fn piece_pixels<T, W>(context: &Context, pixels: &Pixels<T, W>, channels: usize) -> usize {
+    let weights_travel = matches!(pixels.weights, Some(Input::Slice(_)));
+    let travelling = pixels.columns.iter().filter(|column| matches!(column, Input::Slice(_)));
+    let pixel_bytes = travelling.count() * channels * size_of::<T>()
+        + usize::from(weights_travel) * size_of::<W>();
+    let limits = context.target().limits;
+    let room = PIECE_BYTES.min(limits.allocation_bytes).min(limits.memory_bytes / 4) as usize;
+    // A power of two keeps every piece aligned as the first is.
+    room.checked_div(pixel_bytes).map_or(MAX_LAUNCH_PIXELS, |pixels| 1 << pixels.max(1).ilog2())
+}
+
+/// A buffer that holds `piece` of `input`, and the index at which it starts there.
+fn place<'a, E: Pod>(
+    context: &Context,
+    input: Input<'a, E>,
+    piece: Region,
+    channels: usize,
+    landing: &'a mut Option<Buffer<u8>>,
+) -> Result<(Arg<'a>, usize)> {
+    match input {
+        Input::View(view) => Ok((Arg::input(view.buffer()), view.offset() + piece.offset)),
+        Input::Slice(slice) => {
+            let bytes: &[u8] = bytemuck::cast_slice(&slice[piece.offset..][..piece.span(channels)]);
+            let kept = landing.take().filter(|buffer| buffer.len() >= bytes.len());
+            let buffer = landing.insert(kept.map_or_else(|| context.allocate(bytes.len()), Ok)?);
+            buffer.write(0, bytes)?;
+            Ok((Arg::input(buffer), 0))
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The histogram kernels: their registry entries, and their launches.
+
+mod extent;
+mod fill;
+mod layout;
+mod line;
+mod locator;
+mod walk;
+
+pub(super) use extent::extent;
+pub(super) use fill::{Filler, class};
+
+use crate::registry::{Constraint, Kernel, Parameter, Source, embed, headers};
+
+const SAMPLE: Source = embed!("histogram/sample.cl");
+const WALK: Source = embed!("histogram/walk.cl");
+
+const ITEMS_PER_THREAD: Parameter = Parameter::integer(
+    "items_per_thread",
+    "16-byte loads that a thread has in flight",
+    [1, 16],
+    |_| 2,
+    &[1, 2, 3, 4, 6, 8],
+);
+
+const WALK_ORDER: Parameter = Parameter::text(
+    "walk",
+    "whether groups take turns over the input, or each takes one stretch of it",
+    &["interleaved", "contiguous"],
+);
+
+const MAX_GRID_SIZE: Parameter =
+    Parameter::integer("max_grid_size", "the most groups in a launch", [1, 1 << 16], |_| 2048, &[])
+        .host_only();
+
+/// Adds samples to a histogram of any form.
+pub static FILL: Kernel = Kernel::new(
+    "histogram_fill",
+    &[
+        headers::ATOMICS,
+        SAMPLE,
+        WALK,
+        embed!("histogram/locate.cl"),
+        embed!("histogram/sums.cl"),
+        embed!("histogram/fill.cl"),
+    ],
+)
+.parameters(&[
+    ITEMS_PER_THREAD,
+    WALK_ORDER,
+    MAX_GRID_SIZE,
+    Parameter::integer(
+        "shared_histograms",
+        "the most copies of the histogram in a group's local memory",
+        [1, 64],
+        |_| 8,
+        &[1, 2, 4, 8, 16, 32],
+    )
+    .host_only(),
+    Parameter::integer(
+        "shared_bytes",
+        "a group's local memory; it takes more only if one copy needs that",
+        [4 << 10, 1 << 24],
+        |target| target.limits.local_bytes.min(16 << 10),
+        &[8 << 10, 16 << 10, 34 << 10, 48 << 10, 64 << 10, 98 << 10, 160 << 10],
+    )
+    .host_only(),
+    Parameter::integer(
+        "shared_max_bins",
+        "above this many bins, only the most frequent are counted in local memory",
+        [0, u32::MAX],
+        |_| 1 << 20,
+        &[],
+    )
+    .host_only(),
+    Parameter::integer(
+        "max_slices",
+        "the most passes over the input for bins that do not fit local memory at once",
+        [1, 64],
+        |_| 4,
+        &[1, 2, 4, 8, 16],
+    )
+    .host_only(),
+    Parameter::integer(
+        "guide_density",
+        "cells per bin in the table that shortens the search among uneven edges",
+        [1, 16],
+        |_| 2,
+        &[1, 2, 4, 8],
+    )
+    .host_only(),
+])
+.constraints(&[Constraint {
+    parameters: &["shared_bytes"],
+    check: |values, target| target.holds_local(values.integer("shared_bytes")),
+}]);
+
+/// Finds the least and the greatest finite sample.
+pub static EXTENT: Kernel =
+    Kernel::new("histogram_extent", &[SAMPLE, WALK, embed!("histogram/extent.cl")])
+        .parameters(&[ITEMS_PER_THREAD, WALK_ORDER, MAX_GRID_SIZE])
+        .constraints(&[Constraint {
+            parameters: &["max_threads"],
+            check: |values, target| {
+                target.holds_local(values.threads() * size_of::<[i64; 2]>() as u32)
+            },
+        }]);

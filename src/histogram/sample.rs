@@ -1,0 +1,120 @@
+//! Sample types, and their keys: integers that are ordered as the samples are.
+
+use std::ops::RangeInclusive;
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+
+use super::Number;
+
+/// A type that histograms count: 8- to 64-bit integers, `f16`, `bf16`, `f32` and `f64`.
+pub trait Sample: Keyed {}
+
+/// What seals [`Sample`]. The keys are those of `cl/histogram/sample.cl`.
+pub trait Keyed: Pod + Send + Sync + Into<Number> {
+    const FORMAT: Format;
+
+    /// `None` for NaN.
+    fn key(self) -> Option<i64>;
+}
+
+/// How a sample's bits are to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    pub name: &'static str,
+    pub bits: u32,
+    pub encoding: Encoding,
+}
+
+/// In the order of the constants in `cl/histogram/sample.cl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Unsigned,
+    Signed,
+    Ieee,
+    BrainFloat,
+}
+
+impl Format {
+    pub const fn is_float(self) -> bool {
+        matches!(self.encoding, Encoding::Ieee | Encoding::BrainFloat)
+    }
+
+    pub fn key_bits(self) -> u32 {
+        self.bits.max(32)
+    }
+
+    /// The keys of all samples but NaN.
+    pub fn keys(self) -> RangeInclusive<i64> {
+        let (least, greatest) = match self.encoding {
+            Encoding::Unsigned => (0, (1 << self.bits) - 1),
+            Encoding::Signed => (-1 << (self.bits - 1), (1 << (self.bits - 1)) - 1),
+            _ => return self.float_key(f64::NEG_INFINITY)..=self.float_key(f64::INFINITY),
+        };
+        self.integer_key(least) as i64..=self.integer_key(greatest) as i64
+    }
+
+    /// Unsigned samples that fill their key are moved down to fit its signed range.
+    pub const fn integer_key(self, value: i128) -> i128 {
+        match self.encoding {
+            Encoding::Unsigned if self.bits >= 32 => value - (1 << (self.bits - 1)),
+            _ => value,
+        }
+    }
+
+    /// The key of `value` once it is rounded to a double, or to an `f32` for narrower formats.
+    pub fn float_key(self, value: f64) -> i64 {
+        match self.bits {
+            64 => key_of_f64(value),
+            _ => key_of_f32(value as f32),
+        }
+    }
+
+    /// The sample that has `key`.
+    pub fn value(self, key: i64) -> Number {
+        // Turning the order of negative floats round is its own inverse.
+        match (self.is_float(), self.bits) {
+            (true, 64) => f64::from_bits(key_of_f64(f64::from_bits(key as u64)) as u64).into(),
+            (true, _) => f32::from_bits(key_of_f32(f32::from_bits(key as u32)) as u32).into(),
+            (false, _) => (i128::from(key) - self.integer_key(0)).into(),
+        }
+    }
+}
+
+#[inline]
+fn key_of_f64(value: f64) -> i64 {
+    let bits = value.to_bits() as i64;
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
+#[inline]
+fn key_of_f32(value: f32) -> i64 {
+    let bits = value.to_bits() as i32;
+    (bits ^ (bits >> 31 & i32::MAX)).into()
+}
+
+macro_rules! samples {
+    ($encoding:ident, |$sample:ident| $key:expr, $($type:ident)+) => {$(
+        impl Sample for $type {}
+
+        impl Keyed for $type {
+            const FORMAT: Format = Format {
+                name: stringify!($type),
+                bits: 8 * size_of::<$type>() as u32,
+                encoding: Encoding::$encoding,
+            };
+
+            #[inline]
+            fn key(self) -> Option<i64> {
+                let $sample = self;
+                $key
+            }
+        }
+    )+};
+}
+samples!(Unsigned, |x| Some(Self::FORMAT.integer_key(x.into()) as i64), u8 u16 u32 u64);
+samples!(Signed, |x| Some(i128::from(x) as i64), i8 i16 i32 i64);
+samples!(Ieee, |x| (!x.is_nan()).then(|| key_of_f64(x)), f64);
+samples!(Ieee, |x| (!x.is_nan()).then(|| key_of_f32(x)), f32);
+samples!(Ieee, |x| x.to_f32().key(), f16);
+samples!(BrainFloat, |x| x.to_f32().key(), bf16);

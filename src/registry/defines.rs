@@ -1,0 +1,108 @@
+use std::fmt::{self, Display};
+
+use super::kernel::BOUNDS;
+use super::{Target, Values, Vendor};
+
+const NVIDIA_REGISTERS_PER_UNIT: u32 = 65_536;
+/// Registers per thread come in steps of 8. With 32 a unit is full of threads already.
+const NVIDIA_REGISTER_STEP: u32 = 8;
+const NVIDIA_REGISTERS_PER_THREAD: [u32; 2] = [32, 248];
+const AMD_SIMDS_PER_UNIT: u32 = 4;
+const AMD_MOST_WAVES_PER_SIMD: u32 = 8;
+
+/// Preprocessor definitions, such as those that fit a kernel to an element type.
+///
+/// They reach the compiler as source text, never as command-line options.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Defines(Vec<(String, String)>);
+
+impl Defines {
+    /// No definitions.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds `#define name value`.
+    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+        self.0.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// Adds `name` as 1 or 0.
+    pub fn flag(self, name: &str, is_set: bool) -> Self {
+        self.with(name, u8::from(is_set))
+    }
+}
+
+impl Display for Defines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(name, value)| writeln!(f, "#define {name} {value}"))
+    }
+}
+
+/// A kernel with everything decided: what a compiler is given.
+#[derive(Clone, Debug)]
+pub struct Specialisation {
+    /// The parameters' values.
+    pub values: Values,
+    /// The definitions that come from the problem.
+    pub variant: Defines,
+}
+
+impl Specialisation {
+    /// The definitions from the device's capabilities, the values and the problem.
+    pub fn defines(&self, target: &Target) -> Defines {
+        let has = target.capabilities;
+        let mut defines = Defines::new()
+            .flag("HAS_DOUBLES", has.doubles)
+            .flag("HAS_ATOMICS64", has.atomics64)
+            .flag("HAS_SUB_GROUPS", has.sub_groups)
+            .flag("HAS_PTX", has.ptx)
+            .with("MAX_THREADS", self.values.threads());
+        if let Some(waves) = self.amd_waves_per_simd(target) {
+            defines = defines.with("AMD_WAVES_PER_SIMD", waves);
+        }
+        for (parameter, (value, _)) in self.values.kernel.all_parameters().zip(&self.values.chosen)
+        {
+            if parameter.is_define {
+                defines = defines.with(&parameter.name.to_uppercase(), value);
+            }
+        }
+        defines.0.extend_from_slice(&self.variant.0);
+        defines
+    }
+
+    /// The whole program. `#line` keeps the true file names and lines in compiler messages.
+    pub fn source(&self, target: &Target) -> String {
+        let files = self.values.kernel.all_sources();
+        let files = files.map(|file| format!("#line 1 {:?}\n{}\n", file.name, file.text));
+        [self.defines(target).to_string()].into_iter().chain(files).collect()
+    }
+
+    /// The compiler's options.
+    pub fn options(&self, target: &Target) -> String {
+        match self.nvidia_registers(target) {
+            Some(registers) => format!("-cl-std=CL1.2 -cl-nv-maxrregcount={registers}"),
+            None => "-cl-std=CL1.2".to_owned(),
+        }
+    }
+
+    fn min_blocks(&self) -> Option<u32> {
+        Some(self.values.integer(BOUNDS[1])).filter(|&blocks| blocks > 0)
+    }
+
+    fn nvidia_registers(&self, target: &Target) -> Option<u32> {
+        let blocks = self.min_blocks().filter(|_| target.capabilities.ptx)?;
+        let share = NVIDIA_REGISTERS_PER_UNIT / (blocks * self.values.threads());
+        let [least, most] = NVIDIA_REGISTERS_PER_THREAD;
+        Some((share - share % NVIDIA_REGISTER_STEP).clamp(least, most))
+    }
+
+    fn amd_waves_per_simd(&self, target: &Target) -> Option<u32> {
+        let is_amd_gpu = target.vendor == Vendor::Amd && target.architecture.starts_with("gfx");
+        let blocks = self.min_blocks().filter(|_| is_amd_gpu)?;
+        let wave = if target.architecture.starts_with("gfx1") { 32 } else { 64 };
+        let waves = blocks * self.values.threads().div_ceil(wave);
+        Some(waves.div_ceil(AMD_SIMDS_PER_UNIT).min(AMD_MOST_WAVES_PER_SIMD))
+    }
+}

@@ -1,0 +1,161 @@
+use super::parameter::Domain;
+use super::{Parameter, Target, Values};
+
+/// A piece of OpenCL C.
+#[derive(Clone, Copy, Debug)]
+pub struct Source {
+    /// The file name that compiler messages show.
+    pub name: &'static str,
+    /// The code.
+    pub text: &'static str,
+}
+
+/// Embeds a file of this crate's `cl/` folder.
+macro_rules! embed {
+    ($path:literal) => {
+        $crate::registry::Source {
+            name: concat!("cl/", $path),
+            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cl/", $path)),
+        }
+    };
+}
+pub(crate) use embed;
+
+/// Shared OpenCL C that any kernel can list before its own source.
+pub mod headers {
+    use super::Source;
+
+    /// `KERNEL`, `INLINE` and `UNROLL`. Every kernel gets it without asking.
+    pub const PRELUDE: Source = embed!("common/prelude.cl");
+    /// 64-bit counters and atomic sums of doubles.
+    pub const ATOMICS: Source = embed!("common/atomics.cl");
+}
+
+/// A condition that a kernel's values must meet on a device.
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint {
+    /// The parameters that it is about.
+    pub parameters: &'static [&'static str],
+    /// Names the limit if the values break it.
+    pub check: fn(&Values, &Target) -> Result<(), String>,
+}
+
+pub(super) const BOUNDS: [&str; 3] = ["max_threads", "min_blocks", "force_blocks"];
+
+const MAX_THREADS: Parameter = Parameter::integer(
+    BOUNDS[0],
+    "work-items in a group; 0 is the device's default",
+    [0, 1024],
+    Target::default_threads,
+    &[1, 64, 128, 256, 512, 1024],
+)
+.host_only();
+
+const MIN_BLOCKS: Parameter = Parameter::integer(
+    BOUNDS[1],
+    "groups per compute unit: sets the automatic grid and the register hint; 0 is 1 with no hint",
+    [0, 1024],
+    |_| 4,
+    &[1, 2, 3, 4, 6, 8],
+)
+.host_only();
+
+const FORCE_BLOCKS: Parameter = Parameter::integer(
+    BOUNDS[2],
+    "groups in the automatic grid; 0 leaves that to min_blocks",
+    [0, 1 << 20],
+    |_| 0,
+    &[],
+)
+.host_only();
+
+const THREADS_FIT: Constraint = Constraint {
+    parameters: &[BOUNDS[0]],
+    check: |values, target| match target.limits.threads {
+        limit if values.threads() > limit => Err(format!("a group holds {limit} threads at most")),
+        _ => Ok(()),
+    },
+};
+
+/// A kernel: its source, launch bounds, parameters and constraints.
+///
+/// ```
+/// use hepcl::registry::{Kernel, Parameter, Source};
+///
+/// static SCALE: Kernel = Kernel::new(
+///     "scale",
+///     &[Source { name: "scale.cl", text: "KERNEL void scale(global float *x) {}" }],
+/// )
+/// .max_threads(|target| target.default_threads(), &[64, 256])
+/// .parameters(&[Parameter::integer("items", "items per thread", [1, 16], |_| 4, &[1, 4, 8])]);
+/// ```
+#[derive(Debug)]
+pub struct Kernel {
+    /// Its name in profiles, and the name of its OpenCL function.
+    pub name: &'static str,
+    /// The files that make up its program, in order.
+    pub sources: &'static [Source],
+    bounds: [Parameter; 3],
+    parameters: &'static [Parameter],
+    constraints: &'static [Constraint],
+}
+
+impl Kernel {
+    /// A kernel with the usual launch bounds and no other parameters.
+    pub const fn new(name: &'static str, sources: &'static [Source]) -> Self {
+        let bounds = [MAX_THREADS, MIN_BLOCKS, FORCE_BLOCKS];
+        Self { name, sources, bounds, parameters: &[], constraints: &[] }
+    }
+
+    /// Sets the default and the tuner's candidates for the group size.
+    pub const fn max_threads(self, default: fn(&Target) -> u32, tried: &'static [u32]) -> Self {
+        self.bound(0, default, tried)
+    }
+
+    /// Sets the default and the tuner's candidates for the groups per compute unit.
+    pub const fn min_blocks(self, default: fn(&Target) -> u32, tried: &'static [u32]) -> Self {
+        self.bound(1, default, tried)
+    }
+
+    /// Sets the default and the tuner's candidates for a fixed number of groups.
+    pub const fn force_blocks(self, default: fn(&Target) -> u32, tried: &'static [u32]) -> Self {
+        self.bound(2, default, tried)
+    }
+
+    const fn bound(
+        mut self,
+        index: usize,
+        default: fn(&Target) -> u32,
+        candidates: &'static [u32],
+    ) -> Self {
+        if let Domain::Integer { least, most, .. } = self.bounds[index].domain {
+            self.bounds[index].domain = Domain::Integer { default, candidates, least, most };
+        }
+        self
+    }
+
+    /// Declares the parameters beside the launch bounds.
+    pub const fn parameters(mut self, parameters: &'static [Parameter]) -> Self {
+        self.parameters = parameters;
+        self
+    }
+
+    /// Declares the constraints beside the device's limit on the group size.
+    pub const fn constraints(mut self, constraints: &'static [Constraint]) -> Self {
+        self.constraints = constraints;
+        self
+    }
+
+    /// The three launch bounds, then the kernel's own parameters.
+    pub fn all_parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.bounds.iter().chain(self.parameters)
+    }
+
+    pub(super) fn all_constraints(&self) -> impl Iterator<Item = &Constraint> {
+        [&THREADS_FIT].into_iter().chain(self.constraints)
+    }
+
+    pub(super) fn all_sources(&self) -> impl Iterator<Item = &Source> {
+        [&headers::PRELUDE].into_iter().chain(self.sources)
+    }
+}

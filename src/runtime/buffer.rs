@@ -1,0 +1,224 @@
+use std::fmt;
+use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use super::Context;
+use super::driver::Memory;
+use super::session::{Reservation, Session};
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// An array that stays on a context's device between calls.
+pub struct Buffer<T> {
+    storage: Storage<T>,
+    len: usize,
+    reservation: Reservation,
+}
+
+enum Storage<T> {
+    /// On a host context, and for empty buffers, which OpenCL does not have.
+    Host(Vec<T>),
+    Device(Memory),
+}
+
+impl Context {
+    /// A buffer of `len` zeros.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(len)?;
+        if buffer.memory().is_some() {
+            buffer.clear()?;
+        }
+        Ok(buffer)
+    }
+
+    /// A buffer with a copy of `values`.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(values.len())?;
+        buffer.write(0, values)?;
+        Ok(buffer)
+    }
+
+    /// A buffer whose contents are arbitrary, which is harmless for plain data.
+    pub(crate) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let reservation = self.session.reserve(len as u128 * size_of::<T>() as u128)?;
+        let storage = match len * size_of::<T>() {
+            bytes if bytes == 0 || self.is_host() => Storage::Host(host_zeros(len)?),
+            bytes => Storage::Device(self.session.queue()?.allocate(bytes)?),
+        };
+        Ok(Buffer { storage, len, reservation })
+    }
+}
+
+/// A vector of zeros, or an error where `vec!` would abort.
+pub(crate) fn host_zeros<T: Pod>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| {
+        Error::OutOfMemory(format!("the host cannot hold {len} items of {} bytes", size_of::<T>()))
+    })
+}
+
+impl<T: Pod> Buffer<T> {
+    pub(super) fn adopted(memory: Memory, len: usize, reservation: Reservation) -> Self {
+        Self { storage: Storage::Device(memory), len, reservation }
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The elements in `range`.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        View::from(self).view(range)
+    }
+
+    /// Downloads every element.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        View::from(self).to_vec()
+    }
+
+    /// Copies `values` to the elements from `offset` on.
+    pub fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
+        self.view(offset..offset.saturating_add(values.len()))?;
+        let session = &self.reservation.session;
+        match &mut self.storage {
+            Storage::Host(own) => own[offset..][..values.len()].copy_from_slice(values),
+            Storage::Device(_) if values.is_empty() => {}
+            Storage::Device(memory) => {
+                let (offset, bytes) = (offset * size_of::<T>(), bytemuck::cast_slice(values));
+                session.staging.write(session.queue()?, memory, offset, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets every element to zero.
+    pub fn clear(&mut self) -> Result<()> {
+        match &mut self.storage {
+            Storage::Host(own) => bytemuck::fill_zeroes(own),
+            Storage::Device(memory) => {
+                self.reservation.session.queue()?.zero(memory, self.len * size_of::<T>())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The elements of a host context's buffer; nothing if they are on a device.
+    pub(crate) fn host(&self) -> &[T] {
+        match &self.storage {
+            Storage::Host(own) => own,
+            Storage::Device(_) => &[],
+        }
+    }
+
+    /// As [`Self::host`].
+    pub(crate) fn host_mut(&mut self) -> &mut [T] {
+        match &mut self.storage {
+            Storage::Host(own) => own,
+            Storage::Device(_) => &mut [],
+        }
+    }
+
+    pub(super) fn memory(&self) -> Option<&Memory> {
+        match &self.storage {
+            Storage::Host(_) => None,
+            Storage::Device(memory) => Some(memory),
+        }
+    }
+
+    pub(super) fn session(&self) -> &Arc<Session> {
+        &self.reservation.session
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
+    }
+}
+
+/// Part of a [`Buffer`], as a slice is part of a vector. It can start at any element.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a, T> {
+    buffer: &'a Buffer<T>,
+    offset: usize,
+    len: usize,
+}
+
+impl<'a, T: Pod> View<'a, T> {
+    /// The whole buffer.
+    pub fn buffer(&self) -> &'a Buffer<T> {
+        self.buffer
+    }
+
+    /// The index in the buffer of the first element.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The elements in `range` of this view.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        ensure!(start <= end && end <= self.len, "{start}..{end} is not within 0..{}", self.len);
+        Ok(Self { buffer: self.buffer, offset: self.offset + start, len: end - start })
+    }
+
+    /// Downloads the elements into `values`, which must be as long.
+    pub fn read(&self, values: &mut [T]) -> Result<()> {
+        ensure!(
+            values.len() == self.len,
+            "cannot read {} elements into {}",
+            self.len,
+            values.len()
+        );
+        let session = self.buffer.session();
+        match &self.buffer.storage {
+            Storage::Host(own) => values.copy_from_slice(&own[self.offset..][..self.len]),
+            Storage::Device(_) if values.is_empty() => {}
+            Storage::Device(memory) => {
+                let (offset, bytes) =
+                    (self.offset * size_of::<T>(), bytemuck::cast_slice_mut(values));
+                session.staging.read(session.queue()?, memory, offset, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Downloads the elements.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = host_zeros(self.len)?;
+        self.read(&mut values)?;
+        Ok(values)
+    }
+}
+
+impl<'a, T> From<&'a Buffer<T>> for View<'a, T> {
+    fn from(buffer: &'a Buffer<T>) -> Self {
+        Self { buffer, offset: 0, len: buffer.len }
+    }
+}

@@ -1,0 +1,179 @@
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use super::driver::Queue;
+use super::session::Session;
+use super::{Device, Options, Program, lock};
+use crate::registry::{
+    Class, Defines, Kernel, Kind, Layers, Profile, Specialisation, Target, TunedResults, Values,
+};
+use crate::{Error, Result};
+
+/// An open device, on which buffers live and operations run in the order of their calls.
+///
+/// Clones share everything, and can be used from several threads.
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub(super) session: Arc<Session>,
+    settings: Arc<Mutex<Settings>>,
+}
+
+#[derive(Debug)]
+struct Settings {
+    kernels: Vec<&'static Kernel>,
+    layers: Layers,
+    revision: u64,
+    resolved: BTreeMap<(&'static str, Class), Values>,
+    compiled: BTreeMap<(&'static str, String), Specialisation>,
+}
+
+impl Context {
+    /// Opens `device`.
+    ///
+    /// # Errors
+    /// If the driver fails, or the user's profile is malformed or names something unknown.
+    pub fn with_options(device: &Device, options: &Options) -> Result<Self> {
+        Self::on_queue(device.clone(), device.id.map(Queue::open).transpose()?, options)
+    }
+
+    /// A host context that the environment has no say in, to check other contexts against.
+    pub(crate) fn reference() -> Self {
+        let session = Session::new(Device::host(), None, &Options::from_environment(&[]));
+        Self::with_settings(Arc::new(session), vec![], Layers::default())
+    }
+
+    pub(super) fn on_queue(
+        device: Device,
+        queue: Option<Queue>,
+        options: &Options,
+    ) -> Result<Self> {
+        let layers = options.layers(&device)?;
+        let session = Arc::new(Session::new(device, queue, options));
+        Ok(Self::with_settings(session, options.kernels.clone(), layers))
+    }
+
+    fn with_settings(session: Arc<Session>, kernels: Vec<&'static Kernel>, layers: Layers) -> Self {
+        let (resolved, compiled) = Default::default();
+        let settings = Settings { kernels, layers, revision: 0, resolved, compiled };
+        Self { session, settings: Arc::new(Mutex::new(settings)) }
+    }
+
+    /// A context that shares this one's device, queue and buffers, but whose overrides can change
+    /// without affecting it.
+    pub fn fork(&self) -> Self {
+        let Settings { kernels, layers, .. } = &*lock(&self.settings);
+        Self::with_settings(self.session.clone(), kernels.clone(), layers.clone())
+    }
+
+    /// The device, with the limits and capabilities that this context keeps to.
+    pub fn device(&self) -> &Device {
+        &self.session.device
+    }
+
+    /// Short for `device().target`.
+    pub fn target(&self) -> &Target {
+        &self.device().target
+    }
+
+    /// Whether operations run as Rust code, without OpenCL.
+    pub fn is_host(&self) -> bool {
+        self.target().kind == Kind::Host
+    }
+
+    /// Waits until the device has done everything asked of it so far.
+    pub fn finish(&self) -> Result<()> {
+        self.session.queue().map_or(Ok(()), Queue::finish)
+    }
+
+    /// The kernels that profiles may name.
+    pub fn kernels(&self) -> Vec<&'static Kernel> {
+        lock(&self.settings).kernels.clone()
+    }
+
+    /// The caller's overrides.
+    pub fn overrides(&self) -> Profile {
+        lock(&self.settings).layers.overrides.clone()
+    }
+
+    /// Replaces the caller's overrides, which come before every other source of values.
+    /// Existing objects follow from their next call.
+    ///
+    /// # Errors
+    /// If they name an unknown kernel or parameter, or a value outside a parameter's range.
+    pub fn set_overrides(&self, overrides: Profile) -> Result<()> {
+        let mut settings = lock(&self.settings);
+        overrides.check(&settings.kernels)?;
+        settings.layers.overrides = overrides;
+        settings.invalidate();
+        Ok(())
+    }
+
+    /// Changes whenever values may have changed, so whoever keeps a [`Program`] can ask again.
+    pub fn revision(&self) -> u64 {
+        lock(&self.settings).revision
+    }
+
+    /// The values of a kernel's parameters for a class of problems.
+    ///
+    /// # Errors
+    /// If the device cannot run a value from the overrides or the user's profile.
+    pub fn values(&self, kernel: &'static Kernel, class: &Class) -> Result<Values> {
+        let mut settings = lock(&self.settings);
+        let values = settings.layers.resolve(kernel, class, self.target())?;
+        settings.resolved.insert((kernel.name, class.clone()), values.clone());
+        Ok(values)
+    }
+
+    /// The kernel of `values`, compiled with them and with `variant`, or found in the cache.
+    ///
+    /// # Errors
+    /// [`Error::Build`] with the compiler's log, or [`Error::Unsupported`] on the host.
+    pub fn compile(&self, values: &Values, variant: Defines) -> Result<Program> {
+        let (name, target) = (values.kernel().name, self.target());
+        let wanted = Specialisation { values: values.clone(), variant };
+        let (source, options) = (wanted.source(target), wanted.options(target));
+        let function = self.session.programs.get(self.session.queue()?, name, &source, &options)?;
+        lock(&self.settings).compiled.insert((name, wanted.defines(target).to_string()), wanted);
+        Ok(Program::new(self.session.clone(), function, values))
+    }
+
+    /// The values that have been looked up since they last changed, with their classes.
+    pub fn values_in_use(&self) -> Vec<(Class, Values)> {
+        let resolved = &lock(&self.settings).resolved;
+        resolved.iter().map(|((_, class), values)| (class.clone(), values.clone())).collect()
+    }
+
+    /// The programs that have been asked for since values last changed.
+    pub fn programs_in_use(&self) -> Vec<Specialisation> {
+        lock(&self.settings).compiled.values().cloned().collect()
+    }
+
+    /// Everything that has been tuned for this device, its driver and the present kernels.
+    pub fn tuned_profile(&self) -> Result<Profile> {
+        Ok(self.tuned_results()?.export(&self.kernels()))
+    }
+
+    pub(crate) fn store_tuned(&self, class: &Class, values: &Values) -> Result<()> {
+        self.tuned_results()?.store(class, values)?;
+        lock(&self.settings).invalidate();
+        Ok(())
+    }
+
+    pub(crate) fn tuned_results(&self) -> Result<TunedResults> {
+        let tuned = lock(&self.settings).layers.tuned.clone();
+        let missing = "there is no folder for tuned results; set HEPCL_CACHE_DIR";
+        tuned.ok_or_else(|| Error::Invalid(missing.into()))
+    }
+
+    pub(super) fn owns(&self, session: &Arc<Session>) -> Result<()> {
+        Arc::ptr_eq(&self.session, session).then_some(()).ok_or(Error::MixedContexts)
+    }
+}
+
+impl Settings {
+    fn invalidate(&mut self) {
+        self.revision += 1;
+        self.resolved.clear();
+        self.compiled.clear();
+    }
+}

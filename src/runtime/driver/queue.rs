@@ -1,0 +1,209 @@
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use ocl::ffi;
+
+use super::{DeviceId, Handle, Raw, check, number, query};
+use crate::Result;
+use crate::error::ensure;
+
+/// An in-order command queue, with its context.
+#[derive(Clone, Debug)]
+pub struct Queue {
+    pub(super) handle: Arc<Handle>,
+    /// Kept alive by the queue.
+    pub(super) context: usize,
+    pub device: DeviceId,
+}
+
+/// An allocation on the device. The driver checks the bounds of every transfer.
+#[derive(Debug)]
+pub struct Memory(pub(super) Handle);
+
+/// The end of a transfer.
+#[derive(Debug)]
+struct Event(Handle);
+
+impl Queue {
+    pub fn open(device: DeviceId) -> Result<Self> {
+        let context = Handle::create("clCreateContext", ffi::clReleaseContext, |status| {
+            // SAFETY: one valid device, no properties and no callback.
+            unsafe { ffi::clCreateContext(null(), 1, &device.0, None, null_mut(), status) }
+        })?;
+        let queue = Handle::create("clCreateCommandQueue", ffi::clReleaseCommandQueue, |status| {
+            // SAFETY: the context was made for this device.
+            unsafe { ffi::clCreateCommandQueue(context.raw, device.0, 0, status) }
+        })?;
+        Ok(Self { handle: Arc::new(queue), context: context.raw as usize, device })
+    }
+
+    pub fn adopt(queue: &ocl::Queue) -> Result<Self> {
+        let raw = queue.as_core().as_ptr();
+        let info = |property| {
+            // SAFETY: `queue` keeps the handle alive; `query` passes a buffer of the stated size.
+            let ask = |size, answer, needed| unsafe {
+                ffi::clGetCommandQueueInfo(raw, property, size, answer, needed)
+            };
+            query("clGetCommandQueueInfo", ask).map(|answer| number(&answer))
+        };
+        ensure!(
+            info(ffi::CL_QUEUE_PROPERTIES)? & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+            "the queue runs commands out of order; hepcl needs an in-order queue"
+        );
+        let context = info(ffi::CL_QUEUE_CONTEXT)? as usize;
+        let device = DeviceId(info(ffi::CL_QUEUE_DEVICE)? as Raw);
+        // SAFETY: the handle is alive, and the new reference goes to a `Handle`.
+        check("clRetainCommandQueue", unsafe { ffi::clRetainCommandQueue(raw) })?;
+        let handle = Arc::new(Handle { raw, release: ffi::clReleaseCommandQueue });
+        Ok(Self { handle, context, device })
+    }
+
+    /// Shares a buffer of this queue's context, and returns its size in bytes.
+    pub fn adopt_memory(&self, memory: &ocl::core::Mem) -> Result<(Memory, usize)> {
+        let raw = memory.as_ptr();
+        let info = |property| {
+            // SAFETY: `memory` keeps the handle alive; `query` passes a buffer of the stated size.
+            let ask = |size, answer, needed| unsafe {
+                ffi::clGetMemObjectInfo(raw, property, size, answer, needed)
+            };
+            query("clGetMemObjectInfo", ask).map(|answer| number(&answer) as usize)
+        };
+        if info(ffi::CL_MEM_CONTEXT)? != self.context {
+            return Err(crate::Error::MixedContexts);
+        }
+        let bytes = info(ffi::CL_MEM_SIZE)?;
+        // SAFETY: the handle is alive, and the new reference goes to a `Handle`.
+        check("clRetainMemObject", unsafe { ffi::clRetainMemObject(raw) })?;
+        Ok((Memory(Handle { raw, release: ffi::clReleaseMemObject }), bytes))
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Memory> {
+        self.create_buffer(ffi::CL_MEM_READ_WRITE, bytes)
+    }
+
+    fn create_buffer(&self, flags: ffi::cl_mem_flags, bytes: usize) -> Result<Memory> {
+        let memory = Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| {
+            // SAFETY: the context is alive, and no host pointer is given.
+            unsafe { ffi::clCreateBuffer(self.context as Raw, flags, bytes, null_mut(), status) }
+        });
+        memory.map(Memory)
+    }
+
+    /// Queues the zeroing of the first `bytes` bytes.
+    pub fn zero(&self, memory: &Memory, bytes: usize) -> Result<()> {
+        let (queue, memory) = (self.handle.raw, memory.0.raw);
+        let zeros = [0u8; 4];
+        let width = if bytes.is_multiple_of(zeros.len()) { zeros.len() } else { 1 };
+        // SAFETY: the driver copies the pattern before it returns.
+        check("clEnqueueFillBuffer", unsafe {
+            let pattern = zeros.as_ptr().cast();
+            ffi::clEnqueueFillBuffer(queue, memory, pattern, width, 0, bytes, 0, null(), null_mut())
+        })
+    }
+
+    /// Copies to the device and waits for that.
+    pub fn write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
+        // SAFETY: `bytes` outlives the transfer, which has ended when this returns.
+        unsafe { self.start_write(memory, offset, bytes) }?.wait()
+    }
+
+    /// Copies from the device and waits for that.
+    pub fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let (queue, memory, len) = (self.handle.raw, memory.0.raw, bytes.len());
+        // SAFETY: the call blocks until it has finished with `bytes`.
+        check("clEnqueueReadBuffer", unsafe {
+            let (into, wait) = (bytes.as_mut_ptr().cast(), ffi::CL_TRUE);
+            ffi::clEnqueueReadBuffer(queue, memory, wait, offset, len, into, 0, null(), null_mut())
+        })
+    }
+
+    /// # Safety
+    /// `bytes` must stay valid and unchanged until the event has ended.
+    unsafe fn start_write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<Event> {
+        let (queue, memory, len) = (self.handle.raw, memory.0.raw, bytes.len());
+        let mut raw = null_mut();
+        // SAFETY: the caller keeps `bytes` alive.
+        check("clEnqueueWriteBuffer", unsafe {
+            let (from, wait) = (bytes.as_ptr().cast(), ffi::CL_FALSE);
+            ffi::clEnqueueWriteBuffer(queue, memory, wait, offset, len, from, 0, null(), &mut raw)
+        })?;
+        Ok(Event(Handle { raw, release: ffi::clReleaseEvent }))
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is alive.
+        check("clFinish", unsafe { ffi::clFinish(self.handle.raw) })
+    }
+}
+
+impl Event {
+    fn wait(self) -> Result<()> {
+        // SAFETY: a list of one live event.
+        check("clWaitForEvents", unsafe { ffi::clWaitForEvents(1, &self.0.raw) })
+    }
+}
+
+/// Page-locked host memory, which a GPU reads at the full speed of its link.
+#[derive(Debug)]
+pub struct Pinned {
+    queue: Queue,
+    memory: Memory,
+    address: usize,
+    len: usize,
+    in_flight: Option<Event>,
+}
+
+impl Pinned {
+    pub fn new(queue: &Queue, len: usize) -> Result<Self> {
+        let memory = queue.create_buffer(ffi::CL_MEM_ALLOC_HOST_PTR, len)?;
+        let mut status = ffi::CL_SUCCESS;
+        // SAFETY: a blocking map of the whole of a new buffer.
+        let address = unsafe {
+            let (queue, memory, wait) = (queue.handle.raw, memory.0.raw, ffi::CL_TRUE);
+            let (access, event) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, null_mut());
+            ffi::clEnqueueMapBuffer(
+                queue,
+                memory,
+                wait,
+                access,
+                0,
+                len,
+                0,
+                null(),
+                event,
+                &mut status,
+            )
+        };
+        check("clEnqueueMapBuffer", status)?;
+        // SAFETY: `len` bytes are mapped there. Zeroing makes them initialised.
+        unsafe { address.cast::<u8>().write_bytes(0, len) };
+        Ok(Self { queue: queue.clone(), memory, address: address as usize, len, in_flight: None })
+    }
+
+    /// The memory, once the last transfer from it has ended.
+    pub fn bytes(&mut self) -> Result<&mut [u8]> {
+        self.in_flight.take().map_or(Ok(()), Event::wait)?;
+        // SAFETY: the mapping lasts as long as `self`, and no transfer is using it.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, self.len) })
+    }
+
+    /// Starts copying the first `len` bytes to the device.
+    pub fn send(&mut self, len: usize, memory: &Memory, offset: usize) -> Result<()> {
+        let queue = self.queue.clone();
+        // SAFETY: `bytes` waits for the event before the memory is touched again, and the
+        // unmapping is queued behind the transfer.
+        self.in_flight = Some(unsafe { queue.start_write(memory, offset, &self.bytes()?[..len]) }?);
+        // SAFETY: the queue is alive.
+        check("clFlush", unsafe { ffi::clFlush(queue.handle.raw) })
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        let (queue, memory) = (self.queue.handle.raw, self.memory.0.raw);
+        // SAFETY: this is the address that was mapped, and no slice of it outlives `self`.
+        unsafe {
+            ffi::clEnqueueUnmapMemObject(queue, memory, self.address as Raw, 0, null(), null_mut())
+        };
+    }
+}

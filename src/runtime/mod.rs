@@ -1,0 +1,30 @@
+//! Devices, contexts, buffers and compiled programs. Only this module names `ocl`.
+
+mod adopt;
+mod buffer;
+mod cache;
+mod context;
+mod device;
+mod driver;
+mod input;
+mod options;
+mod program;
+mod select;
+mod session;
+mod staging;
+
+pub(crate) use buffer::host_zeros;
+pub use buffer::{Buffer, View};
+pub use context::Context;
+pub use device::Device;
+pub use input::Input;
+pub use options::Options;
+pub use program::{Arg, Program};
+
+/// The version of `ocl` whose queues and buffers can be adopted.
+pub use ocl;
+
+/// Locks state that stays valid even if a thread panicked while holding it.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,69 @@
+use std::env;
+use std::path::PathBuf;
+
+use super::Device;
+use crate::registry::{Capabilities, Kernel, Layers, Limits, Profile, TunedResults, shipped};
+use crate::{Error, Result};
+
+/// How to open a [`Context`](super::Context). Start from `Options::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The kernels that profiles may name: the built-in ones, to which you add your own.
+    pub kernels: Vec<&'static Kernel>,
+    /// The user's profile file. By default, `HEPCL_PROFILE`.
+    pub profile: Option<PathBuf>,
+    /// Where compiled programs and tuned results are kept. By default `HEPCL_CACHE_DIR`, or else
+    /// `hepcl` in the user's cache folder.
+    pub cache_dir: Option<PathBuf>,
+    /// The shipped profiles to use instead of the device's own. With none, values come from the
+    /// vendor-neutral defaults.
+    pub shipped: Option<Vec<String>>,
+    /// Upper bounds on the device's limits.
+    pub limits: Limits,
+    /// The capabilities that may be used if the device has them.
+    pub capabilities: Capabilities,
+}
+
+impl Options {
+    pub(crate) fn from_environment(kernels: &[&'static Kernel]) -> Self {
+        let path = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        Self {
+            kernels: kernels.to_vec(),
+            profile: path("HEPCL_PROFILE"),
+            cache_dir: path("HEPCL_CACHE_DIR").or_else(|| Some(dirs::cache_dir()?.join("hepcl"))),
+            shipped: None,
+            limits: Limits::NONE,
+            capabilities: Capabilities::ALL,
+        }
+    }
+
+    pub(super) fn layers(&self, device: &Device) -> Result<Layers> {
+        let mut user = Profile::new();
+        if let Some(path) = &self.profile {
+            user = Profile::read(path)?;
+            let checked = user.check(&self.kernels);
+            checked.map_err(|error| Error::Profile(format!("{}: {error}", path.display())))?;
+        }
+        let find = |name: &str| {
+            shipped::all().find(|shipped| shipped.0 == name).ok_or_else(|| {
+                let names: Vec<_> = shipped::all().map(|shipped| shipped.0).collect();
+                Error::Profile(format!(
+                    "no shipped profile `{name}`; there are {}",
+                    names.join(", ")
+                ))
+            })
+        };
+        let shipped: Result<_> = match &self.shipped {
+            Some(names) => names.iter().map(|name| find(name)).collect(),
+            None => shipped::names_for(&device.target).iter().map(|name| find(name)).collect(),
+        };
+        let restrictions = match (self.limits, self.capabilities) {
+            (Limits::NONE, Capabilities::ALL) => String::new(),
+            restricted => format!("{restricted:?}"),
+        };
+        let tuned = (self.cache_dir.as_ref())
+            .map(|cache| TunedResults::new(cache, device.identity(), &restrictions));
+        Ok(Layers { overrides: Profile::new(), user, tuned, shipped: shipped? })
+    }
+}

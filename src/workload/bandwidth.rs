@@ -1,0 +1,122 @@
+//! The time to read memory once: the floor for everything else.
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::input::{generate, parse_size};
+use super::{Domain, Effort, Set, Trial, Workload};
+use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, embed};
+use crate::runtime::{Arg, Program};
+use crate::{Buffer, Context, Error, Result};
+
+type Vector = [u32; 4];
+
+/// Sums the words of a buffer.
+pub static READ: Kernel = Kernel::new("read_bandwidth", &[embed!("workload/bandwidth.cl")])
+    .parameters(&[Parameter::integer(
+        "loads",
+        "16-byte loads that a thread has in flight",
+        [1, 16],
+        |_| 4,
+        &[1, 2, 4, 8],
+    )]);
+
+pub(crate) const DOMAIN: Domain = Domain {
+    names: |set| match set {
+        Set::Tiny => vec!["bandwidth/20KiB".into()],
+        Set::Default => vec![],
+        Set::Large => vec!["bandwidth/1GiB".into()],
+    },
+    parse: |name| {
+        let bytes = parse_size(name.strip_prefix("bandwidth/")?)
+            .filter(|&bytes| bytes as u64 <= 1 << 35)?;
+        Some(Box::new(Reading { name: name.into(), bytes }))
+    },
+};
+
+/// The gigabytes per second at which the device reads a buffer far larger than its caches.
+pub fn measure(context: &Context) -> Result<f64> {
+    let (kind, limits) = (context.target().kind, context.target().limits);
+    let wanted: u64 = if kind == Kind::Gpu { 1 << 30 } else { 1 << 29 };
+    let bytes = wanted.min(limits.allocation_bytes).min(limits.memory_bytes / 2) as usize;
+    let mut trial = Reading { name: String::new(), bytes }.prepare(context)?;
+    trial.check()?;
+    Ok(bytes as f64 / Effort::THOROUGH.median(context, &mut *trial)?.as_nanos() as f64)
+}
+
+struct Reading {
+    name: String,
+    bytes: usize,
+}
+
+impl Workload for Reading {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn bytes(&self) -> u64 {
+        self.bytes as u64
+    }
+
+    fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>> {
+        let mut vectors = context.allocate(self.bytes / size_of::<Vector>())?;
+        let values: Vec<Vector> = generate(vectors.len(), 1, |random, _| random.random())?;
+        vectors.write(0, &values)?;
+        let (context, sums) = (context.clone(), context.zeros(1)?);
+        Ok(Box::new(Reader {
+            context,
+            vectors,
+            sums,
+            expected: sum(values.as_flattened()),
+            compiled: None,
+        }))
+    }
+}
+
+struct Reader {
+    context: Context,
+    vectors: Buffer<Vector>,
+    sums: Buffer<u32>,
+    expected: u32,
+    compiled: Option<(u64, Program)>,
+}
+
+impl Trial for Reader {
+    fn run(&mut self) -> Result<()> {
+        let Self { context, vectors, sums, compiled, .. } = self;
+        if context.is_host() {
+            return sums.write(0, &[sum(vectors.host().as_flattened())]);
+        }
+        let program = match compiled {
+            Some((revision, program)) if *revision == context.revision() => program,
+            _ => {
+                let program =
+                    context.compile(&context.values(&READ, &Class::default())?, Defines::new())?;
+                *sums = context.zeros(program.groups(Grid::Automatic))?;
+                &compiled.insert((context.revision(), program)).1
+            }
+        };
+        let count = vectors.len() as u32;
+        // SAFETY: the kernel reads `count` vectors, and there is a sum for each group.
+        unsafe {
+            program.launch(
+                Grid::Automatic,
+                &[Arg::input(vectors), Arg::value(&count), Arg::output(sums)],
+            )
+        }
+    }
+
+    fn check(&mut self) -> Result<()> {
+        self.sums.clear()?;
+        self.run()?;
+        match sum(&self.sums.to_vec()?) {
+            sum if sum == self.expected => Ok(()),
+            sum => Err(Error::WrongResult(format!("the sum is {sum}, not {}", self.expected))),
+        }
+    }
+}
+
+fn sum(words: &[u32]) -> u32 {
+    let add = |words: &[u32]| words.iter().copied().fold(0, u32::wrapping_add);
+    words.par_chunks(1 << 16).map(add).reduce(|| 0, u32::wrapping_add)
+}

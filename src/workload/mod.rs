@@ -1,0 +1,66 @@
+//! Workloads, and the timing, tuning and reports built on them. None of these knows any domain.
+
+pub mod bandwidth;
+pub mod bench;
+pub(crate) mod input;
+pub mod report;
+mod rig;
+mod search;
+mod timing;
+mod tuner;
+
+pub use timing::Effort;
+pub use tuner::{Outcome, Tuned, Tuner};
+
+use crate::{Context, Result};
+
+/// One operation on one problem. Implement it to time and tune kernels of your own.
+pub trait Workload {
+    /// A name that fixes the problem and its size.
+    fn name(&self) -> &str;
+
+    /// Workloads of one family use the same classes of parameters, and are tuned together.
+    fn family(&self) -> String {
+        self.name().to_owned()
+    }
+
+    /// The fewest bytes that a run must move through the device's memory.
+    fn bytes(&self) -> u64;
+
+    /// The floating-point operations of a run, where they matter.
+    fn flops(&self) -> u64 {
+        0
+    }
+
+    /// Makes seeded input of its own on `context`, and works out the right answer.
+    fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>>;
+}
+
+/// A workload that is ready to run. It must follow the context's values when they change.
+pub trait Trial {
+    /// Does the operation once. It need not wait for the device.
+    fn run(&mut self) -> Result<()>;
+
+    /// Does it once from a fresh state, so that nothing left by an earlier run can pass.
+    ///
+    /// # Errors
+    /// [`Error::WrongResult`](crate::Error::WrongResult) if the output is not right.
+    fn check(&mut self) -> Result<()>;
+}
+
+/// A list of built-in workloads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Set {
+    /// Inputs small enough for an emulator, which between them take every path of every kernel.
+    Tiny,
+    /// Inputs that any device can hold.
+    Default,
+    /// Inputs that fill a large GPU.
+    Large,
+}
+
+/// A domain's workloads.
+pub(crate) struct Domain {
+    pub names: fn(Set) -> Vec<String>,
+    pub parse: fn(&str) -> Option<Box<dyn Workload>>,
+}

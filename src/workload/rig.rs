@@ -1,0 +1,84 @@
+use std::time::{Duration, Instant};
+
+use super::search::Point;
+use super::timing::median;
+use super::{Effort, Trial, Workload};
+use crate::registry::{Class, Profile, Values};
+use crate::{Context, Result};
+
+/// Finalists take turns this often, so that a drifting clock favours none.
+const FINAL_ROUNDS: usize = 3;
+const FINAL_EFFORT: Effort = Effort { runs: 3, duration: Duration::from_millis(10) };
+
+/// A family's trials, on a fork of the context whose overrides can be set to any point.
+pub(super) struct Rig {
+    pub context: Context,
+    trials: Vec<Box<dyn Trial>>,
+    /// The kernels that the trials use, with their starting values. A point is all of these.
+    start: Vec<(Class, Values)>,
+    /// With compilation: about what a candidate costs.
+    pub first_run: Duration,
+}
+
+impl Rig {
+    pub fn new(context: &Context, members: &[&dyn Workload]) -> Result<Self> {
+        let context = context.fork();
+        let mut trials = members.iter().map(|w| w.prepare(&context)).collect::<Result<Vec<_>>>()?;
+        // Forgets the kernels that only made the input.
+        context.set_overrides(context.overrides())?;
+        let began = Instant::now();
+        trials.iter_mut().try_for_each(|trial| trial.check())?;
+        Ok(Self { start: context.values_in_use(), context, trials, first_run: began.elapsed() })
+    }
+
+    /// The starting point, with the values of `others` for the kernels that they share.
+    pub fn point(&self, others: &[Values]) -> Point {
+        let values = self.start.iter().map(|(_, own)| {
+            others.iter().find(|other| other.kernel().name == own.kernel().name).unwrap_or(own)
+        });
+        values.flat_map(Values::iter).map(|(_, value, _)| value.clone()).collect()
+    }
+
+    pub fn candidates(&self) -> Vec<Point> {
+        let parameters = self.start.iter().flat_map(|(_, values)| values.kernel().all_parameters());
+        parameters.map(|parameter| parameter.candidates()).collect()
+    }
+
+    fn apply(&self, point: &Point) -> Result<()> {
+        let mut overrides = Profile::new();
+        let dimensions = self.start.iter().flat_map(|(class, values)| {
+            values.iter().map(move |(parameter, ..)| (values.kernel().name, class, parameter))
+        });
+        for ((kernel, class, parameter), value) in dimensions.zip(point) {
+            overrides.set(kernel, class, parameter, value.clone());
+        }
+        self.context.set_overrides(overrides)
+    }
+
+    pub fn check(&mut self, point: &Point) -> Result<()> {
+        self.apply(point)?;
+        self.trials.iter_mut().try_for_each(|trial| trial.check())
+    }
+
+    /// The mean time of the trials.
+    pub fn time(&mut self, point: &Point, effort: Effort) -> Result<Duration> {
+        self.apply(point)?;
+        let count = self.trials.len() as u32;
+        let times = self.trials.iter_mut().map(|trial| {
+            trial.run()?;
+            effort.median(&self.context, &mut **trial)
+        });
+        Ok(times.sum::<Result<Duration>>()? / count)
+    }
+
+    /// For each point, its median over several rounds.
+    pub fn time_in_turns(&mut self, points: &[Point]) -> Result<Vec<Duration>> {
+        let mut times = vec![vec![]; points.len()];
+        for _ in 0..FINAL_ROUNDS {
+            for (times, point) in times.iter_mut().zip(points) {
+                times.push(self.time(point, FINAL_EFFORT)?);
+            }
+        }
+        Ok(times.into_iter().map(median).collect())
+    }
+}

@@ -1,0 +1,177 @@
+use std::time::{Duration, Instant};
+
+use log::Level;
+
+use super::rig::Rig;
+use super::search::Search;
+use super::{Effort, Workload};
+use crate::registry::Values;
+use crate::{Context, Error, Result};
+
+/// A point must take this share of the time of another, or less, to count as faster.
+const FASTER: f64 = 0.995;
+/// The rough winners that are timed again, beside the starting point.
+const FINALISTS: usize = 3;
+/// A family gets time for this many candidates, even if later ones must then go without.
+const FEWEST_CANDIDATES: u32 = 6;
+/// The winners of earlier families that are tried first.
+const HINTS: usize = 4;
+
+/// Searches for faster parameters, and stores them for the device.
+///
+/// It runs workloads on inputs of their own, and counts a candidate only if its output is right.
+///
+/// ```no_run
+/// use hepcl::workload::{Set, Tuner};
+///
+/// let context = hepcl::Context::auto()?;
+/// let workloads = hepcl::catalog::matching("hist/even/f32", &[Set::Default])?;
+/// Tuner::new(&context, std::time::Duration::from_secs(60)).tune(&workloads, |_, _| {})?;
+/// println!("{}", context.tuned_profile()?);
+/// # Ok::<(), hepcl::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tuner {
+    context: Context,
+    budget: Duration,
+}
+
+/// What became of one family of workloads.
+#[derive(Clone, Debug)]
+pub struct Tuned {
+    /// The family.
+    pub family: String,
+    /// The result.
+    pub outcome: Outcome,
+}
+
+/// The result of tuning. Times are the mean over a family's workloads.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// Faster values were found and stored.
+    Improved {
+        /// The time with the values that it started from.
+        before: Duration,
+        /// The time with the new ones.
+        after: Duration,
+    },
+    /// Nothing beat the values that it started from, which take this long. Nothing was stored.
+    Unchanged(Duration),
+    /// It was not tuned, for this reason.
+    Skipped(String),
+}
+
+impl Tuner {
+    /// A tuner that starts nothing new once `budget` is spent.
+    pub fn new(context: &Context, budget: Duration) -> Self {
+        Self { context: context.clone(), budget }
+    }
+
+    /// Tunes each family in turn, and stores each result as soon as it is known.
+    ///
+    /// `progress` gets the family in hand and the time spent so far, before each candidate.
+    pub fn tune(
+        &self,
+        workloads: &[Box<dyn Workload>],
+        mut progress: impl FnMut(&str, Duration),
+    ) -> Result<Vec<Tuned>> {
+        if self.context.is_host() {
+            return Err(Error::Unsupported(
+                "the host has no parameters to tune; choose an OpenCL device".into(),
+            ));
+        }
+        self.context.tuned_results()?.prepare()?;
+        let began = Instant::now();
+        let families = families(workloads);
+        let (mut results, mut winners) = (vec![], vec![]);
+        for (index, (family, members)) in families.iter().enumerate() {
+            let left = self.budget.saturating_sub(began.elapsed());
+            let share = left / (families.len() - index) as u32;
+            let mut report = || progress(family, began.elapsed());
+            let outcome = match left.is_zero() {
+                true => Outcome::Skipped("the budget was spent".into()),
+                false => match self.tune_family(members, share, left, &mut winners, &mut report) {
+                    Err(error @ (Error::OutOfMemory(_) | Error::Unsupported(_))) => {
+                        Outcome::Skipped(error.to_string())
+                    }
+                    outcome => outcome?,
+                },
+            };
+            results.push(Tuned { family: family.clone(), outcome });
+        }
+        Ok(results)
+    }
+
+    fn tune_family(
+        &self,
+        members: &[&dyn Workload],
+        share: Duration,
+        left: Duration,
+        winners: &mut Vec<Vec<Values>>,
+        report: &mut dyn FnMut(),
+    ) -> Result<Outcome> {
+        report();
+        let began = Instant::now();
+        let mut rig = Rig::new(&self.context, members)?;
+        let start = rig.point(&[]);
+        let mut best = rig.time(&start, Effort::ROUGH)?;
+        let share = share.max(rig.first_run * FEWEST_CANDIDATES).min(left);
+
+        let hints = winners.iter().rev().take(HINTS).map(|winner| rig.point(winner)).collect();
+        let mut search = Search::new(rig.candidates(), start.clone(), hints);
+        let mut timed = vec![];
+        while let Some(point) = search.propose().filter(|_| began.elapsed() < share) {
+            report();
+            let result = rig.check(&point).and_then(|()| rig.time(&point, Effort::ROUGH));
+            let level = if matches!(result, Err(Error::WrongResult(_))) {
+                Level::Warn
+            } else {
+                Level::Debug
+            };
+            log::log!(
+                level,
+                "candidate {}: {result:?}",
+                point.iter().map(|value| format!("{value} ")).collect::<String>().trim_end()
+            );
+            let Ok(time) = result else { continue };
+            if time < best.mul_f64(FASTER) {
+                best = time;
+                search.move_to(point.clone());
+            }
+            timed.push((time, point));
+        }
+
+        timed.sort_by_key(|&(time, _)| time);
+        let finalists = timed.into_iter().take(FINALISTS).map(|(_, point)| point);
+        let finalists: Vec<_> = [start].into_iter().chain(finalists).collect();
+        let times = rig.time_in_turns(&finalists)?;
+        let before = times[0];
+        let (after, winner) = times
+            .into_iter()
+            .zip(&finalists)
+            .min_by_key(|&(time, _)| time)
+            .unwrap_or((before, &finalists[0]));
+        if after > before.mul_f64(FASTER) {
+            return Ok(Outcome::Unchanged(before));
+        }
+        rig.check(winner)?;
+        let in_use = rig.context.values_in_use();
+        for (class, values) in &in_use {
+            self.context.store_tuned(class, values)?;
+        }
+        winners.push(in_use.into_iter().map(|(_, values)| values).collect());
+        Ok(Outcome::Improved { before, after })
+    }
+}
+
+fn families(workloads: &[Box<dyn Workload>]) -> Vec<(String, Vec<&dyn Workload>)> {
+    let mut families: Vec<(String, Vec<&dyn Workload>)> = vec![];
+    for workload in workloads {
+        let family = workload.family();
+        match families.iter_mut().find(|known| known.0 == family) {
+            Some((_, members)) => members.push(&**workload),
+            None => families.push((family, vec![&**workload])),
+        }
+    }
+    families
+}

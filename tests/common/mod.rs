@@ -1,0 +1,77 @@
+//! The contexts that tests run on.
+
+// Each test program uses its own part of this.
+#![allow(dead_code)]
+
+use std::fmt::Debug;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use hepcl::registry::{Capabilities, Limits};
+use hepcl::{Context, Device, Options};
+use proptest::test_runner::{Config, RngSeed};
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+/// Every OpenCL device. Having none is a failure.
+pub fn devices() -> &'static [Device] {
+    assert!(!Device::all().is_empty(), "no OpenCL device; scripts/test installs PoCL");
+    Device::all()
+}
+
+/// Options that the user's profile and tuned results have no say in.
+pub fn options() -> Options {
+    let mut options = Options::default();
+    options.profile = None;
+    options.cache_dir = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    options
+}
+
+pub fn open(device: &Device, change: impl FnOnce(&mut Options)) -> Context {
+    let mut options = options();
+    change(&mut options);
+    Context::with_options(device, &options).unwrap()
+}
+
+/// Stands in for the least capable GPU.
+pub fn restrict(options: &mut Options) {
+    options.limits = Limits::PORTABLE;
+    options.capabilities = Capabilities::NONE;
+    options.shipped = Some(vec![]);
+}
+
+/// The host, then every device as it is.
+pub fn contexts() -> &'static [Context] {
+    &all_contexts()[..=devices().len()]
+}
+
+/// Every device as it is.
+pub fn device_contexts() -> &'static [Context] {
+    &contexts()[1..]
+}
+
+/// [`contexts`], then every device restricted.
+pub fn all_contexts() -> &'static [Context] {
+    static CONTEXTS: LazyLock<Vec<Context>> = LazyLock::new(|| {
+        let host = Device::host();
+        let whole = [&host].into_iter().chain(devices()).map(|device| open(device, |_| {}));
+        whole.chain(devices().iter().map(|device| open(device, restrict))).collect()
+    });
+    &CONTEXTS
+}
+
+pub fn random(seed: u64) -> Pcg64Mcg {
+    Pcg64Mcg::seed_from_u64(seed)
+}
+
+/// The same `cases` cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    let (rng_seed, failure_persistence) = (RngSeed::Fixed(1), None);
+    Config { cases, rng_seed, failure_persistence, max_shrink_iters: 100, ..Config::default() }
+}
+
+#[track_caller]
+pub fn assert_fails<T: Debug>(result: hepcl::Result<T>, cause: &str) {
+    let message = result.expect_err(cause).to_string();
+    assert!(message.contains(cause), "`{message}` does not mention `{cause}`");
+}

@@ -1,0 +1,102 @@
+//! Sums of weights against exact sums.
+
+use hepcl::histogram::{Axis, Histogram, JointHistogram, Sum, Weight};
+use num_rational::BigRational;
+use num_traits::{Signed, ToPrimitive};
+use rand::RngExt;
+
+use crate::common::{all_contexts, random};
+
+#[track_caller]
+fn assert_close(sum: f64, terms: impl Iterator<Item = BigRational> + Clone) {
+    let exact = terms.clone().sum::<BigRational>().to_f64().unwrap();
+    let magnitude = terms.map(|term| term.abs()).sum::<BigRational>().to_f64().unwrap();
+    assert!((sum - exact).abs() <= 1e-12 * magnitude, "{sum:e} should be {exact:e}");
+}
+
+/// Each bin's weights have their own scale, so that no bin can hide behind another.
+fn check_scales<W: Weight>(largest_power: i32, narrow: fn(f64) -> W) {
+    const USED: usize = 12;
+    let mut random = random(1);
+    let bins: Vec<u32> = (0..1203).map(|_| random.random_range(0..USED as u32)).collect();
+    let mut weight = |&bin: &u32| {
+        let power = largest_power - (2 * largest_power + 20) * bin as i32 / (USED as i32 - 1);
+        narrow(random.random_range(-1.0..1.0) * 2f64.powi(power - random.random_range(0..9)))
+    };
+    let weights: Vec<W> = bins.iter().map(&mut weight).collect();
+
+    // Few bins fit local memory, more take slices of it, and very many are counted outside it.
+    for (context, total) in
+        all_contexts().iter().flat_map(|c| [USED, 700, 120_000].map(|total| (c, total)))
+    {
+        let mut histogram =
+            Histogram::weighted(context, Axis::even(total, 0..total).unwrap()).unwrap();
+        histogram.fill_weighted(&bins[..500], &weights[..500]).unwrap();
+        let rest = context.upload(&weights).unwrap();
+        histogram.fill_weighted(&bins[500..], rest.view(500..).unwrap()).unwrap();
+
+        let (counts, sums) = (histogram.counts().unwrap().bins, histogram.sums().unwrap().bins);
+        for bin in 0..USED {
+            let own = bins.iter().zip(&weights).filter(|pair| *pair.0 as usize == bin);
+            let own =
+                own.map(|(_, &weight)| BigRational::from_float::<f64>(weight.into()).unwrap());
+            assert_eq!(counts[bin], own.clone().count() as u64);
+            assert_close(sums[bin].weights, own.clone());
+            assert_close(sums[bin].squares, own.map(|weight| &weight * &weight));
+        }
+        assert!(sums[USED..].iter().all(|&sum| sum == Sum::default()));
+    }
+}
+
+#[test]
+fn single_precision_weights_of_every_scale() {
+    check_scales(120, |weight| weight as f32);
+}
+
+#[test]
+fn double_precision_weights_of_every_scale() {
+    check_scales(470, |weight| weight);
+}
+
+#[test]
+fn the_error_does_not_grow_with_the_number_of_samples() {
+    let (len, fills) = (1 << 20, 8);
+    for context in all_contexts() {
+        let samples = context.upload(&vec![0.5f32; len]).unwrap();
+        let weights = context.upload(&vec![0.1f64; len]).unwrap();
+        let mut histogram = Histogram::weighted(context, Axis::even(1, 0..1).unwrap()).unwrap();
+        (0..fills).for_each(|_| histogram.fill_weighted(&samples, &weights).unwrap());
+        // Multiplying by a power of two is exact. A plain sum would be off by 1e-10.
+        let (sum, count) = (histogram.sums().unwrap().bins[0], (len * fills) as f64);
+        assert!((sum.weights / (0.1 * count) - 1.0).abs() < 1e-12, "{sum:?}");
+        assert!((sum.squares / (0.1 * 0.1 * count) - 1.0).abs() < 1e-12, "{sum:?}");
+    }
+}
+
+#[test]
+fn weights_that_are_not_finite_stay_in_their_bins() {
+    let weights = [2.0, f32::INFINITY, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, -3.0];
+    for context in all_contexts() {
+        let mut histogram = Histogram::weighted(context, Axis::even(4, 0..4).unwrap()).unwrap();
+        histogram.fill_weighted(&[0u32, 1, 1, 2, 2, 3, 9], &weights).unwrap();
+        let sums = histogram.sums().unwrap();
+        let pairs: Vec<_> = sums.bins.iter().map(|sum| (sum.weights, sum.squares)).collect();
+        assert_eq!(format!("{pairs:?}"), "[(2.0, 4.0), (inf, inf), (NaN, inf), (NaN, NaN)]");
+        assert_eq!(sums.overflow, Sum { weights: -3.0, squares: 9.0 });
+        histogram.clear().unwrap();
+        assert_eq!(histogram.sums().unwrap().bins, [Sum::default(); 4]);
+    }
+}
+
+#[test]
+fn joint_histograms_take_weights() {
+    let (x, y): (Vec<u8>, Vec<u8>) = (0..1000).map(|i| ((i % 2) as u8, (i % 5 / 4) as u8)).unzip();
+    for context in all_contexts() {
+        let axes = [0, 1].map(|_| Axis::even(2, 0..2).unwrap());
+        let mut histogram = JointHistogram::weighted(context, axes).unwrap();
+        histogram.fill_weighted([&x, &y], &[0.5f32; 1000]).unwrap();
+        let expected =
+            [400.0, 100.0, 400.0, 100.0].map(|n| Sum { weights: n / 2.0, squares: n / 4.0 });
+        assert_eq!(histogram.sums().unwrap().bins(), expected);
+    }
+}
