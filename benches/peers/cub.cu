@@ -99,10 +99,10 @@ template <typename T> double time_case(const Case &job, double top) {
             return Histogram::HistogramRange(scratch, scratch_bytes, samples.data, counts.data,
                                              levels, edges.data, len);
         }
-        unsigned *outputs[ACTIVE] = {counts.data, counts.data + job.bins, counts.data + 2 * job.bins};
-        int all_levels[ACTIVE] = {levels, levels, levels};
-        Level lows[ACTIVE] = {};
-        Level highs[ACTIVE] = {Level(top), Level(top), Level(top)};
+        using cuda::std::array;
+        const array outputs = {counts.data, counts.data + job.bins, counts.data + 2 * job.bins};
+        const array all_levels = {levels, levels, levels};
+        const array<Level, ACTIVE> lows = {}, highs = {Level(top), Level(top), Level(top)};
         return Histogram::MultiHistogramEven<CHANNELS, ACTIVE>(
             scratch, scratch_bytes, samples.data, outputs, all_levels, lows, highs, len / CHANNELS);
     };

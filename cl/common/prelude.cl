@@ -1,6 +1,9 @@
 // The start of every program. The registry defines MAX_THREADS, the HAS_ capabilities and the
 // kernel's parameters before it.
 
+// Conditions on defines are written as plain C, which the compiler folds.
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+
 #if HAS_DOUBLES
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #else
@@ -8,14 +11,16 @@
 #define double this_device_has_no_doubles
 #endif
 
-#ifdef AMD_WAVES_PER_SIMD
-#define REGISTER_HINT __attribute__((amdgpu_waves_per_eu(AMD_WAVES_PER_SIMD)))
+// KERNEL declares a kernel with its launch bounds.
+#define GROUP_SIZE __attribute__((reqd_work_group_size(MAX_THREADS, 1, 1)))
+#if defined(NVIDIA_REGISTERS)
+// NVIDIA's assembler ignores the register option for a kernel that states its group size.
+#define KERNEL kernel
+#elif defined(AMD_WAVES_PER_SIMD)
+#define KERNEL kernel GROUP_SIZE __attribute__((amdgpu_waves_per_eu(AMD_WAVES_PER_SIMD)))
 #else
-#define REGISTER_HINT
+#define KERNEL kernel GROUP_SIZE
 #endif
-
-// Declares a kernel with its launch bounds.
-#define KERNEL kernel __attribute__((reqd_work_group_size(MAX_THREADS, 1, 1))) REGISTER_HINT
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")

@@ -8,6 +8,15 @@
 #define BYTE_VALUES 1 // A cell for every value of a byte, which is located once, at the end.
 #define ONE_SLICE 2   // Neighbouring groups read the same pixels, each for its slice of the slots.
 #define HOT_SLOTS 3   // Cells for the most frequent slots; the rest go straight to global memory.
+#define OWN_COPY 4    // Like ALL_SLOTS, but in global memory, for a CPU's groups of one thread.
+
+#if CELLS == OWN_COPY
+#define COUNT_SPACE global
+#define increment(counter) ((*(counter))++)
+#else
+#define COUNT_SPACE local
+#define increment increment_local
+#endif
 
 #define VALUES_PER_BYTE 256
 // The slots that one pixel adds to.
@@ -39,24 +48,24 @@ struct Visitor {
     Tables tables;
     uint slice_start;
     uint copy;
-    local uint *counts;
+    COUNT_SPACE uint *counts;
     local Partial *partials;
     local uint *owners;
     global ulong *total_counts;
     global Total *totals;
 };
 
-INLINE uint slot_of(const Visitor *self, const Pixel *pixel, uint tally) {
+INLINE uint slot_of(const Visitor *self, const Pixel *pixel, uint tally, Attempt *attempt) {
     if (CELLS == BYTE_VALUES) {
         return tally * VALUES_PER_BYTE + (uchar)pixel->samples[tally];
     }
     if (!JOINT) {
-        return locate(self->axes.each, tally, self->tables, pixel->samples[tally]);
+        return locate(self->axes.each, tally, self->tables, pixel->samples[tally], attempt);
     }
     uint slot = 0;
     UNROLL for (uint axis = 0; axis < AXES; axis++) {
         slot += self->axes.each[axis].stride *
-                locate(self->axes.each, axis, self->tables, pixel->samples[axis]);
+                locate(self->axes.each, axis, self->tables, pixel->samples[axis], attempt);
     }
     return slot;
 }
@@ -67,8 +76,10 @@ INLINE uint cell_of(const Visitor *self, uint slot) {
 }
 
 INLINE void add(const Visitor *self, uint slot, Weight weight) {
-    const uint cell = cell_of(self, slot);
-    if (CELLS == ONE_SLICE && cell >= self->layout.cells) {
+    uint cell = cell_of(self, slot);
+    if (CELLS == ONE_SLICE && SPARE_CELL && !WEIGHT_BITS) {
+        cell = min(cell, self->layout.cells);
+    } else if (CELLS == ONE_SLICE && cell >= self->layout.cells) {
         return;
     }
     if (CELLS == HOT_SLOTS && self->owners[cell] != slot) {
@@ -76,19 +87,28 @@ INLINE void add(const Visitor *self, uint slot, Weight weight) {
         add_to_total(&self->totals[slot], weight);
         return;
     }
-    const uint index = cell * self->layout.copies;
-    const uint earlier = increment_local(self->counts + self->copy + index);
+    const uint index = MAX_THREADS == 1 ? cell : cell * self->layout.copies;
+    const uint earlier = increment(self->counts + self->copy + index);
     add_to_partial(self->partials + self->copy + index, weight);
     if (WEIGHT_BITS && earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
         drain(self->partials + self->copy + index, &self->totals[slot]);
     }
 }
 
-// Slots first: the compiler may not move a table's reads past the atomics by itself.
+// Returns whether a careless attempt may have got one wrong.
+INLINE bool find_slots(const Visitor *self, const Pixel *pixels, uint count, bool is_careful,
+                       uint *slots) {
+    Attempt attempt = {is_careful, false};
+    UNROLL for (uint i = 0; i < count * TALLIES; i++) {
+        slots[i] = slot_of(self, &pixels[i / TALLIES], i % TALLIES, &attempt);
+    }
+    return attempt.is_in_doubt;
+}
+
 INLINE void visit(Visitor *self, const Pixel *pixels, uint count) {
     uint slots[PACK * TALLIES];
-    UNROLL for (uint i = 0; i < count * TALLIES; i++) {
-        slots[i] = slot_of(self, &pixels[i / TALLIES], i % TALLIES);
+    if (find_slots(self, pixels, count, false, slots)) {
+        find_slots(self, pixels, count, true, slots);
     }
     UNROLL for (uint i = 0; i < count * TALLIES; i++) {
         add(self, slots[i], pixels[i / TALLIES].weight);
@@ -102,9 +122,10 @@ INLINE void elect_owners(const Visitor *self, const Region *region) {
         const Place place = {mul_hi(ticket * SILVER_RATIO_BITS, region->shape.rows),
                              mul_hi(ticket * GOLDEN_RATIO_BITS, region->shape.row_pixels)};
         const Pixel pixel = load_pixel(region, place);
+        uint slots[TALLIES];
+        find_slots(self, &pixel, 1, true, slots);
         UNROLL for (uint tally = 0; tally < TALLIES; tally++) {
-            const uint slot = slot_of(self, &pixel, tally);
-            atomic_xchg(&self->owners[cell_of(self, slot)], slot);
+            atomic_xchg(&self->owners[cell_of(self, slots[tally])], slots[tally]);
         }
     }
 }
@@ -130,7 +151,8 @@ INLINE void flush(const Visitor *self) {
         uint slot = CELLS == HOT_SLOTS ? self->owners[cell] : self->slice_start + cell;
         UNROLL for (uint axis = 0; axis < AXES; axis++) {
             if (CELLS == BYTE_VALUES && axis == cell / VALUES_PER_BYTE) {
-                slot = locate(self->axes.each, axis, self->tables, (Sample)cell);
+                Attempt careful = {true, false};
+                slot = locate(self->axes.each, axis, self->tables, (Sample)cell, &careful);
             }
         }
         flush_cell(self, cell, slot);
@@ -139,7 +161,7 @@ INLINE void flush(const Visitor *self) {
 
 KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
                            global const uint *restrict tables, global ulong *counts,
-                           global Total *totals) {
+                           global Total *totals, global uint *own_copies) {
     local uint pool[POOL_WORDS] __attribute__((aligned(8)));
     const Region region = REGION_ARGUMENTS;
     const uint slices = CELLS == ONE_SLICE ? layout.slices : 1;
@@ -152,8 +174,12 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
         .tables = tables,
 #endif
         .slice_start = (uint)get_group_id(0) % slices * layout.cells,
-        .copy = (uint)get_local_id(0) % layout.copies,
+        .copy = MAX_THREADS == 1 ? 0 : (uint)get_local_id(0) % layout.copies,
+#if CELLS == OWN_COPY
+        .counts = own_copies + get_group_id(0) * layout.cells,
+#else
         .counts = pool + layout.counts_at,
+#endif
         .partials = (local Partial *)(pool + layout.partials_at),
         .owners = pool + layout.owners_at,
         .total_counts = counts,
@@ -162,6 +188,9 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
 
     FOR_GROUP(word, layout.owners_at) {
         pool[word] = word < layout.partials_at ? tables[word] : 0;
+    }
+    FOR_GROUP(cell, CELLS == OWN_COPY ? layout.cells : 0) {
+        self.counts[cell] = 0;
     }
     if (CELLS == HOT_SLOTS) {
         FOR_GROUP(cell, layout.cells) {

@@ -64,24 +64,34 @@ INLINE uint position_by_value(const Axis *axis, Sample sample) {
 #endif
     const float floor = as_float(axis->shift_or_floor);
     const float ceiling = as_float(axis->multiplier_or_ceiling);
-    return convert_int_rtn(fmin(fmax(scaled, floor), ceiling));
+    // Truncation would lift samples just below the origin to zero, so they drop to the floor.
+    return (int)(scaled >= 0 ? (scaled < ceiling ? scaled : ceiling) : floor);
 }
 
-INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint position) {
+// Checks are rare but long, so a first attempt skips them and only notes whether any was due.
+typedef struct {
+    bool is_careful;
+    bool is_in_doubt;
+} Attempt;
+
+INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint position,
+                    Attempt *attempt) {
     TABLE_SPACE const Key *thresholds = (TABLE_SPACE const Key *)(tables + axis->thresholds_at);
     const uint whole = position >> axis->fraction_bits;
     if (method == EXACT) {
         return whole;
     }
     if (method == CHECKED) {
-        const bool in_doubt = (position & ((1u << axis->fraction_bits) - 1)) < axis->doubt;
-        return in_doubt && key < thresholds[whole] ? whole - 1 : whole;
+        const bool is_due = (position & ((1u << axis->fraction_bits) - 1)) < axis->doubt;
+        attempt->is_in_doubt |= is_due;
+        return attempt->is_careful && is_due ? whole - (key < thresholds[whole]) : whole;
     }
     const uint entry = tables[axis->guide_at + whole];
     const uint steps = entry % (1 << STEP_BITS);
     uint rank = entry >> STEP_BITS;
     if (method == GUIDED) {
-        return steps && key >= thresholds[rank + 1] ? rank + 1 : rank;
+        // Without a branch: where a cell has no threshold, all threads read the same dummy.
+        return rank + (steps & (key >= thresholds[(rank + 1) * steps]));
     }
     for (uint step = (1u << steps) / 2; step > 0; step /= 2) {
         const uint probe = min(rank + step, axis->top_rank);
@@ -91,12 +101,12 @@ INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint 
 }
 
 // `index` must be a constant, so that only its axis's method is compiled.
-INLINE uint locate(const Axis *axes, uint index, Tables tables, Sample sample) {
+INLINE uint locate(const Axis *axes, uint index, Tables tables, Sample sample, Attempt *attempt) {
     const Axis *axis = &axes[index];
     const uint method = METHODS >> 4 * index;
     const Key key = key_of(sample);
-    const uint position =
-        method & BY_VALUE ? position_by_value(axis, sample) : position_by_key(axis, key);
-    const uint rank = rank_of(axis, method & METHOD_MASK, tables, key, position + axis->bias);
+    const uint position = axis->bias + (method & BY_VALUE ? position_by_value(axis, sample)
+                                                          : position_by_key(axis, key));
+    const uint rank = rank_of(axis, method & METHOD_MASK, tables, key, position, attempt);
     return is_nan(sample) ? axis->nan_slot : axis->first_slot + rank;
 }

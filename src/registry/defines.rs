@@ -7,6 +7,8 @@ const NVIDIA_REGISTERS_PER_UNIT: u32 = 65_536;
 /// Registers per thread come in steps of 8. With 32 a unit is full of threads already.
 const NVIDIA_REGISTER_STEP: u32 = 8;
 const NVIDIA_REGISTERS_PER_THREAD: [u32; 2] = [32, 248];
+/// A unit has four register files, so a group is in effect granted four warps at a time.
+const NVIDIA_THREADS_PER_GRANT: u32 = 128;
 const AMD_SIMDS_PER_UNIT: u32 = 4;
 const AMD_MOST_WAVES_PER_SIMD: u32 = 8;
 
@@ -59,6 +61,9 @@ impl Specialisation {
             .flag("HAS_SUB_GROUPS", has.sub_groups)
             .flag("HAS_PTX", has.ptx)
             .with("MAX_THREADS", self.values.threads());
+        if let Some(registers) = self.nvidia_registers(target) {
+            defines = defines.with("NVIDIA_REGISTERS", registers);
+        }
         if let Some(waves) = self.amd_waves_per_simd(target) {
             defines = defines.with("AMD_WAVES_PER_SIMD", waves);
         }
@@ -93,7 +98,8 @@ impl Specialisation {
 
     fn nvidia_registers(&self, target: &Target) -> Option<u32> {
         let blocks = self.min_blocks().filter(|_| target.capabilities.ptx)?;
-        let share = NVIDIA_REGISTERS_PER_UNIT / (blocks * self.values.threads());
+        let threads = self.values.threads().next_multiple_of(NVIDIA_THREADS_PER_GRANT);
+        let share = NVIDIA_REGISTERS_PER_UNIT / (blocks * self.values.threads()).max(threads);
         let [least, most] = NVIDIA_REGISTERS_PER_THREAD;
         Some((share - share % NVIDIA_REGISTER_STEP).clamp(least, most))
     }

@@ -47,7 +47,7 @@ const MAX_THREADS: Parameter = Parameter::integer(
     "work-items in a group; 0 is the device's default",
     [0, 1024],
     Target::default_threads,
-    &[1, 64, 128, 256, 512, 1024],
+    &[64, 128, 256, 512, 1024],
 )
 .host_only();
 

@@ -135,6 +135,6 @@ impl Target {
 
     /// The group size for kernels that ask for no particular one.
     pub fn default_threads(&self) -> u32 {
-        self.limits.threads.min(Limits::PORTABLE.threads)
+        if self.kind == Kind::Gpu { self.limits.threads.min(Limits::PORTABLE.threads) } else { 1 }
     }
 }

@@ -40,6 +40,16 @@ impl Context {
         Ok(buffer)
     }
 
+    /// The buffer in `kept`, replaced first unless it has `len` elements or more.
+    pub(crate) fn scratch<'a, T: Pod>(
+        &self,
+        kept: &'a mut Option<Buffer<T>>,
+        len: usize,
+    ) -> Result<&'a mut Buffer<T>> {
+        let buffer = kept.take().filter(|buffer| buffer.len >= len);
+        Ok(kept.insert(buffer.map_or_else(|| self.allocate(len), Ok)?))
+    }
+
     /// A buffer whose contents are arbitrary, which is harmless for plain data.
     pub(crate) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let reservation = self.session.reserve(len as u128 * size_of::<T>() as u128)?;

@@ -65,6 +65,14 @@ impl Context {
         Self::with_settings(self.session.clone(), kernels.clone(), layers.clone())
     }
 
+    /// A fork without the overrides and the user's profile: what tuned results have to beat.
+    pub(crate) fn fork_without_choices(&self) -> Self {
+        let fork = self.fork();
+        let Layers { overrides, user, .. } = &mut lock(&fork.settings).layers;
+        (*overrides, *user) = Default::default();
+        fork.clone()
+    }
+
     /// The device, with the limits and capabilities that this context keeps to.
     pub fn device(&self) -> &Device {
         &self.session.device

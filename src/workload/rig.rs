@@ -22,10 +22,10 @@ pub(super) struct Rig {
 
 impl Rig {
     pub fn new(context: &Context, members: &[&dyn Workload]) -> Result<Self> {
-        let context = context.fork();
+        let context = context.fork_without_choices();
         let mut trials = members.iter().map(|w| w.prepare(&context)).collect::<Result<Vec<_>>>()?;
         // Forgets the kernels that only made the input.
-        context.set_overrides(context.overrides())?;
+        context.set_overrides(Profile::new())?;
         let began = Instant::now();
         trials.iter_mut().try_for_each(|trial| trial.check())?;
         Ok(Self { start: context.values_in_use(), context, trials, first_run: began.elapsed() })

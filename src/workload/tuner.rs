@@ -20,6 +20,7 @@ const HINTS: usize = 4;
 /// Searches for faster parameters, and stores them for the device.
 ///
 /// It runs workloads on inputs of their own, and counts a candidate only if its output is right.
+/// It starts from the stored and shipped values, whatever the overrides and the user's profile say.
 ///
 /// ```no_run
 /// use hepcl::workload::{Set, Tuner};

@@ -1,1 +1,68 @@
+//! The `hepcl` command, as a user runs it.
 
+mod benchmarks;
+mod devices;
+mod hist;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder to run commands in.
+struct Shell {
+    folder: TempDir,
+    environment: Vec<(&'static str, PathBuf)>,
+}
+
+impl Shell {
+    fn new() -> Self {
+        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+        Self { folder: tempfile::tempdir().unwrap(), environment: vec![("HEPCL_CACHE_DIR", cache)] }
+    }
+
+    fn with(mut self, variable: &'static str, value: impl Into<PathBuf>) -> Self {
+        self.environment.push((variable, value.into()));
+        self
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        std::fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Standard output, or standard error if it fails. A panic is neither.
+    fn run(&self, arguments: &str) -> Result<String, String> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hepcl"));
+        command
+            .env_remove("HEPCL_DEVICE")
+            .env_remove("HEPCL_PROFILE")
+            .envs(self.environment.clone());
+        let output =
+            command.args(arguments.split_whitespace()).current_dir(&self.folder).output().unwrap();
+        let [out, error] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(matches!(output.status.code(), Some(0..=2)), "{arguments}: {error}");
+        if output.status.success() { Ok(out) } else { Err(error) }
+    }
+
+    #[track_caller]
+    fn json(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.run(&format!("{arguments} --json")).unwrap()).unwrap()
+    }
+
+    #[track_caller]
+    fn fails(&self, arguments: &str, cause: &str) {
+        let message = self.run(arguments).expect_err(cause);
+        assert!(message.contains(cause), "`{message}` does not mention `{cause}`");
+    }
+}

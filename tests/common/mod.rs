@@ -37,7 +37,7 @@ pub fn open(device: &Device, change: impl FnOnce(&mut Options)) -> Context {
 pub fn restrict(options: &mut Options) {
     options.limits = Limits::PORTABLE;
     options.capabilities = Capabilities::NONE;
-    options.shipped = Some(vec![]);
+    options.shipped = Some(vec!["amd-cdna".into()]);
 }
 
 /// The host, then every device as it is.

@@ -56,6 +56,7 @@ pub struct Filler {
     locators: Vec<((Format, u32), Arc<Locators>)>,
     /// Where pieces of host slices go: the columns, then the weights.
     landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
+    own_copies: Option<Buffer<u32>>,
 }
 
 #[derive(Debug)]
@@ -74,7 +75,7 @@ impl Filler {
         pixels: &Pixels<T, W>,
         contents: &mut Contents,
     ) -> Result<()> {
-        let Self { revision, plans, locators, landing } = self;
+        let Self { revision, plans, locators, landing, own_copies } = self;
         if std::mem::replace(revision, context.revision()) != *revision {
             plans.clear();
         }
@@ -129,7 +130,13 @@ impl Filler {
                 })?;
 
             let slices = layout.argument.slices as usize;
-            let grid = Grid::Groups(walk.walkers(program, piece.pixels(), slices) * slices);
+            let mut walkers = walk.walkers(program, piece.pixels(), slices);
+            if layout.own_words() > 0 {
+                // A copy is dear to clear and to add up.
+                let worthwhile = piece.pixels().div_ceil(layout.own_words());
+                walkers = walkers.min(worthwhile).min(context.target().compute_units as usize);
+            }
+            let own_copies = context.scratch(own_copies, walkers * layout.own_words())?;
             let [first, second, third, weights] = arrays.map(|array| array.0);
             let args = [
                 first,
@@ -142,10 +149,11 @@ impl Filler {
                 Arg::input(&locators.tables),
                 Arg::output(&mut contents.counts),
                 Arg::output(&mut contents.totals),
+                Arg::output(own_copies),
             ];
             // SAFETY: the piece lies within every array, and the locators give no slot outside
             // the binning, for which the contents and the layout were sized.
-            unsafe { program.launch(grid, &args) }?;
+            unsafe { program.launch(Grid::Groups(walkers * slices), &args) }?;
         }
         Ok(())
     }
@@ -175,8 +183,7 @@ fn place<'a, E: Pod>(
         Input::View(view) => Ok((Arg::input(view.buffer()), view.offset() + piece.offset)),
         Input::Slice(slice) => {
             let bytes: &[u8] = bytemuck::cast_slice(&slice[piece.offset..][..piece.span(channels)]);
-            let kept = landing.take().filter(|buffer| buffer.len() >= bytes.len());
-            let buffer = landing.insert(kept.map_or_else(|| context.allocate(bytes.len()), Ok)?);
+            let buffer = context.scratch(landing, bytes.len())?;
             buffer.write(0, bytes)?;
             Ok((Arg::input(buffer), 0))
         }

@@ -21,6 +21,7 @@ enum Cells {
     ByteValues,
     OneSlice,
     HotSlots,
+    OwnCopy,
 }
 
 /// The kernel's `Layout`.
@@ -58,11 +59,14 @@ impl Layout {
 
         let byte_cells = binning.axes.len() * VALUES_PER_BYTE;
         let counts_bytes = format.bits == 8 && !binning.is_joint && partial_words == 0;
-        let slices = binning.slots().div_ceil(limit / cell_words);
+        let slices = binning.slots().div_ceil(limit / cell_words - 1);
         let (kind, cells, slices) = match slices {
             _ if binning.bins() > value("shared_max_bins") => (Cells::HotSlots, 0, 1),
             _ if counts_bytes && byte_cells <= limit => (Cells::ByteValues, byte_cells, 1),
             1 => (Cells::AllSlots, binning.slots(), 1),
+            _ if values.threads() == 1 && partial_words == 0 => {
+                (Cells::OwnCopy, binning.slots(), 1)
+            }
             _ if slices > value("max_slices") => (Cells::HotSlots, 0, 1),
             _ => (Cells::OneSlice, binning.slots().div_ceil(slices), slices),
         };
@@ -71,7 +75,12 @@ impl Layout {
             _ => (cells, 0),
         };
 
-        let copy_words = cells * cell_words;
+        let local_cells = match kind {
+            Cells::OneSlice => cells + 1, // The spare cell.
+            Cells::OwnCopy => 1,
+            _ => cells,
+        };
+        let copy_words = local_cells * cell_words;
         let is_staged = locators.are_tables_hot
             && kind != Cells::ByteValues
             && locators.tables.len() + copy_words + owner_words <= limit;
@@ -81,8 +90,8 @@ impl Layout {
         let copies =
             value("shared_histograms").min(values.threads() as usize).min(1 << room.max(1).ilog2());
 
-        let counts_at = table_words + cells * copies * partial_words;
-        let owners_at = counts_at + cells * copies;
+        let counts_at = table_words + local_cells * copies * partial_words;
+        let owners_at = counts_at + local_cells * copies;
         let pool_words = match owners_at + owner_words {
             needed if needed <= budget => budget,
             needed => needed.next_multiple_of(POOL_STEP_WORDS).min(limit),
@@ -96,6 +105,11 @@ impl Layout {
             owners_at: owners_at as u32,
         };
         Self { argument, kind, pool_words }
+    }
+
+    /// The words of global memory that each group needs for itself.
+    pub fn own_words(&self) -> usize {
+        if self.kind == Cells::OwnCopy { self.argument.cells as usize } else { 0 }
     }
 
     pub fn define(&self, defines: Defines) -> Defines {

@@ -100,7 +100,7 @@ impl Line {
                     64 => ((value - origin) * scale) as f32,
                     _ => (value as f32 - origin as f32) * scale as f32,
                 };
-                scaled.clamp(floor, ceiling).floor() as i64
+                (if scaled >= 0.0 { scaled.min(ceiling) } else { floor }) as i64
             }
         }
     }

@@ -82,6 +82,13 @@ pub static FILL: Kernel = Kernel::new(
     )
     .host_only(),
     Parameter::integer(
+        "spare_cell",
+        "1 counts the samples of other slices in a spare cell; 0 branches round them",
+        [0, 1],
+        |_| 0,
+        &[0, 1],
+    ),
+    Parameter::integer(
         "guide_density",
         "cells per bin in the table that shortens the search among uneven edges",
         [1, 16],

@@ -1,0 +1,47 @@
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::Shell;
+
+#[test]
+fn devices_are_listed_and_selected() {
+    let shell = Shell::new();
+    let first = &shell.json("devices")[0];
+    for key in ["index", "name", "vendor", "kind", "architecture", "fp64", "profile"] {
+        assert!(!first[key].is_null(), "{key}");
+    }
+    let name = first["name"].as_str().unwrap();
+    assert!(shell.run("--device 0 kernels").unwrap().contains(name));
+    shell.fails("--device abacus kernels", name);
+    let shell = shell.with("HEPCL_DEVICE", "abacus");
+    shell.fails("kernels", "`abacus` matches no device");
+    assert!(shell.run("kernels --device host").unwrap().starts_with("host"));
+}
+
+#[test]
+fn without_a_driver_the_host_serves_at_once() {
+    let shell = Shell::new().with("OCL_ICD_VENDORS", ".").with("OCL_ICD_FILENAMES", "");
+    let began = Instant::now();
+    assert_eq!(shell.json("devices"), json!([]));
+    assert!(shell.run("kernels").unwrap().starts_with("host"));
+    shell.fails("--device gpu kernels", "no OpenCL driver");
+    shell.fails("tune", "OpenCL device");
+    assert!(began.elapsed() < Duration::from_secs(8));
+}
+
+#[test]
+fn kernels_shows_values_origins_and_defines() {
+    let shell = Shell::new().with("HEPCL_PROFILE", "own.toml");
+    shell.write("own.toml", "kernels.histogram_fill.f32.items_per_thread = 7");
+    let listing = shell.run("kernels fill --class f32 --set histogram_fill.bounds=[64,3]").unwrap();
+    let listing = listing.split_whitespace().collect::<Vec<_>>().join(" ");
+    for part in
+        ["items_per_thread 7 user's profile", "min_blocks 3 override", "#define ITEMS_PER_THREAD 7"]
+    {
+        assert!(listing.contains(part), "{listing}");
+    }
+    shell.fails("kernels nothing", "histogram_fill");
+    shell.fails("kernels --set histogram_fill.colour=1", "unknown parameter `colour`");
+    shell.write("own.toml", "[kernels.mine]").fails("kernels", "own.toml: unknown kernel `mine`");
+}

@@ -1,0 +1,87 @@
+//! Every kernel, on tiny inputs, with the profiles and limits of hardware that is not at hand.
+//!
+//! `scripts/portability` runs these again under Oclgrind and on Intel's CPU runtime.
+
+mod common;
+
+use std::collections::BTreeSet;
+
+use common::{devices, open, random, restrict};
+use hepcl::registry::{Capabilities, Class, Profile, shipped};
+use hepcl::workload::Set;
+use hepcl::{Context, Error, catalog};
+use rand::seq::IndexedRandom;
+
+/// Checks every tiny workload that the context can run, and that they use every kernel.
+fn check_all(context: &Context, what: &str) {
+    for workload in catalog::workloads(Set::Tiny) {
+        match workload.prepare(context).and_then(|mut trial| trial.check()) {
+            Err(Error::Unsupported(_))
+                if workload.name().contains("/f64/") && !context.target().capabilities.doubles => {}
+            result => result.unwrap_or_else(|e| {
+                panic!("{} with {what} on {}: {e}", workload.name(), context.device())
+            }),
+        }
+    }
+    let used: BTreeSet<_> =
+        context.values_in_use().iter().map(|(_, values)| values.kernel().name).collect();
+    assert_eq!(used, catalog::KERNELS.iter().map(|kernel| kernel.name).collect());
+}
+
+#[test]
+fn every_shipped_profile() {
+    for device in devices() {
+        for (name, profile) in shipped::all() {
+            profile.check(catalog::KERNELS).unwrap();
+            let context = open(device, |options| {
+                options.shipped = Some(vec![name.into()]);
+                options.capabilities.doubles = name != "intel-arc";
+            });
+            check_all(&context, name);
+        }
+    }
+}
+
+#[test]
+fn the_smallest_limits_and_no_capabilities() {
+    devices().iter().for_each(|device| check_all(&open(device, restrict), "no capabilities"));
+}
+
+#[test]
+fn doubles_without_wide_atomics() {
+    for device in devices() {
+        let context = open(device, |options| {
+            restrict(options);
+            options.capabilities =
+                Capabilities { doubles: true, denormals: true, ..Capabilities::NONE };
+        });
+        check_all(&context, "doubles alone");
+    }
+}
+
+#[test]
+fn random_valid_parameters() {
+    for (device, seed) in devices().iter().flat_map(|device| (0..3).map(move |seed| (device, seed)))
+    {
+        let (context, mut random) = (open(device, |_| {}), random(seed));
+        let mut overrides = Profile::new();
+        for kernel in catalog::KERNELS {
+            for parameter in kernel.all_parameters() {
+                let mut candidates = parameter.candidates();
+                // Sizes that no vendor would choose find what depends on a power of two.
+                match parameter.name {
+                    "max_threads" => candidates.extend([1.into(), 24.into(), 100.into()]),
+                    "force_blocks" => candidates.extend([0.into(), 1.into(), 7.into()]),
+                    _ => {}
+                }
+                let Some(value) = candidates.choose(&mut random) else { continue };
+                let next = overrides.clone().with(kernel.name, parameter.name, value.clone());
+                let is_valid = context.set_overrides(next.clone()).is_ok()
+                    && context.values(kernel, &Class::default()).is_ok();
+                overrides = if is_valid { next } else { overrides };
+            }
+        }
+        context.set_overrides(overrides.clone()).unwrap();
+        check_all(&context, &overrides.to_string());
+    }
+}

@@ -1,0 +1,191 @@
+//! The tuner, on a kernel whose fastest and whose wrong settings are known.
+
+mod common;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use common::{assert_fails, devices, open};
+use hepcl::registry::{Class, Defines, Grid, Kernel, Origin, Parameter, Profile, Source};
+use hepcl::runtime::Arg;
+use hepcl::workload::{Outcome, Trial, Tuner, Workload};
+use hepcl::{Buffer, Context, Device, Error};
+
+/// Adds one in place. With a `delay` of 0 it is wrong, and with 1 it does not compile.
+const fn increment(sources: &'static [Source]) -> Kernel {
+    const DELAY: Parameter =
+        Parameter::integer("delay", "milliseconds to wait", [0, 99], |_| 12, &[0, 1, 2, 6, 20]);
+    Kernel::new("increment", sources)
+        .max_threads(|_| 32, &[])
+        .min_blocks(|_| 1, &[])
+        .parameters(&[DELAY])
+}
+
+const SOURCE: Source = Source {
+    name: "increment.cl",
+    text: "#if DELAY == 1\n#error refused\n#endif\nKERNEL void increment(global int *x) { if (get_global_id(0) == 0) *x += DELAY != 0; }",
+};
+static INCREMENT: Kernel = increment(&[SOURCE]);
+static EDITED: Kernel = increment(&[SOURCE, Source { name: "note.cl", text: "// edited" }]);
+
+struct Incrementing(String);
+
+struct Prepared {
+    context: Context,
+    class: Class,
+    value: Buffer<i32>,
+}
+
+impl Workload for Incrementing {
+    fn name(&self) -> &str {
+        &self.0
+    }
+
+    fn bytes(&self) -> u64 {
+        8
+    }
+
+    fn prepare(&self, context: &Context) -> hepcl::Result<Box<dyn Trial>> {
+        Ok(Box::new(Prepared {
+            context: context.clone(),
+            class: Class::new(&self.0),
+            value: context.zeros(1)?,
+        }))
+    }
+}
+
+impl Trial for Prepared {
+    fn run(&mut self) -> hepcl::Result<()> {
+        let values = self.context.values(&INCREMENT, &self.class)?;
+        let program = self.context.compile(&values, Defines::new())?;
+        std::thread::sleep(Duration::from_millis(values.integer("delay").into()) * 3);
+        // SAFETY: the kernel takes one integer.
+        unsafe { program.launch(Grid::Groups(1), &[Arg::output(&mut self.value)]) }
+    }
+
+    fn check(&mut self) -> hepcl::Result<()> {
+        self.value.write(0, &[41])?;
+        self.run()?;
+        (self.value.to_vec()? == [42]).then_some(()).ok_or(Error::WrongResult("not 42".into()))
+    }
+}
+
+fn context(device: &Device, cache: &Path) -> Context {
+    open(device, |options| {
+        options.kernels.push(&INCREMENT);
+        options.cache_dir = Some(cache.into());
+        options.limits.threads = 256;
+    })
+}
+
+fn tune(context: &Context, names: &[&str], seconds: u64) -> Vec<Outcome> {
+    let workloads: Vec<_> =
+        names.iter().map(|&name| Box::new(Incrementing(name.into())) as _).collect();
+    let results = Tuner::new(context, Duration::from_secs(seconds)).tune(&workloads, |_, _| {});
+    results.unwrap().into_iter().map(|tuned| tuned.outcome).collect()
+}
+
+fn delay(context: &Context, kernel: &'static Kernel, class: &str) -> (u32, Origin) {
+    let values = context.values(kernel, &Class::new(class)).unwrap();
+    (values.integer("delay"), values.iter().last().unwrap().2)
+}
+
+/// Every file under `folder`, with its contents.
+fn files(folder: &Path) -> Vec<(PathBuf, String)> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let within = |path: PathBuf| match path.is_dir() {
+        true => files(&path),
+        false => vec![(path.clone(), fs::read_to_string(path).unwrap())],
+    };
+    paths.flat_map(within).collect()
+}
+
+/// <https://github.com/lattice/quda/issues/1134>
+#[test]
+fn the_fastest_candidate_that_is_right_is_kept() {
+    for device in devices() {
+        let cache = tempfile::tempdir().unwrap();
+        let tuned = context(device, cache.path());
+        assert!(
+            matches!(tune(&tuned, &["a"], 600)[..], [Outcome::Improved { before, after }] if after < before)
+        );
+        for context in [&tuned, &context(device, cache.path())] {
+            assert_eq!(delay(context, &INCREMENT, "a"), (2, Origin::Tuned));
+            assert_eq!(delay(context, &INCREMENT, "b"), (12, Origin::Default));
+            assert_eq!(delay(context, &EDITED, "a"), (12, Origin::Default));
+        }
+        assert_eq!(tuned.overrides(), Profile::new());
+
+        let exported = cache.path().join("exported.toml");
+        fs::write(&exported, tuned.tuned_profile().unwrap().to_string()).unwrap();
+        let elsewhere = open(device, |options| {
+            options.kernels.push(&INCREMENT);
+            options.profile = Some(exported);
+        });
+        assert_eq!(delay(&elsewhere, &INCREMENT, "a"), (2, Origin::UserProfile));
+    }
+}
+
+/// <https://github.com/lattice/quda/issues/1558>
+#[test]
+fn only_a_faster_result_changes_what_is_stored() {
+    let cache = tempfile::tempdir().unwrap();
+    let fresh = || context(&devices()[0], cache.path());
+    let run = || Incrementing("a".into()).prepare(&fresh()).unwrap().check().unwrap();
+    run();
+    assert!(matches!(tune(&fresh(), &["a"], 0)[..], [Outcome::Skipped(_)]));
+    assert_eq!(files(&cache.path().join("tuned")), []);
+
+    tune(&fresh(), &["a"], 600);
+    let stored = files(&cache.path().join("tuned"));
+    run();
+    assert!(matches!(tune(&fresh(), &["a"], 600)[..], [Outcome::Unchanged(_)]));
+    // An override that is worse than what is stored must not become the mark to beat.
+    let overridden = fresh();
+    overridden.set_overrides(Profile::new().with("increment", "delay", 20)).unwrap();
+    assert!(matches!(tune(&overridden, &["a"], 600)[..], [Outcome::Unchanged(_)]));
+    assert_eq!(files(&cache.path().join("tuned")), stored);
+}
+
+/// <https://github.com/lattice/quda/issues/87>
+#[test]
+fn a_foreign_oversized_or_cut_result_falls_through() {
+    let (cache, device) = (tempfile::tempdir().unwrap(), &devices()[0]);
+    tune(&context(device, cache.path()), &["a"], 600);
+    let [(path, text)] = &files(&cache.path().join("tuned"))[..] else { panic!("one result") };
+    let with = |text: &str| {
+        fs::write(path, text).unwrap();
+        context(device, cache.path()).values(&INCREMENT, &Class::new("a")).unwrap()
+    };
+    assert_eq!(with(&text.replace(&device.name, "another GPU")).integer("delay"), 12);
+    assert_eq!(with(&text[..text.find("max_threads = 3").unwrap() + 15]).threads(), 32);
+    let oversized = with(&text.replace("max_threads = 32", "max_threads = 1024"));
+    assert_eq!((oversized.threads(), oversized.integer("delay")), (32, 2));
+}
+
+#[test]
+fn tuners_that_run_at_once_or_die_lose_nothing() {
+    let (cache, device) = (tempfile::tempdir().unwrap(), &devices()[0]);
+    let fresh = || context(device, cache.path());
+    std::thread::scope(|scope| {
+        scope.spawn(|| tune(&fresh(), &["a", "c"], 600));
+        scope.spawn(|| tune(&fresh(), &["b", "c"], 600));
+        let dying = scope.spawn(|| {
+            let workloads = ["d", "a"].map(|name| Box::new(Incrementing(name.into())) as _);
+            Tuner::new(&fresh(), Duration::MAX)
+                .tune(&workloads, |family, _| assert_ne!(family, "a"))
+        });
+        assert!(dying.join().is_err());
+    });
+    for class in ["a", "b", "c", "d"] {
+        assert_eq!(delay(&fresh(), &INCREMENT, class).1, Origin::Tuned);
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_take_results_is_refused_at_once() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let tuner = Tuner::new(&context(&devices()[0], file.path()), Duration::MAX);
+    assert_fails(tuner.tune(&[], |_, _| {}), "tuned");
+}

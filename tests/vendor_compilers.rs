@@ -1,0 +1,146 @@
+//! Compiles every kernel with AMD's and Intel's compilers, which need no GPU, and reports the
+//! resources that it takes. `scripts/portability` installs them and runs this.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+
+use hepcl::registry::{Capabilities, Kind, Limits, Specialisation, Target, Vendor, shipped};
+use hepcl::workload::Set;
+use hepcl::{Error, catalog};
+use rayon::prelude::*;
+
+const AMD_LIBRARIES: &str = "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+/// For the chips that Debian's ROCm libraries do not know.
+const LIBCLC: &str = "-nogpulib -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/amdgcn--amdhsa.bc -Wno-linker-warnings";
+
+#[derive(Debug)]
+struct Resources {
+    registers: u32,
+    spilled_bytes: u32,
+    local_bytes: u32,
+}
+
+fn run(command: &str, folder: &Path) -> String {
+    let mut words = command.split_whitespace();
+    let output = Command::new(words.next().unwrap())
+        .args(words)
+        .current_dir(folder)
+        .output()
+        .expect(command);
+    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && !log.contains("warning: "), "{command}\n{log}");
+    log
+}
+
+/// The number after the first `label` in `report`.
+fn figure(report: &str, label: &str) -> Option<u32> {
+    let after = report.split_once(label)?.1;
+    after.split(|c: char| !c.is_ascii_digit()).find(|word| !word.is_empty())?.parse().ok()
+}
+
+fn clang(chip: &str, folder: &Path, options: &str) -> Resources {
+    let libraries = if chip == "gfx90a" { AMD_LIBRARIES } else { LIBCLC };
+    // Local memory may hold fewer groups than the register hint allows for, which is no fault.
+    let flags = "-x cl -target amdgcn-amd-amdhsa -O3 -Wno-pass-failed -Rpass-analysis=kernel-resource-usage -S";
+    let report = run(&format!("clang-19 {flags} {options} -mcpu={chip} {libraries} k.cl"), folder);
+    assert!(!report.contains("Dynamic Stack: True"), "built-ins were left as calls:\n{report}");
+    let [registers, spilled_bytes, local_bytes] =
+        [" VGPRs:", "ScratchSize [bytes/lane]:", "LDS Size [bytes/block]:"]
+            .map(|label| figure(&report, label).unwrap());
+    Resources { registers, spilled_bytes, local_bytes }
+}
+
+fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
+    let flags = "--format zebin -out_dir . -output k -output_no_suffix";
+    run(&format!("ocloc compile -file k.cl -device {chip} -options {options} {flags}"), folder);
+    let report = String::from_utf8_lossy(&std::fs::read(folder.join("k")).unwrap()).into_owned();
+    let scratch =
+        report.split_once("per_thread_memory_buffers").and_then(|(_, rest)| figure(rest, "size:"));
+    Resources {
+        registers: figure(&report, "grf_count:").unwrap(),
+        spilled_bytes: scratch.unwrap_or(0),
+        local_bytes: figure(&report, "slm_size:").unwrap_or(0),
+    }
+}
+
+/// The programs that the tiny workloads ask for with the profile and the limits of `target`.
+fn programs(target: &Target) -> Vec<Specialisation> {
+    let context = common::open(&common::devices()[0], |options| {
+        options.shipped =
+            Some(shipped::names_for(target).iter().map(|&name| name.into()).collect());
+        (options.limits, options.capabilities) = (target.limits, target.capabilities);
+    });
+    for workload in catalog::workloads(Set::Tiny) {
+        match workload.prepare(&context).and_then(|mut trial| trial.check()) {
+            Ok(()) | Err(Error::Unsupported(_)) => {}
+            Err(error) => panic!("{}: {error}", workload.name()),
+        }
+    }
+    let programs = context.programs_in_use();
+    let kernels: BTreeSet<_> =
+        programs.iter().map(|program| program.values.kernel().name).collect();
+    assert_eq!(kernels.len(), catalog::KERNELS.len(), "only {kernels:?} were used");
+    programs
+}
+
+fn check(chip: &str, architecture: &str, local_kib: u32, doubles: bool) {
+    let is_amd = chip.starts_with("gfx");
+    let target = Target {
+        vendor: if is_amd { Vendor::Amd } else { Vendor::Intel },
+        kind: Kind::Gpu,
+        architecture: architecture.into(),
+        compute_units: 100,
+        limits: Limits {
+            threads: if is_amd { 256 } else { 1024 },
+            local_bytes: local_kib << 10,
+            ..Limits::NONE
+        },
+        capabilities: Capabilities {
+            doubles,
+            sub_groups: !is_amd,
+            ptx: false,
+            ..Capabilities::ALL
+        },
+    };
+    let compile = |program: &Specialisation| {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("k.cl"), program.source(&target)).unwrap();
+        let compiler = if is_amd { clang } else { ocloc };
+        compiler(chip, folder.path(), &program.options(&target))
+    };
+    let programs = programs(&target);
+    let used: Vec<_> = programs.par_iter().map(compile).collect();
+
+    let mut faults = vec![];
+    for (program, used) in programs.iter().zip(used) {
+        let kernel = program.values.kernel().name;
+        let Resources { registers, spilled_bytes, local_bytes } = used;
+        println!(
+            "{chip:<8} {kernel:<20} {registers:>3} registers, {spilled_bytes} B spilled, {local_bytes} B local"
+        );
+        if spilled_bytes > 0 || local_bytes > target.limits.local_bytes {
+            faults.push(format!("{kernel} takes {used:?} with\n{}", program.variant));
+        }
+    }
+    assert!(faults.is_empty(), "on {chip}:\n{}", faults.join("\n"));
+}
+
+macro_rules! chips {
+    ($($name:ident: $arguments:tt,)+) => {$(
+        #[test]
+        #[ignore = "needs the compilers that scripts/portability installs"]
+        fn $name() {
+            check $arguments;
+        }
+    )+};
+}
+chips! {
+    amd_mi200: ("gfx90a", "gfx90a", 64, true),
+    amd_mi300: ("gfx942", "gfx942", 64, true),
+    amd_rdna3: ("gfx1100", "gfx1100", 64, true),
+    intel_arc: ("acm-g10", "xe-12.55", 64, false),
+    intel_max: ("pvc", "xe-12.60", 128, true),
+}
