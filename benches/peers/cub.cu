@@ -132,13 +132,17 @@ int main() {
         std::string words = name, domain, type, data, unit;
         std::replace(words.begin(), words.end(), '/', ' ');
         Case job;
-        std::istringstream(words) >> domain >> job.operation >> type >> job.bins >> data >> job.bytes >> unit;
-        const bool is_known = job.operation == "even" || job.operation == "range" || job.operation == "multi";
+        std::istringstream(words) >> domain >> job.operation >> type >> job.bins >> data >>
+            job.bytes >> unit;
+        const bool is_known =
+            job.operation == "even" || job.operation == "range" || job.operation == "multi";
         if (domain != "hist" || !is_known) {
             continue;
         }
         job.bytes <<= unit == "GiB" ? 30 : unit == "MiB" ? 20 : unit == "KiB" ? 10 : 0;
-        job.data = data == "uniform" ? Data::uniform : data == "normal" ? Data::normal : Data::constant;
+        job.data = data == "uniform"  ? Data::uniform
+                   : data == "normal" ? Data::normal
+                                      : Data::constant;
         const double time = type == "u8"    ? time_case<uint8_t>(job, 256)
                             : type == "u16" ? time_case<uint16_t>(job, 65536)
                             : type == "i32" ? time_case<int32_t>(job, 1e6)

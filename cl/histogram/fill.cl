@@ -90,9 +90,11 @@ INLINE void add(const Visitor *self, uint slot, Weight weight) {
     const uint index = MAX_THREADS == 1 ? cell : cell * self->layout.copies;
     const uint earlier = increment(self->counts + self->copy + index);
     add_to_partial(self->partials + self->copy + index, weight);
-    if (WEIGHT_BITS && earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
+#ifdef DRAIN_PERIOD
+    if (earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
         drain(self->partials + self->copy + index, &self->totals[slot]);
     }
+#endif
 }
 
 // Returns whether a careless attempt may have got one wrong.

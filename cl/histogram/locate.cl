@@ -65,10 +65,10 @@ INLINE uint position_by_value(const Axis *axis, Sample sample) {
     const float floor = as_float(axis->shift_or_floor);
     const float ceiling = as_float(axis->multiplier_or_ceiling);
     // Truncation would lift samples just below the origin to zero, so they drop to the floor.
-    return (int)(scaled >= 0 ? (scaled < ceiling ? scaled : ceiling) : floor);
+    return (int)(scaled >= 0 ? fmin(scaled, ceiling) : floor);
 }
 
-// Checks are rare but long, so a first attempt skips them and only notes whether any was due.
+// Checks in global memory are rare but long, so a first attempt only notes whether any is due.
 typedef struct {
     bool is_careful;
     bool is_in_doubt;
@@ -83,6 +83,10 @@ INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint 
     }
     if (method == CHECKED) {
         const bool is_due = (position & ((1u << axis->fraction_bits) - 1)) < axis->doubt;
+        if (LOCAL_TABLES) {
+            // So cheap that no branch pays. Where none is due, all threads read the same dummy.
+            return whole - (key < thresholds[is_due ? whole : 0]);
+        }
         attempt->is_in_doubt |= is_due;
         return attempt->is_careful && is_due ? whole - (key < thresholds[whole]) : whole;
     }

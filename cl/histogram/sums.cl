@@ -6,7 +6,6 @@
 
 typedef uint Partial;
 typedef uint Total;
-#define DRAIN_PERIOD UINT_MAX
 #define add_to_partial(partial, weight)
 #define add_to_total(total, weight)
 #define drain(partial, total)
@@ -85,7 +84,6 @@ INLINE void drain(local Partial *partial, global Total *total) {
 // the smallest subnormal. They need only 32-bit atomics, and never round.
 // Defines: FRACTION_BITS, SQUARE_SHIFT, SUM_WORDS, SQUARE_WORDS.
 
-#define DRAIN_PERIOD UINT_MAX
 #define EXPONENT_MASK ((1u << (WEIGHT_BITS - 1 - FRACTION_BITS)) - 1)
 #define SEEN_PLUS_INFINITY 1
 #define SEEN_MINUS_INFINITY 2
@@ -101,13 +99,15 @@ typedef Total Partial;
 
 INLINE ulong shifted_square(ulong mantissa) {
     const ulong low = mantissa * mantissa;
-    return SQUARE_SHIFT ? mul_hi(mantissa, mantissa) << (64 - SQUARE_SHIFT) % 64 | low >> SQUARE_SHIFT
-                        : low;
+    return SQUARE_SHIFT
+               ? mul_hi(mantissa, mantissa) << (64 - SQUARE_SHIFT) % 64 | low >> SQUARE_SHIFT
+               : low;
 }
 
 #define DEFINE_ADDITION(add_weight, add_integer, space)                                            \
     /* Adds or subtracts magnitude * 2^bit, carrying as far as needed. */                          \
-    INLINE void add_integer(space uint *words, uint count, uint bit, ulong magnitude, bool minus) { \
+    INLINE void add_integer(space uint *words, uint count, uint bit, ulong magnitude,              \
+                            bool minus) {                                                          \
         ulong rest = magnitude >> (32 - bit % 32);                                                 \
         uint digit = magnitude << bit % 32;                                                        \
         for (uint word = bit / 32; word < count && (digit | rest) != 0; word++) {                  \

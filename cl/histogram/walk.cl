@@ -22,7 +22,7 @@ typedef uint Weight;
 #if VECTORISED
 #define PACKS_AT_ONCE AT_LEAST_ONE(ITEMS_PER_THREAD / PACK_VECTORS)
 #else
-#define PACKS_AT_ONCE AT_LEAST_ONE(ITEMS_PER_THREAD * VECTOR_WORDS / AXES)
+#define PACKS_AT_ONCE AT_LEAST_ONE(ITEMS_PER_THREAD *VECTOR_WORDS / AXES)
 #endif
 #define TILE_PACKS (PACKS_AT_ONCE * MAX_THREADS)
 
@@ -43,9 +43,10 @@ typedef struct {
     uint padding;
 } Shape;
 
+// Not `restrict`: that would let compilers put off each load until its pack is visited.
 typedef struct {
-    global const Sample *restrict columns[MAX_COLUMNS];
-    global const Weight *restrict weights;
+    global const Sample *columns[MAX_COLUMNS];
+    global const Weight *weights;
     Shape shape;
 } Region;
 
@@ -64,8 +65,8 @@ typedef struct Visitor Visitor;
 INLINE void visit(Visitor *visitor, const Pixel *pixels, uint count);
 
 #define REGION_PARAMETERS                                                                          \
-    global const Sample *restrict first, global const Sample *restrict second,                     \
-        global const Sample *restrict third, global const Weight *restrict weights, Shape shape
+    global const Sample *first, global const Sample *second, global const Sample *third,           \
+        global const Weight *weights, Shape shape
 #define REGION_ARGUMENTS {{first, second, third}, weights, shape}
 
 INLINE global const Sample *samples_at(const Region *region, uint column, Place place) {
@@ -114,7 +115,8 @@ INLINE void load_pack(Pack *pack, const Region *region, Place place) {
 // Element `index` of an array of `bits`-bit elements, in the low bits.
 INLINE ulong element(const uint *words, uint index, uint bits) {
     const uint first = index * bits / 32;
-    return bits == 64 ? upsample(words[first + 1], words[first]) : words[first] >> index * bits % 32;
+    return bits == 64 ? upsample(words[first + 1], words[first])
+                      : words[first] >> index * bits % 32;
 }
 
 INLINE void visit_pack(Visitor *visitor, const Pack *pack) {

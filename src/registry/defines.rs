@@ -84,6 +84,25 @@ impl Specialisation {
         [self.defines(target).to_string()].into_iter().chain(files).collect()
     }
 
+    /// Puts true file names and lines into a log of NVIDIA's compiler, which ignores `#line`.
+    pub(crate) fn attribute(&self, target: &Target, log: &str) -> String {
+        let mut first_line = self.defines(target).0.len() + 2;
+        let mut starts = vec![];
+        for file in self.values.kernel.all_sources() {
+            starts.push((first_line, file.name));
+            first_line += file.text.matches('\n').count() + 2;
+        }
+        let attributed = |message: &str| {
+            let (line, rest) = message.strip_prefix("<kernel>:")?.split_once(':')?;
+            let line: usize = line.parse().ok()?;
+            let (start, name) = starts.iter().rfind(|file| file.0 <= line)?;
+            Some(format!("{name}:{}:{rest}", line - start + 1))
+        };
+        log.split_inclusive('\n')
+            .map(|message| attributed(message).unwrap_or(message.into()))
+            .collect()
+    }
+
     /// The compiler's options.
     pub fn options(&self, target: &Target) -> String {
         match self.nvidia_registers(target) {

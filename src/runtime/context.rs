@@ -140,7 +140,13 @@ impl Context {
         let (name, target) = (values.kernel().name, self.target());
         let wanted = Specialisation { values: values.clone(), variant };
         let (source, options) = (wanted.source(target), wanted.options(target));
-        let function = self.session.programs.get(self.session.queue()?, name, &source, &options)?;
+        let function = self.session.programs.get(self.session.queue()?, name, &source, &options);
+        let function = function.map_err(|error| match error {
+            Error::Build { kernel, log } => {
+                Error::Build { kernel, log: wanted.attribute(target, &log) }
+            }
+            other => other,
+        })?;
         lock(&self.settings).compiled.insert((name, wanted.defines(target).to_string()), wanted);
         Ok(Program::new(self.session.clone(), function, values))
     }

@@ -4,7 +4,7 @@ use super::search::Point;
 use super::timing::median;
 use super::{Effort, Trial, Workload};
 use crate::registry::{Class, Profile, Values};
-use crate::{Context, Result};
+use crate::{Context, Error, Result};
 
 /// Finalists take turns this often, so that a drifting clock favours none.
 const FINAL_ROUNDS: usize = 3;
@@ -58,6 +58,18 @@ impl Rig {
     pub fn check(&mut self, point: &Point) -> Result<()> {
         self.apply(point)?;
         self.trials.iter_mut().try_for_each(|trial| trial.check())
+    }
+
+    /// The rough time at `point`; `None` if it is ruled out, fails to build or launch, or is wrong.
+    pub fn try_out(&mut self, point: &Point) -> Option<Duration> {
+        let result = self.check(point).and_then(|()| self.time(point, Effort::ROUGH));
+        let level = match result {
+            Err(Error::WrongResult(_)) => log::Level::Warn,
+            _ => log::Level::Debug,
+        };
+        let values = || point.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+        log::log!(level, "candidate {}: {result:?}", values());
+        result.ok()
     }
 
     /// The mean time of the trials.

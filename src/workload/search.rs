@@ -33,6 +33,10 @@ impl Search {
         Self { candidates, best: start, hints: hints.into(), seen, dimension: 0, leaps: 0, random }
     }
 
+    pub fn best(&self) -> &Point {
+        &self.best
+    }
+
     pub fn move_to(&mut self, better: Point) {
         (self.best, self.leaps) = (better, 0);
     }

@@ -1,16 +1,14 @@
 use std::time::{Duration, Instant};
 
-use log::Level;
-
 use super::rig::Rig;
-use super::search::Search;
+use super::search::{Point, Search};
 use super::{Effort, Workload};
 use crate::registry::Values;
 use crate::{Context, Error, Result};
 
 /// A point must take this share of the time of another, or less, to count as faster.
 const FASTER: f64 = 0.995;
-/// The rough winners that are timed again, beside the starting point.
+/// The rough winners that are timed again.
 const FINALISTS: usize = 3;
 /// A family gets time for this many candidates, even if later ones must then go without.
 const FEWEST_CANDIDATES: u32 = 6;
@@ -115,47 +113,24 @@ impl Tuner {
         let began = Instant::now();
         let mut rig = Rig::new(&self.context, members)?;
         let start = rig.point(&[]);
-        let mut best = rig.time(&start, Effort::ROUGH)?;
         let share = share.max(rig.first_run * FEWEST_CANDIDATES).min(left);
 
         let hints = winners.iter().rev().take(HINTS).map(|winner| rig.point(winner)).collect();
-        let mut search = Search::new(rig.candidates(), start.clone(), hints);
-        let mut timed = vec![];
-        while let Some(point) = search.propose().filter(|_| began.elapsed() < share) {
+        let search = Search::new(rig.candidates(), start.clone(), hints);
+        let finalists = explore(&mut rig, search, || {
             report();
-            let result = rig.check(&point).and_then(|()| rig.time(&point, Effort::ROUGH));
-            let level = if matches!(result, Err(Error::WrongResult(_))) {
-                Level::Warn
-            } else {
-                Level::Debug
-            };
-            log::log!(
-                level,
-                "candidate {}: {result:?}",
-                point.iter().map(|value| format!("{value} ")).collect::<String>().trim_end()
-            );
-            let Ok(time) = result else { continue };
-            if time < best.mul_f64(FASTER) {
-                best = time;
-                search.move_to(point.clone());
-            }
-            timed.push((time, point));
-        }
-
-        timed.sort_by_key(|&(time, _)| time);
-        let finalists = timed.into_iter().take(FINALISTS).map(|(_, point)| point);
-        let finalists: Vec<_> = [start].into_iter().chain(finalists).collect();
+            began.elapsed() < share
+        })?;
         let times = rig.time_in_turns(&finalists)?;
-        let before = times[0];
-        let (after, winner) = times
-            .into_iter()
-            .zip(&finalists)
-            .min_by_key(|&(time, _)| time)
-            .unwrap_or((before, &finalists[0]));
-        if after > before.mul_f64(FASTER) {
+        let fastest = times.into_iter().zip(finalists).min_by_key(|&(time, _)| time);
+        let winner = simplify(&mut rig, fastest.map_or(start.clone(), |(_, point)| point), &start)?;
+
+        let times = rig.time_in_turns(&[start.clone(), winner.clone()])?;
+        let (before, after) = (times[0], times[1]);
+        if winner == start || after > before.mul_f64(FASTER) {
             return Ok(Outcome::Unchanged(before));
         }
-        rig.check(winner)?;
+        rig.check(&winner)?;
         let in_use = rig.context.values_in_use();
         for (class, values) in &in_use {
             self.context.store_tuned(class, values)?;
@@ -163,6 +138,43 @@ impl Tuner {
         winners.push(in_use.into_iter().map(|(_, values)| values).collect());
         Ok(Outcome::Improved { before, after })
     }
+}
+
+/// Times candidates roughly while there is time, and returns the best few.
+fn explore(
+    rig: &mut Rig,
+    mut search: Search,
+    mut has_time: impl FnMut() -> bool,
+) -> Result<Vec<Point>> {
+    let mut best = rig.time(search.best(), Effort::ROUGH)?;
+    let mut timed = vec![];
+    while let Some(point) = search.propose().filter(|_| has_time()) {
+        let Some(time) = rig.try_out(&point) else { continue };
+        if time < best.mul_f64(FASTER) {
+            best = time;
+            search.move_to(point.clone());
+        }
+        timed.push((time, point));
+    }
+    timed.sort_by_key(|&(time, _)| time);
+    Ok(timed.into_iter().take(FINALISTS).map(|(_, point)| point).collect())
+}
+
+/// Takes back each change that gains nothing. Noise chose it, and it may slow other problems of
+/// the class.
+fn simplify(rig: &mut Rig, mut winner: Point, start: &Point) -> Result<Point> {
+    let allowed = rig.time_in_turns(std::slice::from_ref(&winner))?[0].div_f64(FASTER);
+    for (dimension, value) in start.iter().enumerate() {
+        let mut simpler = winner.clone();
+        simpler[dimension] = value.clone();
+        // A second try, so that one slow timing does not keep a change.
+        if simpler != winner
+            && (0..2).any(|_| rig.try_out(&simpler).is_some_and(|time| time <= allowed))
+        {
+            winner = simpler;
+        }
+    }
+    Ok(winner)
 }
 
 fn families(workloads: &[Box<dyn Workload>]) -> Vec<(String, Vec<&dyn Workload>)> {

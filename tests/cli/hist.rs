@@ -116,7 +116,9 @@ fn a_small_file_starts_no_driver() {
         shell.write("data", "1").run(arguments).unwrap();
         let logs = std::fs::read_dir(&shell.folder).unwrap().map(|entry| entry.unwrap().path());
         let log: String = logs.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
-        ["pocl", "nvidia", "amdocl", "igdrcl"].iter().any(|driver| log.contains(driver))
+        ["libpocl", "libnvidia-opencl", "libamdocl", "libigdrcl"]
+            .iter()
+            .any(|driver| log.contains(driver))
     };
     assert!(!loads_a_driver(HIST));
     assert!(loads_a_driver("devices"));

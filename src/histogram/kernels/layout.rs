@@ -81,7 +81,7 @@ impl Layout {
             _ => cells,
         };
         let copy_words = local_cells * cell_words;
-        let is_staged = locators.are_tables_hot
+        let is_staged = (locators.are_tables_hot || value("local_checks") == 1)
             && kind != Cells::ByteValues
             && locators.tables.len() + copy_words + owner_words <= limit;
         let table_words = if is_staged { locators.tables.len() } else { 0 };

@@ -49,7 +49,7 @@ pub(super) struct Locators {
     pub axes: Vec<AxisArgument>,
     pub methods: u32,
     pub tables: Buffer<u32>,
-    /// Whether every sample reads the tables, not just the odd one.
+    /// Whether every sample reads the tables, not just those near an edge.
     pub are_tables_hot: bool,
 }
 

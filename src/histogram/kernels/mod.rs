@@ -89,6 +89,14 @@ pub static FILL: Kernel = Kernel::new(
         &[0, 1],
     ),
     Parameter::integer(
+        "local_checks",
+        "1 checks samples near even edges in local memory, where those fit; 0 in global memory",
+        [0, 1],
+        |_| 0,
+        &[0, 1],
+    )
+    .host_only(),
+    Parameter::integer(
         "guide_density",
         "cells per bin in the table that shortens the search among uneven edges",
         [1, 16],
