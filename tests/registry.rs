@@ -42,7 +42,7 @@ fn each_value_comes_from_the_first_source_that_has_one() {
     assert_eq!(lookup(&context, "", "walk"), ("interleaved".into(), Origin::Override));
     assert_eq!(lookup(&context, "u8 small", "max_slices"), (3.into(), Origin::UserProfile));
     assert_eq!(lookup(&context, "large even u8", "max_slices"), (5.into(), Origin::UserProfile));
-    assert_eq!(lookup(&context, "", "shared_histograms"), (32.into(), Origin::Shipped("nvidia")));
+    assert_eq!(lookup(&context, "", "spare_cell"), (1.into(), Origin::Shipped("nvidia")));
     assert_eq!(lookup(&context, "", "max_grid_size"), (2048.into(), Origin::Default));
 }
 

@@ -163,7 +163,8 @@ INLINE void flush(const Visitor *self) {
 
 KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
                            global const uint *restrict tables, global ulong *counts,
-                           global Total *totals, global uint *own_copies) {
+                           global Total *totals, global uint *own_copies, global ulong *spare,
+                           uint spare_slots) {
     local uint pool[POOL_WORDS] __attribute__((aligned(8)));
     const Region region = REGION_ARGUMENTS;
     const uint slices = CELLS == ONE_SLICE ? layout.slices : 1;
@@ -188,6 +189,9 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
         .totals = totals,
     };
 
+    for (uint slot = get_global_id(0); slot < spare_slots; slot += get_global_size(0)) {
+        spare[slot] = 0;
+    }
     FOR_GROUP(word, layout.owners_at) {
         pool[word] = word < layout.partials_at ? tables[word] : 0;
     }

@@ -9,6 +9,8 @@ use super::{Axis, MAX_CHANNELS, Region, Sample, Sum, Weight, host};
 use crate::error::ensure;
 use crate::{Buffer, Context, Input, Result};
 
+const MOST_SPARE_SLOTS: usize = 1 << 15;
+
 /// The axes of a histogram, and how pixels map to its slots.
 #[derive(Clone, Debug)]
 pub(super) struct Binning {
@@ -86,6 +88,10 @@ pub(super) struct Contents {
     /// In the form of `accumulator`.
     pub totals: Buffer<u64>,
     pub accumulator: Accumulator,
+    /// Other counts, to change places with on clearing; empty where that does not pay. A fill zeroes
+    /// them in passing, which saves a launch: a third of the time of a small fill.
+    pub spare: Buffer<u64>,
+    pub is_spare_zero: bool,
 }
 
 #[derive(Debug)]
@@ -100,10 +106,13 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn new(context: &Context, binning: Binning, accumulator: Accumulator) -> Result<Self> {
+        let has_spare = !context.is_host() && binning.slots() <= MOST_SPARE_SLOTS;
         let contents = Contents {
             counts: context.zeros(binning.slots())?,
             totals: context.zeros(binning.slots() * accumulator.total_words() / 2)?,
             accumulator,
+            spare: context.allocate(if has_spare { binning.slots() } else { 0 })?,
+            is_spare_zero: false,
         };
         let (thresholds, filler) = Default::default();
         Ok(Self { context: context.clone(), binning, contents, thresholds, filler })
@@ -146,8 +155,12 @@ impl Engine {
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        self.contents.counts.clear()?;
-        self.contents.totals.clear()
+        let Contents { counts, totals, spare, is_spare_zero, .. } = &mut self.contents;
+        match std::mem::take(is_spare_zero) {
+            true => std::mem::swap(counts, spare),
+            false => counts.clear()?,
+        }
+        totals.clear()
     }
 
     pub fn counts(&self) -> &Buffer<u64> {

@@ -21,7 +21,9 @@ pub(super) struct Search {
     best: Point,
     hints: VecDeque<Point>,
     seen: HashSet<Point>,
-    dimension: usize,
+    /// The dimensions that have candidates; those with the fewest, the quickest to settle, first.
+    free: Vec<usize>,
+    turn: usize,
     leaps: usize,
     random: Pcg64Mcg,
 }
@@ -30,7 +32,10 @@ impl Search {
     /// `hints` are points worth trying first.
     pub fn new(candidates: Vec<Vec<Value>>, start: Point, hints: Vec<Point>) -> Self {
         let (seen, random) = (HashSet::from([start.clone()]), Pcg64Mcg::seed_from_u64(0));
-        Self { candidates, best: start, hints: hints.into(), seen, dimension: 0, leaps: 0, random }
+        let mut free: Vec<_> =
+            (0..candidates.len()).filter(|&d| !candidates[d].is_empty()).collect();
+        free.sort_by_key(|&dimension| candidates[dimension].len());
+        Self { candidates, best: start, hints: hints.into(), seen, free, turn: 0, leaps: 0, random }
     }
 
     pub fn best(&self) -> &Point {
@@ -51,27 +56,26 @@ impl Search {
         }
     }
 
+    /// Finishes with one dimension before it turns to the next.
     fn step(&mut self) -> Option<Point> {
-        let count = self.candidates.len();
-        let mut steps =
-            (0..count).map(|turn| (self.dimension + turn) % count).flat_map(|dimension| {
-                self.candidates[dimension].iter().map(move |value| (dimension, value))
+        let mut turns = self.turn..self.turn + self.free.len();
+        let (turn, point) = turns.find_map(|turn| {
+            let dimension = self.free[turn % self.free.len()];
+            let mut steps = self.candidates[dimension].iter().map(|value| {
+                let mut point = self.best.clone();
+                point[dimension] = value.clone();
+                point
             });
-        let (dimension, point) = steps.find_map(|(dimension, value)| {
-            let mut point = self.best.clone();
-            point[dimension] = value.clone();
-            (!self.seen.contains(&point)).then_some((dimension, point))
+            Some((turn, steps.find(|point| !self.seen.contains(point))?))
         })?;
-        self.dimension = dimension;
+        self.turn = turn;
         Some(point)
     }
 
     fn leap(&mut self) -> Option<Point> {
         self.leaps += 1;
-        let free: Vec<_> =
-            (0..self.candidates.len()).filter(|&d| self.candidates[d].len() > 1).collect();
         let mut point = self.best.clone();
-        for &dimension in free.sample(&mut self.random, 2 + self.leaps % 2) {
+        for &dimension in self.free.sample(&mut self.random, 2 + self.leaps % 2) {
             point[dimension] = self.candidates[dimension].choose(&mut self.random)?.clone();
         }
         (self.leaps <= PATIENCE).then_some(point)

@@ -69,6 +69,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("1,5\n2,25\n", "", "line 1 is ambiguous"),
         ("x;y\n1,234;1\n", "--column x", "may be 1234 or 1.234"),
         ("x;y\n1.5;1\n2,5;1\n", "--column x", "line 3: `2,5` has another decimal mark"),
+        ("\n", "", "the file is empty"),
         ("\0\0\0", "", "neither a text file"),
     ];
     for (table, options, cause) in cases {

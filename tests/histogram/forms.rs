@@ -23,9 +23,11 @@ fn fills_of_any_type_accumulate_until_cleared() {
         histogram.fill(&context.upload(&[1.5f32, -1.0]).unwrap()).unwrap();
         histogram.fill(&context.zeros::<i64>(0).unwrap()).unwrap();
         assert_eq!(histogram.slots().to_vec().unwrap(), [1, 2, 1, 1, 0]);
-        histogram.clear().unwrap();
-        histogram.fill(&[2u8]).unwrap();
-        assert_eq!(histogram.slots().to_vec().unwrap(), [0, 0, 1, 0, 0]);
+        for (clears, fills) in [(1, 1), (1, 2), (2, 0), (1, 1), (1, 0), (1, 3)] {
+            (0..clears).for_each(|_| histogram.clear().unwrap());
+            (0..fills).for_each(|_| histogram.fill(&[2u8]).unwrap());
+            assert_eq!(histogram.slots().to_vec().unwrap(), [0, 0, fills, 0, 0]);
+        }
     }
 }
 

@@ -13,6 +13,9 @@ use crate::table::{Columns, Sink, Table};
 /// Neighbouring bins are merged to keep a chart within this many bars.
 const MOST_TERMINAL_BARS: usize = 200;
 const MOST_PLOTTED_BARS: usize = 2000;
+/// Labels have more significant digits than the fewest only to tell their edges apart.
+const FEWEST_DIGITS: usize = 6;
+const ALL_DIGITS: usize = 17;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("axis").required(true), allow_negative_numbers = true)]
@@ -158,10 +161,18 @@ impl Report {
     }
 
     fn print(&self) -> Result<()> {
+        let blurs = |digits| {
+            let mut bars = self.merged(MOST_TERMINAL_BARS);
+            bars.any(|(low, high, _)| {
+                low != high && rounded(low, digits - 1) == rounded(high, digits - 1)
+            })
+        };
+        let digits =
+            (FEWEST_DIGITS..ALL_DIGITS).find(|&digits| !blurs(digits)).unwrap_or(ALL_DIGITS);
         let bar = |(low, high, height): (_, _, f64)| Bar {
-            label: format!("[{low}, {high})"),
+            label: format!("[{}, {})", rounded(low, digits), rounded(high, digits)),
             height,
-            text: Number::from(height).to_string(),
+            text: rounded(height.into(), FEWEST_DIGITS).to_string(),
         };
         let mut bars: Vec<_> = self.merged(MOST_TERMINAL_BARS).map(bar).collect();
         if let Some(last) = bars.last_mut().filter(|_| self.closed) {
@@ -177,5 +188,15 @@ impl Report {
             self.counts.iter().sum::<u64>()
         );
         Ok(())
+    }
+}
+
+/// Whole numbers keep all their digits.
+fn rounded(number: Number, digits: usize) -> Number {
+    match number {
+        Number::Real(real) if real.fract() != 0.0 => {
+            format!("{real:.*e}", digits - 1).parse().unwrap_or(number)
+        }
+        whole => whole,
     }
 }

@@ -137,6 +137,7 @@ impl Filler {
                 walkers = walkers.min(worthwhile).min(context.target().compute_units as usize);
             }
             let own_copies = context.scratch(own_copies, walkers * layout.own_words())?;
+            let to_zero = if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
             let [first, second, third, weights] = arrays.map(|array| array.0);
             let args = [
                 first,
@@ -150,10 +151,13 @@ impl Filler {
                 Arg::output(&mut contents.counts),
                 Arg::output(&mut contents.totals),
                 Arg::output(own_copies),
+                Arg::output(&mut contents.spare),
+                Arg::value(&to_zero),
             ];
             // SAFETY: the piece lies within every array, and the locators give no slot outside
             // the binning, for which the contents and the layout were sized.
             unsafe { program.launch(Grid::Groups(walkers * slices), &args) }?;
+            contents.is_spare_zero = !contents.spare.is_empty();
         }
         Ok(())
     }

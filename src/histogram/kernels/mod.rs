@@ -10,7 +10,7 @@ mod walk;
 pub(super) use extent::extent;
 pub(super) use fill::{Filler, class};
 
-use crate::registry::{Constraint, Kernel, Parameter, Source, embed, headers};
+use crate::registry::{Constraint, Kernel, Kind, Parameter, Source, embed, headers};
 
 const SAMPLE: Source = embed!("histogram/sample.cl");
 const WALK: Source = embed!("histogram/walk.cl");
@@ -53,7 +53,7 @@ pub static FILL: Kernel = Kernel::new(
         "shared_histograms",
         "the most copies of the histogram in a group's local memory",
         [1, 64],
-        |_| 8,
+        |_| 32,
         &[1, 2, 4, 8, 16, 32],
     )
     .host_only(),
@@ -92,7 +92,7 @@ pub static FILL: Kernel = Kernel::new(
         "local_checks",
         "1 checks samples near even edges in local memory, where those fit; 0 in global memory",
         [0, 1],
-        |_| 0,
+        |target| (target.kind == Kind::Gpu).into(),
         &[0, 1],
     )
     .host_only(),

@@ -25,7 +25,7 @@ impl Function {
     pub fn from_source(queue: &Queue, name: &str, source: &str, options: &str) -> Result<Self> {
         let program =
             Handle::create("clCreateProgramWithSource", ffi::clReleaseProgram, |status| {
-                let (context, start) = (queue.context as Raw, source.as_ptr().cast());
+                let (context, start) = (queue.context.raw, source.as_ptr().cast());
                 // SAFETY: one string, with its length.
                 unsafe { ffi::clCreateProgramWithSource(context, 1, &start, &source.len(), status) }
             })?;
@@ -36,7 +36,7 @@ impl Function {
     pub fn from_binary(queue: &Queue, name: &str, binary: &[u8], options: &str) -> Result<Self> {
         let program =
             Handle::create("clCreateProgramWithBinary", ffi::clReleaseProgram, |status| {
-                let (context, device) = (queue.context as Raw, &queue.device.0);
+                let (context, device) = (queue.context.raw, &queue.device.0);
                 let (len, start) = (&binary.len(), &binary.as_ptr());
                 // SAFETY: one binary with its length, for one device.
                 unsafe {

@@ -22,12 +22,14 @@ pub(super) use queue::{Memory, Pinned, Queue};
 use crate::{Error, Result};
 
 type Raw = *mut c_void;
+/// One of the `clRetain…` and `clRelease…` functions.
+type Counter = unsafe extern "system" fn(Raw) -> cl_int;
 
 /// One reference to an OpenCL object.
 #[derive(Debug)]
 struct Handle {
     raw: Raw,
-    release: unsafe extern "system" fn(Raw) -> cl_int,
+    release: Counter,
 }
 
 // SAFETY: every OpenCL call is thread-safe but `clSetKernelArg`, for which `Function` takes `&mut`.
@@ -39,13 +41,22 @@ impl Handle {
     /// Owns the result of `create`, an OpenCL function that reports its status through a pointer.
     fn create(
         call: &'static str,
-        release: unsafe extern "system" fn(Raw) -> cl_int,
+        release: Counter,
         create: impl FnOnce(*mut cl_int) -> Raw,
     ) -> Result<Self> {
         let mut status = ffi::CL_SUCCESS;
         let raw = create(&mut status);
         check(call, status)?;
         Ok(Self { raw, release })
+    }
+
+    /// Takes a further reference to someone else's object.
+    ///
+    /// # Safety
+    /// `raw` must be alive, and the two functions must be those for its type.
+    unsafe fn share(raw: Raw, retain: Counter, release: Counter) -> Result<Self> {
+        // SAFETY: as the caller promises.
+        check("clRetain", unsafe { retain(raw) }).map(|()| Self { raw, release })
     }
 }
 

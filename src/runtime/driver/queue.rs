@@ -11,8 +11,7 @@ use crate::error::ensure;
 #[derive(Clone, Debug)]
 pub struct Queue {
     pub(super) handle: Arc<Handle>,
-    /// Kept alive by the queue.
-    pub(super) context: usize,
+    pub(super) context: Arc<Handle>,
     pub device: DeviceId,
 }
 
@@ -34,7 +33,7 @@ impl Queue {
             // SAFETY: the context was made for this device.
             unsafe { ffi::clCreateCommandQueue(context.raw, device.0, 0, status) }
         })?;
-        Ok(Self { handle: Arc::new(queue), context: context.raw as usize, device })
+        Ok(Self { handle: Arc::new(queue), context: Arc::new(context), device })
     }
 
     pub fn adopt(queue: &ocl::Queue) -> Result<Self> {
@@ -50,12 +49,14 @@ impl Queue {
             info(ffi::CL_QUEUE_PROPERTIES)? & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
             "the queue runs commands out of order; hepcl needs an in-order queue"
         );
-        let context = info(ffi::CL_QUEUE_CONTEXT)? as usize;
+        let context = info(ffi::CL_QUEUE_CONTEXT)? as Raw;
         let device = DeviceId(info(ffi::CL_QUEUE_DEVICE)? as Raw);
-        // SAFETY: the handle is alive, and the new reference goes to a `Handle`.
-        check("clRetainCommandQueue", unsafe { ffi::clRetainCommandQueue(raw) })?;
-        let handle = Arc::new(Handle { raw, release: ffi::clReleaseCommandQueue });
-        Ok(Self { handle, context, device })
+        // SAFETY: the caller's queue keeps both alive, and each has its own pair of functions.
+        let (handle, context) = unsafe {
+            let handle = Handle::share(raw, ffi::clRetainCommandQueue, ffi::clReleaseCommandQueue)?;
+            (handle, Handle::share(context, ffi::clRetainContext, ffi::clReleaseContext)?)
+        };
+        Ok(Self { handle: Arc::new(handle), context: Arc::new(context), device })
     }
 
     /// Shares a buffer of this queue's context, and returns its size in bytes.
@@ -68,13 +69,14 @@ impl Queue {
             };
             query("clGetMemObjectInfo", ask).map(|answer| number(&answer) as usize)
         };
-        if info(ffi::CL_MEM_CONTEXT)? != self.context {
+        if info(ffi::CL_MEM_CONTEXT)? != self.context.raw as usize {
             return Err(crate::Error::MixedContexts);
         }
         let bytes = info(ffi::CL_MEM_SIZE)?;
-        // SAFETY: the handle is alive, and the new reference goes to a `Handle`.
-        check("clRetainMemObject", unsafe { ffi::clRetainMemObject(raw) })?;
-        Ok((Memory(Handle { raw, release: ffi::clReleaseMemObject }), bytes))
+        // SAFETY: `memory` keeps the buffer alive.
+        let handle =
+            unsafe { Handle::share(raw, ffi::clRetainMemObject, ffi::clReleaseMemObject) }?;
+        Ok((Memory(handle), bytes))
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Memory> {
@@ -84,7 +86,7 @@ impl Queue {
     fn create_buffer(&self, flags: ffi::cl_mem_flags, bytes: usize) -> Result<Memory> {
         let memory = Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| {
             // SAFETY: the context is alive, and no host pointer is given.
-            unsafe { ffi::clCreateBuffer(self.context as Raw, flags, bytes, null_mut(), status) }
+            unsafe { ffi::clCreateBuffer(self.context.raw, flags, bytes, null_mut(), status) }
         });
         memory.map(Memory)
     }

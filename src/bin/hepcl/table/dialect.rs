@@ -99,6 +99,7 @@ impl Dialect {
     /// `head` is the file's first whole lines.
     pub fn detect(head: &[u8], wanted: &Columns) -> Result<Self> {
         ensure!(!head.contains(&0), "this is neither a text file nor a .npy file");
+        ensure!(!head.trim_ascii().is_empty(), "the file is empty");
         let delimiter = wanted.delimiter.map_or_else(|| detect_delimiter(head, wanted), Ok)?;
         let rows = split(head, delimiter)?;
         let body = body(&rows);
