@@ -1,14 +1,23 @@
 //! Every built-in kernel and workload. What is listed here can be profiled, timed and tuned.
 
+use crate::lattice::gauge;
 use crate::registry::Kernel;
 use crate::workload::{Domain, Set, Workload, bandwidth};
 use crate::{Context, Device, Error, Options, Result, histogram};
 
 /// The built-in kernels.
-pub static KERNELS: &[&Kernel] =
-    &[&bandwidth::READ, &histogram::kernels::FILL, &histogram::kernels::EXTENT];
+pub static KERNELS: &[&Kernel] = &[
+    &bandwidth::READ,
+    &histogram::kernels::FILL,
+    &histogram::kernels::EXTENT,
+    &gauge::kernels::COPY,
+    &gauge::kernels::LINKS,
+    &gauge::kernels::PLAQUETTE,
+    &gauge::kernels::POLYAKOV,
+];
 
-const DOMAINS: &[Domain] = &[bandwidth::DOMAIN, histogram::workloads::DOMAIN];
+const DOMAINS: &[Domain] =
+    &[bandwidth::DOMAIN, histogram::workloads::DOMAIN, gauge::workloads::DOMAIN];
 
 /// The workloads of `set`.
 pub fn workloads(set: Set) -> Vec<Box<dyn Workload>> {

@@ -55,6 +55,15 @@ pub enum Error {
     #[error("wrong result: {0}")]
     WrongResult(String),
 
+    /// A file is not what it should be.
+    #[error("{}: {problem}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+
     /// A file cannot be read or written.
     #[error("{}: {cause}", path.display())]
     Io {
@@ -66,6 +75,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// For `map_err`: blames invalid input on the file at `path`.
+    pub(crate) fn in_file(path: &Path) -> impl Fn(Self) -> Self {
+        move |error| match error {
+            Self::Invalid(problem) => Self::File { path: path.to_owned(), problem },
+            other => other,
+        }
+    }
+
     /// For `map_err` on operations on the file at `path`.
     pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }

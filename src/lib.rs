@@ -12,6 +12,7 @@ pub mod runtime;
 pub mod workload;
 
 pub mod histogram;
+pub mod lattice;
 
 pub mod catalog;
 

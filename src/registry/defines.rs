@@ -4,9 +4,9 @@ use super::kernel::BOUNDS;
 use super::{Target, Values, Vendor};
 
 const NVIDIA_REGISTERS_PER_UNIT: u32 = 65_536;
-/// Registers per thread come in steps of 8. With 32 a unit is full of threads already.
+/// Registers per thread come in steps of 8, up to 255. With 32 a unit is full of threads already.
 const NVIDIA_REGISTER_STEP: u32 = 8;
-const NVIDIA_REGISTERS_PER_THREAD: [u32; 2] = [32, 248];
+const NVIDIA_REGISTERS_PER_THREAD: [u32; 2] = [32, 255];
 /// A unit has four register files, so a group is in effect granted four warps at a time.
 const NVIDIA_THREADS_PER_GRANT: u32 = 128;
 const AMD_SIMDS_PER_UNIT: u32 = 4;

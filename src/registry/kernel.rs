@@ -29,6 +29,12 @@ pub mod headers {
     pub const PRELUDE: Source = embed!("common/prelude.cl");
     /// 64-bit counters and atomic sums of doubles.
     pub const ATOMICS: Source = embed!("common/atomics.cl");
+    /// `Real` and `Complex`, of `REAL_BITS` bits.
+    pub const COMPLEX: Source = embed!("common/complex.cl");
+    /// `fetch_early`.
+    pub const PREFETCH: Source = embed!("common/prefetch.cl");
+    /// Reproducible sums over a group, in double precision or compensated.
+    pub const REDUCE: Source = embed!("common/reduce.cl");
 }
 
 /// A condition that a kernel's values must meet on a device.

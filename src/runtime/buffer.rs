@@ -10,6 +10,8 @@ use super::session::{Reservation, Session};
 use crate::error::ensure;
 use crate::{Error, Result};
 
+const PIECE_BYTES: u64 = 64 << 20;
+
 /// An array that stays on a context's device between calls.
 pub struct Buffer<T> {
     storage: Storage<T>,
@@ -38,6 +40,12 @@ impl Context {
         let mut buffer = self.allocate(values.len())?;
         buffer.write(0, values)?;
         Ok(buffer)
+    }
+
+    /// How much of a host array to bring to the device at a time.
+    pub(crate) fn piece_bytes(&self) -> usize {
+        let limits = self.target().limits;
+        PIECE_BYTES.min(limits.allocation_bytes).min(limits.memory_bytes / 4) as usize
     }
 
     /// The buffer in `kept`, replaced first unless it has `len` elements or more.

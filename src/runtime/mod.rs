@@ -8,6 +8,7 @@ mod device;
 mod driver;
 mod input;
 mod options;
+mod partials;
 mod program;
 mod select;
 mod session;
@@ -19,12 +20,14 @@ pub use context::Context;
 pub use device::Device;
 pub use input::Input;
 pub use options::Options;
+pub(crate) use partials::Partials;
+pub(crate) use program::KeptProgram;
 pub use program::{Arg, Program};
 
 /// The version of `ocl` whose queues and buffers can be adopted.
 pub use ocl;
 
 /// Locks state that stays valid even if a thread panicked while holding it.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

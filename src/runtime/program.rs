@@ -5,8 +5,8 @@ use bytemuck::Pod;
 use super::cache::SharedFunction;
 use super::driver::Argument;
 use super::session::Session;
-use super::{Buffer, lock};
-use crate::registry::{Grid, Values};
+use super::{Buffer, Context, lock};
+use crate::registry::{Class, Defines, Grid, Kernel, Values};
 use crate::{Error, Result};
 
 /// An argument of a kernel.
@@ -90,5 +90,29 @@ impl Program {
             }
             function.enqueue(self.session.queue()?, items, threads)
         }
+    }
+}
+
+/// A program that is looked up again only when the context's values have changed.
+#[derive(Debug, Default)]
+pub(crate) struct KeptProgram(Option<(u64, Program)>);
+
+impl KeptProgram {
+    /// `problem` gives the class and the variant, which must be the same on every call.
+    pub fn get(
+        &mut self,
+        context: &Context,
+        kernel: &'static Kernel,
+        problem: impl FnOnce() -> (Class, Defines),
+    ) -> Result<&Program> {
+        let revision = context.revision();
+        let program = match self.0.take().filter(|kept| kept.0 == revision) {
+            Some((_, program)) => program,
+            None => {
+                let (class, variant) = problem();
+                context.compile(&context.values(kernel, &class)?, variant)?
+            }
+        };
+        Ok(&self.0.insert((revision, program)).1)
     }
 }

@@ -8,7 +8,7 @@ use crate::Result;
 
 /// The size of each of the two pinned areas: one is filled while the other travels.
 const AREA_BYTES: usize = 16 << 20;
-/// Below this, the driver's own staging is as quick.
+/// For writes below this, the driver's own staging is as quick.
 const SMALLEST_STAGED: usize = 1 << 20;
 /// What one core copies at a time.
 const PIECE_BYTES: usize = 256 << 10;
@@ -29,7 +29,8 @@ impl Staging {
 
     /// Has finished with `bytes` when it returns; the last piece may still be on its way.
     pub fn write(&self, queue: &Queue, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
-        let Some(mut areas) = self.take(queue, bytes.len()) else {
+        let areas = (bytes.len() >= SMALLEST_STAGED).then(|| self.take(queue));
+        let Some(mut areas) = areas.flatten() else {
             return queue.write(memory, offset, bytes);
         };
         for (index, chunk) in bytes.chunks(AREA_BYTES).enumerate() {
@@ -48,20 +49,18 @@ impl Staging {
         offset: usize,
         bytes: &mut [u8],
     ) -> Result<()> {
-        let Some(mut areas) = self.take(queue, bytes.len()) else {
+        let Some(mut areas) = self.take(queue) else {
             return queue.read(memory, offset, bytes);
         };
         for (index, chunk) in bytes.chunks_mut(AREA_BYTES).enumerate() {
-            let area = &mut areas[0].bytes()?[..chunk.len()];
-            queue.read(memory, offset + index * AREA_BYTES, area)?;
-            copy(area, chunk);
+            copy(areas[0].receive(chunk.len(), memory, offset + index * AREA_BYTES)?, chunk);
         }
         lock(&self.idle).push(areas);
         Ok(())
     }
 
-    fn take(&self, queue: &Queue, bytes: usize) -> Option<[Pinned; 2]> {
-        if !self.is_worthwhile || bytes < SMALLEST_STAGED {
+    fn take(&self, queue: &Queue) -> Option<[Pinned; 2]> {
+        if !self.is_worthwhile {
             return None;
         }
         let idle = lock(&self.idle).pop();
@@ -71,6 +70,9 @@ impl Staging {
 }
 
 fn copy(from: &[u8], to: &mut [u8]) {
+    if from.len() <= PIECE_BYTES {
+        return to[..from.len()].copy_from_slice(from);
+    }
     let pieces = to[..from.len()].par_chunks_mut(PIECE_BYTES).zip(from.par_chunks(PIECE_BYTES));
     pieces.for_each(|(to, from)| to.copy_from_slice(from));
 }

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::input::{generate, parse_size};
 use super::{Domain, Effort, Set, Trial, Workload};
-use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, embed};
-use crate::runtime::{Arg, Program};
+use crate::registry::{Grid, Kernel, Kind, Parameter, embed};
+use crate::runtime::{Arg, KeptProgram};
 use crate::{Buffer, Context, Error, Result};
 
 type Vector = [u32; 4];
@@ -68,7 +68,7 @@ impl Workload for Reading {
             vectors,
             sums,
             expected: sum(values.as_flattened()),
-            compiled: None,
+            program: KeptProgram::default(),
         }))
     }
 }
@@ -78,24 +78,19 @@ struct Reader {
     vectors: Buffer<Vector>,
     sums: Buffer<u32>,
     expected: u32,
-    compiled: Option<(u64, Program)>,
+    program: KeptProgram,
 }
 
 impl Trial for Reader {
     fn run(&mut self) -> Result<()> {
-        let Self { context, vectors, sums, compiled, .. } = self;
+        let Self { context, vectors, sums, program, .. } = self;
         if context.is_host() {
             return sums.write(0, &[sum(vectors.host().as_flattened())]);
         }
-        let program = match compiled {
-            Some((revision, program)) if *revision == context.revision() => program,
-            _ => {
-                let program =
-                    context.compile(&context.values(&READ, &Class::default())?, Defines::new())?;
-                *sums = context.zeros(program.groups(Grid::Automatic))?;
-                &compiled.insert((context.revision(), program)).1
-            }
-        };
+        let program = program.get(context, &READ, Default::default)?;
+        if sums.len() != program.groups(Grid::Automatic) {
+            *sums = context.zeros(program.groups(Grid::Automatic))?;
+        }
         let count = vectors.len() as u32;
         // SAFETY: the kernel reads `count` vectors, and there is a sum for each group.
         unsafe {

@@ -2,6 +2,7 @@
 
 mod bench;
 mod devices;
+mod gauge;
 mod hist;
 mod kernels;
 mod output;
@@ -34,6 +35,9 @@ enum Command {
     Kernels(kernels::Args),
     /// Histogram a column of a CSV or .npy file
     Hist(hist::Args),
+    /// Check and convert SU(3) gauge files
+    #[command(subcommand)]
+    Gauge(gauge::Command),
     /// Verify and time the benchmark cases
     Bench(bench::Args),
     /// Search for faster parameters for this device, and store them
@@ -50,6 +54,7 @@ fn main() -> ExitCode {
         Command::Devices(args) => devices::run(&setup, &args),
         Command::Kernels(args) => kernels::run(&setup, &args),
         Command::Hist(args) => hist::run(&setup, &args),
+        Command::Gauge(command) => gauge::run(&setup, &command),
         Command::Bench(args) => bench::run(&setup, &args),
         Command::Tune(args) => tune::run(&setup, &args),
         Command::Report(args) => report::run(&args),

@@ -16,9 +16,6 @@ use crate::registry::{Class, Grid};
 use crate::runtime::{Arg, Program};
 use crate::{Buffer, Context, Input, Result};
 
-/// Host slices go to the device in pieces of this size at most.
-const PIECE_BYTES: u64 = 64 << 20;
-
 /// The class of a fill of `bytes` bytes of samples.
 pub fn class(binning: &Binning, format: Format, is_weighted: bool, bytes: usize) -> Class {
     let edges = if binning.axes.iter().all(Axis::is_even) { "even" } else { "range" };
@@ -169,10 +166,11 @@ fn piece_pixels<T, W>(context: &Context, pixels: &Pixels<T, W>, channels: usize)
     let travelling = pixels.columns.iter().filter(|column| matches!(column, Input::Slice(_)));
     let pixel_bytes = travelling.count() * channels * size_of::<T>()
         + usize::from(weights_travel) * size_of::<W>();
-    let limits = context.target().limits;
-    let room = PIECE_BYTES.min(limits.allocation_bytes).min(limits.memory_bytes / 4) as usize;
     // A power of two keeps every piece aligned as the first is.
-    room.checked_div(pixel_bytes).map_or(MAX_LAUNCH_PIXELS, |pixels| 1 << pixels.max(1).ilog2())
+    context
+        .piece_bytes()
+        .checked_div(pixel_bytes)
+        .map_or(MAX_LAUNCH_PIXELS, |pixels| 1 << pixels.max(1).ilog2())
 }
 
 /// A buffer that holds `piece` of `input`, and the index at which it starts there.

@@ -111,10 +111,23 @@ impl Queue {
 
     /// Copies from the device and waits for that.
     pub fn read(&self, memory: &Memory, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        let (queue, memory, len) = (self.handle.raw, memory.0.raw, bytes.len());
         // SAFETY: the call blocks until it has finished with `bytes`.
+        unsafe { self.start_read(memory, offset, bytes, ffi::CL_TRUE) }
+    }
+
+    /// # Safety
+    /// Unless it waits, `bytes` must stay valid and untouched until the queue has finished.
+    unsafe fn start_read(
+        &self,
+        memory: &Memory,
+        offset: usize,
+        bytes: &mut [u8],
+        wait: ffi::cl_bool,
+    ) -> Result<()> {
+        let (queue, memory) = (self.handle.raw, memory.0.raw);
+        let (into, len) = (bytes.as_mut_ptr().cast(), bytes.len());
+        // SAFETY: as the caller promises.
         check("clEnqueueReadBuffer", unsafe {
-            let (into, wait) = (bytes.as_mut_ptr().cast(), ffi::CL_TRUE);
             ffi::clEnqueueReadBuffer(queue, memory, wait, offset, len, into, 0, null(), null_mut())
         })
     }
@@ -187,6 +200,15 @@ impl Pinned {
         self.in_flight.take().map_or(Ok(()), Event::wait)?;
         // SAFETY: the mapping lasts as long as `self`, and no transfer is using it.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, self.len) })
+    }
+
+    /// Copies `len` bytes from the device. Waiting for the queue is quicker than a blocking read.
+    pub fn receive(&mut self, len: usize, memory: &Memory, offset: usize) -> Result<&[u8]> {
+        let queue = self.queue.clone();
+        let bytes = &mut self.bytes()?[..len];
+        // SAFETY: the memory is not looked at before the queue has finished, and outlives its work.
+        unsafe { queue.start_read(memory, offset, bytes, ffi::CL_FALSE) }?;
+        queue.finish().map(|()| &*bytes)
     }
 
     /// Starts copying the first `len` bytes to the device.

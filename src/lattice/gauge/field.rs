@@ -1,0 +1,263 @@
+use std::sync::Mutex;
+
+use bytemuck::Pod;
+use num_complex::Complex;
+use rayon::prelude::*;
+
+use super::kernels::Launcher;
+use super::slabs::Slabs;
+use super::su3::{self, Site};
+use super::{Order, host};
+use crate::error::ensure;
+use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
+use crate::lattice::{Lattice, Real, Side, SiteBox};
+use crate::runtime::{host_zeros, lock};
+use crate::workload::input::generate;
+use crate::{Context, Result};
+
+/// How far from SU(3) a link may be and still be stored as two rows, by the precision of its data.
+const SINGLE_TOLERANCE: f64 = 5e-6;
+const DOUBLE_TOLERANCE: f64 = 1e-12;
+
+/// How much of each link is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    /// 18 reals: any complex matrix.
+    #[default]
+    Full,
+    /// 12 reals, with the third row rebuilt on reading, which is faster. Links that are not in SU(3)
+    /// are refused.
+    TwoRows,
+}
+
+impl Storage {
+    pub(super) fn rows(self) -> usize {
+        if self == Self::Full { 3 } else { 2 }
+    }
+
+    /// The bytes of the links of `sites` sites.
+    pub fn bytes<T: Real>(self, sites: usize) -> u64 {
+        (sites as u64).saturating_mul((DIRECTIONS * self.rows() * size_of::<su3::Row<T>>()) as u64)
+    }
+}
+
+/// A link for each site and direction, in the memory of a context.
+///
+/// ```
+/// use hepcl::lattice::{GaugeField, Lattice, Storage};
+///
+/// let lattice = Lattice::new([4, 4, 6, 5])?;
+/// let links = GaugeField::<f32>::unit(&hepcl::Context::auto()?, lattice, Storage::Full)?;
+/// assert_eq!(links.plaquette()?.mean, 1.0);
+/// # Ok::<(), hepcl::Error>(())
+/// ```
+///
+/// A border follows the opposite face of the interior, as on a periodic lattice, until
+/// [`GaugeField::write_border`] has filled it.
+#[derive(Debug)]
+pub struct GaugeField<T> {
+    pub(super) slabs: Slabs<T>,
+    pub(super) launcher: Mutex<Launcher<T>>,
+    /// By direction and side.
+    is_border_given: [[bool; 2]; DIRECTIONS],
+}
+
+impl<T: Real> GaugeField<T> {
+    /// Its links are arbitrary until the interior has been written and the borders wrapped.
+    pub(super) fn allocate(context: &Context, lattice: Lattice, storage: Storage) -> Result<Self> {
+        let slabs = Slabs::allocate(context, lattice, storage)?;
+        Ok(Self {
+            slabs,
+            launcher: Mutex::new(Launcher::new()),
+            is_border_given: Default::default(),
+        })
+    }
+
+    /// A field of unit matrices.
+    ///
+    /// # Errors
+    /// If the device cannot hold it, or `T` is `f64` and the device has no doubles.
+    pub fn unit(context: &Context, lattice: Lattice, storage: Storage) -> Result<Self> {
+        let unit = [su3::rounded(su3::unit()); DIRECTIONS];
+        Self::by_slice(context, lattice, storage, |_| {
+            generate(lattice.interior().slice_volume(), 0, |_, _| unit)
+        })
+    }
+
+    /// Links drawn uniformly from SU(3). A seed gives the same field on every device.
+    pub fn random(
+        context: &Context,
+        lattice: Lattice,
+        storage: Storage,
+        seed: u64,
+    ) -> Result<Self> {
+        Self::by_slice(context, lattice, storage, |t| random_slice(&lattice, seed, t))
+    }
+
+    /// A field with the interior `links`; see [`GaugeField::import`].
+    pub fn from_host(
+        context: &Context,
+        lattice: Lattice,
+        storage: Storage,
+        links: &[Complex<T>],
+        order: Order,
+    ) -> Result<Self> {
+        as_array::<T, Site<T>>(links, lattice.volume())?;
+        let mut field = Self::allocate(context, lattice, storage)?;
+        field.import(links, order).map(|()| field)
+    }
+
+    fn by_slice(
+        context: &Context,
+        lattice: Lattice,
+        storage: Storage,
+        slice: impl Fn(usize) -> Result<Vec<Site<T>>>,
+    ) -> Result<Self> {
+        let (mut field, interior) =
+            (Self::allocate(context, lattice, storage)?, lattice.interior());
+        for t in 0..interior.size[TIME] {
+            field.write_sites(interior, t * interior.slice_volume(), &slice(t)?)?;
+        }
+        field.wrap_borders().map(|()| field)
+    }
+
+    /// Its sites.
+    pub fn lattice(&self) -> Lattice {
+        self.slabs.lattice
+    }
+
+    /// How its links are stored.
+    pub fn storage(&self) -> Storage {
+        self.slabs.storage
+    }
+
+    /// Downloads a box, such as a [`Lattice::face`] or a [`Lattice::border`], in lexicographic order.
+    pub fn read_box(&self, sites: SiteBox) -> Result<Vec<Complex<T>>> {
+        sites.check_within(&self.lattice().whole())?;
+        self.sites(sites).map(bytemuck::cast_vec)
+    }
+
+    /// Replaces a box of the interior with `links`, in lexicographic order.
+    pub fn write_box(&mut self, sites: SiteBox, links: &[Complex<T>]) -> Result<()> {
+        sites.check_within(&self.lattice().interior())?;
+        self.replace(sites, as_array(links, sites.volume())?)
+    }
+
+    /// Fills a border with `links`: the opposite face of the neighbouring part of a larger lattice.
+    /// From then on, only this call changes that border.
+    pub fn write_border(
+        &mut self,
+        direction: usize,
+        side: Side,
+        links: &[Complex<T>],
+    ) -> Result<()> {
+        let border = self.lattice().border(direction, side)?;
+        let links = as_array(links, border.volume())?;
+        self.check_storable(border, 0, links, T::BITS)?;
+        self.is_border_given[direction][side as usize] = true;
+        self.write_sites(border, 0, links)?;
+        self.wrap_borders()
+    }
+
+    pub(super) fn replace(&mut self, sites: SiteBox, links: &[Site<T>]) -> Result<()> {
+        self.check_storable(sites, 0, links, T::BITS)?;
+        self.write_sites(sites, 0, links)?;
+        self.wrap_borders()
+    }
+
+    /// Refuses links, from data of `bits` bits, that two rows would not give back.
+    pub(super) fn check_storable(
+        &self,
+        sites: SiteBox,
+        first: usize,
+        links: &[Site<T>],
+        bits: u32,
+    ) -> Result<()> {
+        if self.storage() == Storage::Full {
+            return Ok(());
+        }
+        let tolerance = if bits.min(T::BITS) == 64 { DOUBLE_TOLERANCE } else { SINGLE_TOLERANCE };
+        let deviations = links
+            .as_flattened()
+            .par_iter()
+            .map(|link| su3::squared_deviation(&su3::from_rows(link)).sqrt());
+        let Some((index, deviation)) = deviations.enumerate().find_first(|link| link.1 > tolerance)
+        else {
+            return Ok(());
+        };
+        Err(crate::Error::Invalid(format!(
+            "the {} link at {:?} is {deviation:.1e} from SU(3), so two rows cannot hold it; open \
+             boundaries, an antiperiodic sign, anisotropy and phases need full storage",
+            DIRECTION_NAMES[index % DIRECTIONS],
+            sites.site(first + index / DIRECTIONS),
+        )))
+    }
+
+    /// Writes to a box, from its site number `first` on, and leaves the borders alone.
+    pub(super) fn write_sites(
+        &mut self,
+        sites: SiteBox,
+        first: usize,
+        links: &[Site<T>],
+    ) -> Result<()> {
+        match self.slabs.context.is_host() {
+            _ if links.is_empty() => {}
+            true => host::write(&mut self.slabs, sites, first, links),
+            false => lock(&self.launcher).write(&mut self.slabs, sites, first, links)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn sites(&self, sites: SiteBox) -> Result<Vec<Site<T>>> {
+        let mut links = host_zeros(sites.volume())?;
+        match self.slabs.context.is_host() {
+            true => host::read(&self.slabs, sites, 0, &mut links),
+            false => lock(&self.launcher).read(&self.slabs, sites, &mut links)?,
+        }
+        Ok(links)
+    }
+
+    /// One direction after another, which also fills the corners.
+    pub(super) fn wrap_borders(&mut self) -> Result<()> {
+        let lattice = self.lattice();
+        for mu in 0..DIRECTIONS {
+            for side in [Side::Backward, Side::Forward] {
+                let (face, border) =
+                    (lattice.face(mu, side.opposite())?, lattice.border(mu, side)?);
+                match self.slabs.context.is_host() {
+                    _ if self.is_border_given[mu][side as usize] || border.volume() == 0 => {}
+                    true => self.write_sites(border, 0, &self.sites(face)?)?,
+                    false => lock(&self.launcher).duplicate(&mut self.slabs, face, border)?,
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn random_slice<T: Real>(
+    lattice: &Lattice,
+    seed: u64,
+    t: usize,
+) -> Result<Vec<Site<T>>> {
+    // Odd, so that no two seeds give the same slice.
+    const SEED_STRIDE: u64 = 0x9e37_79b9_7f4a_7c15;
+    let seed = seed.wrapping_mul(SEED_STRIDE).wrapping_add(t as u64);
+    generate(lattice.interior().slice_volume(), seed, |random, _| {
+        [(); DIRECTIONS].map(|()| su3::rounded(su3::random(random)))
+    })
+}
+
+/// `numbers` as `count` links or sites.
+pub(super) fn as_array<T: Real, Item: Pod>(
+    numbers: &[Complex<T>],
+    count: usize,
+) -> Result<&[Item]> {
+    let needed = count * (size_of::<Item>() / size_of::<Complex<T>>());
+    ensure!(
+        numbers.len() == needed,
+        "{count} sites need {needed} complex numbers, not {}",
+        numbers.len()
+    );
+    Ok(bytemuck::cast_slice(numbers))
+}

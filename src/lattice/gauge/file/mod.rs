@@ -1,0 +1,65 @@
+//! Gauge files. Their format is recognised by content.
+//!
+//! [`GaugeField::read`](super::GaugeField::read) and [`GaugeField::write`](super::GaugeField::write)
+//! cover the usual cases; [`GaugeFile`] gives the choices and the details.
+
+mod checksum;
+mod encoding;
+mod header;
+mod lime;
+mod milc;
+mod nersc;
+mod npy;
+mod openqcd;
+mod read;
+mod write;
+
+use std::fmt;
+
+pub use checksum::Checksum;
+pub use read::{GaugeFile, Loaded, ReadOptions};
+
+/// A format of gauge files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// NERSC. Written with three rows, big-endian, in the field's precision.
+    Nersc,
+    /// ILDG. Written with the SciDAC records too, in the field's precision.
+    Ildg,
+    /// SciDAC, as QIO writes it. Only read.
+    Scidac,
+    /// MILC, old and new. Written as the new one, which has single precision.
+    Milc,
+    /// openQCD's exported form. It has double precision and even extents.
+    OpenQcd,
+    /// DDalphaAMG. Only read.
+    DdAlphaAmg,
+    /// A NumPy array of shape (t, z, y, x, 4, 3, 3), in the field's precision.
+    Npy,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 7] = [
+        Self::Nersc,
+        Self::Ildg,
+        Self::Scidac,
+        Self::Milc,
+        Self::OpenQcd,
+        Self::DdAlphaAmg,
+        Self::Npy,
+    ];
+
+    /// Whether fields can be written in it.
+    pub fn is_writable(self) -> bool {
+        !matches!(self, Self::Scidac | Self::DdAlphaAmg)
+    }
+}
+
+/// Its name in lower case.
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}

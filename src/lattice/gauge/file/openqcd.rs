@@ -1,0 +1,112 @@
+//! openQCD and DDalphaAMG: four extents and the plaquette, then double-precision links.
+//!
+//! The two look alike, and only the plaquette tells which order a file is in.
+
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::Format;
+use super::encoding::Encoding;
+use super::header::{Header, Source, Stated, Summary, lattice_of};
+use crate::error::ensure;
+use crate::lattice::gauge::su3::{COLOURS, Link, Site};
+use crate::lattice::geometry::{DIRECTIONS, TIME};
+use crate::lattice::{Lattice, Real};
+use crate::{Error, Result};
+
+const HEADER_BYTES: usize = 24;
+const PLAQUETTE_AT: u64 = 16;
+/// With no magic number, only sane extents mark a file as one of these.
+const LARGEST_EXTENT: i32 = 1 << 16;
+
+/// The header as openQCD means it.
+pub fn read(source: &mut Source) -> Result<Header> {
+    let extents = source.read_some(0, PLAQUETTE_AT)?;
+    let extents: Vec<_> =
+        extents.as_chunks().0.iter().map(|&bytes| i32::from_le_bytes(bytes)).collect();
+    ensure!(
+        extents.iter().all(|extent| (1..=LARGEST_EXTENT).contains(extent)),
+        "this is not a NERSC, ILDG, SciDAC, MILC, openQCD, DDalphaAMG or .npy gauge file"
+    );
+    let plaquette = f64::from_le_bytes(source.read(PLAQUETTE_AT)?) / COLOURS as f64;
+    Ok(Header {
+        format: Format::OpenQcd,
+        lattice: lattice_of([1, 2, 3, 0].map(|index| extents[index]))?,
+        encoding: Encoding::full(64, false),
+        start: HEADER_BYTES as u64,
+        checksum: None,
+        plaquette: Some(Stated::exact(plaquette)),
+    })
+}
+
+/// The same header as DDalphaAMG means it.
+pub fn as_ddalphaamg(header: &Header) -> Result<Header> {
+    let [z, y, x, t] = header.lattice.extents();
+    Ok(Header {
+        format: Format::DdAlphaAmg,
+        lattice: Lattice::new([x, y, z, t])?,
+        ..header.clone()
+    })
+}
+
+pub fn check_extents(lattice: Lattice) -> Result<()> {
+    match lattice.extents().iter().all(|extent| extent % 2 == 0) {
+        true => Ok(()),
+        false => Err(Error::Invalid(format!("openQCD's format needs even extents, not {lattice}"))),
+    }
+}
+
+pub fn header(lattice: Lattice, summary: &Summary) -> Vec<u8> {
+    let [x, y, z, t] = lattice.extents().map(|extent| (extent as i32).to_le_bytes());
+    [&t[..], &x, &y, &z, &(COLOURS as f64 * summary.plaquette).to_le_bytes()].concat()
+}
+
+/// Where the file keeps a link of slice `t`: whether in the next slice, and its number there.
+///
+/// Only odd sites are listed, with z running fastest, each with its links forward and backward
+/// along t, x, y and z.
+fn place(lattice: &Lattice, t: usize, site: usize, mu: usize) -> (bool, usize) {
+    let (mut at, size) = (lattice.interior().site(site), lattice.extents());
+    let is_backward = (at[..TIME].iter().sum::<usize>() + t).is_multiple_of(2);
+    at[mu] = (at[mu] + usize::from(is_backward)) % size[mu];
+    let odd_site = (at[2] + size[2] * (at[1] + size[1] * at[0])) / 2;
+    (
+        is_backward && mu == TIME,
+        2 * (DIRECTIONS * odd_site + (mu + 1) % DIRECTIONS) + usize::from(is_backward),
+    )
+}
+
+/// Slice `t` of the field, from that slice of the file and the next.
+pub fn gather<T: Real>(
+    lattice: &Lattice,
+    t: usize,
+    stored: [&[Site<T>]; 2],
+    sites: &mut [Site<T>],
+) {
+    sites.par_iter_mut().enumerate().for_each(|(site, links)| {
+        *links = std::array::from_fn(|mu| {
+            let (is_in_next, index) = place(lattice, t, site, mu);
+            stored[usize::from(is_in_next)].as_flattened()[index]
+        });
+    });
+}
+
+/// Slice `t` of the file, from the slice of the field before it and its own.
+pub fn scatter<T: Real>(
+    lattice: &Lattice,
+    t: usize,
+    [earlier, own]: [&[Site<T>]; 2],
+) -> Vec<Link<T>> {
+    let mut stored = vec![Link::zeroed(); own.len() * DIRECTIONS];
+    for (sites, is_earlier) in [(earlier, true), (own, false)] {
+        for (index, &link) in sites.as_flattened().iter().enumerate() {
+            // One slice on has the same parity as one slice back.
+            let place =
+                place(lattice, t + usize::from(is_earlier), index / DIRECTIONS, index % DIRECTIONS);
+            if place.0 == is_earlier {
+                stored[place.1] = link;
+            }
+        }
+    }
+    stored
+}

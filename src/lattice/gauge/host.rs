@@ -1,0 +1,155 @@
+//! Gauge fields on the host's cores. Sums have a fixed order, whatever the number of threads.
+
+use num_complex::Complex64;
+use rayon::prelude::*;
+
+use super::slabs::Slabs;
+use super::su3::{self, Link, Row, Site};
+use crate::lattice::geometry::{DIRECTIONS, TIME};
+use crate::lattice::{Lattice, Real, SiteBox};
+
+/// The sites that one thread sums at a time.
+const SITES_PER_TASK: usize = 256;
+
+/// The stored rows of one time slice.
+#[derive(Clone, Copy)]
+pub struct Slice<'a, T> {
+    rows: &'a [Row<T>],
+    rows_per_link: usize,
+}
+
+impl<'a, T: Real> Slice<'a, T> {
+    pub fn of_sites(sites: &'a [Site<T>]) -> Self {
+        Self { rows: sites.as_flattened().as_flattened(), rows_per_link: su3::COLOURS }
+    }
+
+    fn of_field(slabs: &'a Slabs<T>, t: usize) -> Self {
+        let (slab, rows) = slabs.locate(t);
+        Self { rows: &slabs.buffers[slab].host()[rows], rows_per_link: slabs.storage.rows() }
+    }
+
+    #[inline]
+    fn link(&self, site: usize, mu: usize) -> Link {
+        su3::from_rows(
+            &self.rows[(site * DIRECTIONS + mu) * self.rows_per_link..][..self.rows_per_link],
+        )
+    }
+}
+
+/// A site's number within its slice.
+#[inline]
+fn place(lattice: &Lattice, [x, y, z, _]: [usize; DIRECTIONS]) -> usize {
+    let size = lattice.whole().size;
+    x + size[0] * (y + size[1] * z)
+}
+
+/// Copies `links` to the sites of a box, from its site number `first` on.
+pub fn write<T: Real>(slabs: &mut Slabs<T>, sites: SiteBox, first: usize, links: &[Site<T>]) {
+    let (whole, rows_per_link) = (slabs.lattice.whole(), slabs.storage.rows());
+    let site_rows = DIRECTIONS * rows_per_link;
+    let times = sites.site(first)[TIME]..=sites.site(first + links.len() - 1)[TIME];
+    for t in times {
+        let (slab, rows) = slabs.locate(t);
+        let slice = &mut slabs.buffers[slab].host_mut()[rows][..whole.slice_volume() * site_rows];
+        let lines = slice.par_chunks_mut(whole.size[0] * site_rows).with_min_len(16);
+        lines.enumerate().for_each(|(line, stored)| {
+            let start = [sites.origin[0], line % whole.size[1], line / whole.size[1], t];
+            let Some(start) = sites.index(start) else { return };
+            for index in start.max(first)..(start + sites.size[0]).min(first + links.len()) {
+                let stored = &mut stored[(sites.origin[0] + index - start) * site_rows..];
+                for (stored, link) in
+                    stored.chunks_exact_mut(rows_per_link).zip(&links[index - first])
+                {
+                    stored.copy_from_slice(&link[..rows_per_link]);
+                }
+            }
+        });
+    }
+}
+
+/// The reverse of [`write`].
+pub fn read<T: Real>(slabs: &Slabs<T>, sites: SiteBox, first: usize, links: &mut [Site<T>]) {
+    links.par_iter_mut().with_min_len(SITES_PER_TASK).enumerate().for_each(|(index, links)| {
+        let at = sites.site(first + index);
+        let (slice, site) = (Slice::of_field(slabs, at[TIME]), place(&slabs.lattice, at));
+        *links = std::array::from_fn(|mu| su3::rounded(slice.link(site, mu)));
+    });
+}
+
+/// Combines `measure` of the interior sites of one slice.
+fn over_slice(
+    lattice: &Lattice,
+    combine: fn([f64; 2], [f64; 2]) -> [f64; 2],
+    measure: impl Fn([usize; DIRECTIONS]) -> [f64; 2] + Sync,
+) -> [f64; 2] {
+    let interior = lattice.interior();
+    let tasks = (0..interior.slice_volume()).into_par_iter().chunks(SITES_PER_TASK);
+    let partials = tasks
+        .map(|task| task.into_iter().map(|i| measure(interior.site(i))).fold([0.0; 2], combine));
+    partials.collect::<Vec<_>>().into_iter().fold([0.0; 2], combine)
+}
+
+pub fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0] + b[0], a[1] + b[1]]
+}
+
+pub fn add_and_max(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0] + b[0], a[1].max(b[1])]
+}
+
+/// The sums of Re tr P over the spatial and over the temporal planes that start in `slice`.
+pub fn slice_plaquette<T: Real>(lattice: &Lattice, slice: Slice<T>, next: Slice<T>) -> [f64; 2] {
+    let size = lattice.whole().size;
+    over_slice(lattice, add, |at| {
+        let own: Site<f64> = std::array::from_fn(|mu| slice.link(place(lattice, at), mu));
+        // Along mu, then along nu.
+        let corner = |mu: usize, nu| {
+            let mut end = at;
+            end[mu] = if at[mu] + 1 < size[mu] { at[mu] + 1 } else { 0 };
+            su3::product(
+                &own[mu],
+                &if mu == TIME { next } else { slice }.link(place(lattice, end), nu),
+            )
+        };
+        let plane = |(mu, nu)| su3::overlap(&corner(mu, nu), &corner(nu, mu));
+        [[(0, 1), (0, 2), (1, 2)], [(0, 3), (1, 3), (2, 3)]]
+            .map(|planes| planes.into_iter().map(plane).sum())
+    })
+}
+
+/// The sum of Re tr U, and the largest squared deviation from SU(3).
+pub fn slice_links<T: Real>(lattice: &Lattice, slice: Slice<T>) -> [f64; 2] {
+    over_slice(lattice, add_and_max, |at| {
+        let links = (0..DIRECTIONS).map(|mu| slice.link(place(lattice, at), mu));
+        links.map(|u| [su3::trace(&u).re, su3::squared_deviation(&u)]).fold([0.0; 2], add_and_max)
+    })
+}
+
+fn times(lattice: &Lattice) -> std::ops::Range<usize> {
+    let SiteBox { origin, size } = lattice.interior();
+    origin[TIME]..origin[TIME] + size[TIME]
+}
+
+pub fn plaquette<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
+    let slice = |t| Slice::of_field(slabs, t % slabs.lattice.whole().size[TIME]);
+    let slices =
+        times(&slabs.lattice).map(|t| slice_plaquette(&slabs.lattice, slice(t), slice(t + 1)));
+    slices.fold([0.0; 2], add)
+}
+
+pub fn links<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
+    let slices =
+        times(&slabs.lattice).map(|t| slice_links(&slabs.lattice, Slice::of_field(slabs, t)));
+    slices.fold([0.0; 2], add_and_max)
+}
+
+/// The sum of the traces of the products of time links.
+pub fn polyakov<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
+    over_slice(&slabs.lattice, add, |at| {
+        let links = times(&slabs.lattice)
+            .map(|t| Slice::of_field(slabs, t).link(place(&slabs.lattice, at), TIME));
+        let Complex64 { re, im } =
+            su3::trace(&links.fold(su3::unit(), |line, u| su3::product(&line, &u)));
+        [re, im]
+    })
+}

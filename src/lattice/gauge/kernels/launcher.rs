@@ -1,0 +1,229 @@
+use bytemuck::{Pod, Zeroable};
+
+use super::tiling::Tiling;
+use super::{COPY, LINKS, PLAQUETTE, POLYAKOV};
+use crate::lattice::gauge::slabs::{Part, RUN_SITES, Slabs};
+use crate::lattice::gauge::su3::{COLOURS, Link, Site};
+use crate::lattice::gauge::{Storage, host};
+use crate::lattice::{Lattice, Real, SiteBox};
+use crate::registry::{Class, Defines, Grid, Kernel};
+use crate::runtime::{Arg, KeptProgram, Partials, Program};
+use crate::{Buffer, Context, Result};
+
+/// The class of a field's problems.
+pub fn class<T: Real>(lattice: &Lattice, storage: Storage) -> Class {
+    let size = match lattice.volume() >> 18 {
+        0 => "small",
+        1..16 => "medium",
+        _ => "large",
+    };
+    Class::new(&format!("{} r{} {size}", T::NAME, 2 * COLOURS * storage.rows()))
+}
+
+/// The kernels' `Slab`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct SlabArgument {
+    extents: [u32; 3],
+    slices: u32,
+    origin: [u32; 4],
+    size: [u32; 4],
+    slice_elements: u64,
+}
+
+impl SlabArgument {
+    fn new<T: Real>(slabs: &Slabs<T>, part: &Part) -> Self {
+        let [x, y, z, _] = slabs.lattice.whole().size.map(|extent| extent as u32);
+        Self {
+            extents: [x, y, z],
+            slices: slabs.slices_in(part.slab) as u32,
+            origin: part.sites.origin.map(|start| start as u32),
+            size: part.sites.size.map(|extent| extent as u32),
+            slice_elements: (slabs.slice_rows * COLOURS) as u64,
+        }
+    }
+}
+
+/// A field's programs and scratch memory.
+#[derive(Debug)]
+pub struct Launcher<T> {
+    copy: KeptProgram,
+    links: KeptProgram,
+    plaquette: KeptProgram,
+    polyakov: KeptProgram,
+    landing: Option<Buffer<Site<T>>>,
+    lines: Option<Buffer<Link<T>>>,
+    partials: Partials,
+}
+
+fn program<'a, T: Real>(
+    kept: &'a mut KeptProgram,
+    kernel: &'static Kernel,
+    slabs: &Slabs<T>,
+) -> Result<&'a Program> {
+    kept.get(&slabs.context, kernel, || {
+        let variant = Defines::new().with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
+        (class::<T>(&slabs.lattice, slabs.storage), variant.with("RUN_SITES", RUN_SITES))
+    })
+}
+
+impl<T: Real> Launcher<T> {
+    pub fn new() -> Self {
+        let (copy, links, plaquette, polyakov, partials) = Default::default();
+        Self { copy, links, plaquette, polyakov, landing: None, lines: None, partials }
+    }
+
+    pub fn write(
+        &mut self,
+        slabs: &mut Slabs<T>,
+        sites: SiteBox,
+        first: usize,
+        links: &[Site<T>],
+    ) -> Result<()> {
+        let piece = piece_sites::<T>(&slabs.context);
+        for (index, links) in links.chunks(piece).enumerate() {
+            slabs.context.scratch(&mut self.landing, links.len())?.write(0, links)?;
+            self.copy(slabs, sites, first + index * piece, links.len(), true)?;
+        }
+        Ok(())
+    }
+
+    pub fn read(&mut self, slabs: &Slabs<T>, sites: SiteBox, links: &mut [Site<T>]) -> Result<()> {
+        let piece = piece_sites::<T>(&slabs.context);
+        for (index, links) in links.chunks_mut(piece).enumerate() {
+            self.copy(slabs, sites, index * piece, links.len(), false)?
+                .view(..links.len())?
+                .read(links)?;
+        }
+        Ok(())
+    }
+
+    /// Copies one box to another of its size, without leaving the device.
+    pub fn duplicate(&mut self, slabs: &mut Slabs<T>, from: SiteBox, to: SiteBox) -> Result<()> {
+        let piece = piece_sites::<T>(&slabs.context);
+        for first in (0..from.volume()).step_by(piece) {
+            let count = piece.min(from.volume() - first);
+            self.copy(slabs, from, first, count, false)?;
+            self.copy(slabs, to, first, count, true)?;
+        }
+        Ok(())
+    }
+
+    /// Copies `count` sites of a box between the field and the landing buffer, which it returns.
+    /// To import, the caller must hold the field mutably.
+    fn copy(
+        &mut self,
+        slabs: &Slabs<T>,
+        sites: SiteBox,
+        first: usize,
+        count: usize,
+        is_import: bool,
+    ) -> Result<&Buffer<Site<T>>> {
+        let program = program(&mut self.copy, &COPY, slabs)?;
+        let landing = slabs.context.scratch(&mut self.landing, count)?;
+        for mut part in slabs.parts(sites) {
+            let (start, end) =
+                (first.max(part.first), (first + count).min(part.first + part.sites.volume()));
+            if start >= end {
+                continue;
+            }
+            // Whole slices are skipped here, which keeps the kernel's numbers within 32 bits.
+            let slice = sites.slice_volume();
+            part.sites.origin[3] += (start - part.first) / slice;
+            let numbers =
+                [start - first, start % slice, end - start, is_import.into()].map(|n| n as u32);
+            let [a, b, c, d] = numbers.each_ref().map(Arg::value);
+            let slab = SlabArgument::new(slabs, &part);
+            let args = [
+                Arg::input(&slabs.buffers[part.slab]),
+                Arg::value(&slab),
+                Arg::output(landing),
+                a,
+                b,
+                c,
+                d,
+            ];
+            // SAFETY: the sites are within the slab, and their places within the landing buffer.
+            unsafe { program.launch(Grid::Items(end - start), &args) }?;
+        }
+        Ok(landing)
+    }
+
+    pub fn plaquette(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
+        let program = program(&mut self.plaquette, &PLAQUETTE, slabs)?;
+        let parts = slabs
+            .parts(slabs.lattice.interior())
+            .map(|part| (Tiling::new(program, part.sites.size), part));
+        let results = self
+            .partials
+            .reserve(&slabs.context, parts.clone().map(|((_, tiles), _)| tiles).sum())?;
+        let mut first_result = 0u32;
+        for ((tiling, tiles), part) in parts {
+            let slab = SlabArgument::new(slabs, &part);
+            let [own, following] = [0, 1]
+                .map(|step| Arg::input(&slabs.buffers[(part.slab + step) % slabs.buffers.len()]));
+            let args = [
+                own,
+                Arg::value(&slab),
+                Arg::output(results),
+                Arg::value(&first_result),
+                following,
+                Arg::value(&tiling),
+            ];
+            // SAFETY: neighbours are taken within the extents, and there is a result for each tile.
+            unsafe { program.launch(Grid::Groups(tiles), &args) }?;
+            first_result += tiles as u32;
+        }
+        self.partials.combine(&slabs.context, host::add)
+    }
+
+    pub fn links(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
+        let program = program(&mut self.links, &LINKS, slabs)?;
+        let (parts, groups) =
+            (slabs.parts(slabs.lattice.interior()), program.groups(Grid::Automatic));
+        let results = self.partials.reserve(&slabs.context, parts.clone().count() * groups)?;
+        for (index, part) in parts.enumerate() {
+            let (slab, first_result) = (SlabArgument::new(slabs, &part), (index * groups) as u32);
+            let args = [
+                Arg::input(&slabs.buffers[part.slab]),
+                Arg::value(&slab),
+                Arg::output(results),
+                Arg::value(&first_result),
+            ];
+            // SAFETY: the sites are within the slab, and there is a result for each group.
+            unsafe { program.launch(Grid::Automatic, &args) }?;
+        }
+        self.partials.combine(&slabs.context, host::add_and_max)
+    }
+
+    pub fn polyakov(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
+        let program = program(&mut self.polyakov, &POLYAKOV, slabs)?;
+        let interior = slabs.lattice.interior();
+        let (grid, last) =
+            (Grid::Items(interior.slice_volume()), slabs.parts(interior).count() - 1);
+        let lines = slabs
+            .context
+            .scratch(&mut self.lines, if last > 0 { interior.slice_volume() } else { 0 })?;
+        let results = self.partials.reserve(&slabs.context, program.groups(grid))?;
+        for (index, part) in slabs.parts(interior).enumerate() {
+            let (slab, ends) =
+                (SlabArgument::new(slabs, &part), [index == 0, index == last].map(u32::from));
+            let [is_first, is_last] = ends.each_ref().map(Arg::value);
+            let args = [
+                Arg::input(&slabs.buffers[part.slab]),
+                Arg::value(&slab),
+                Arg::output(results),
+                Arg::output(lines),
+                is_first,
+                is_last,
+            ];
+            // SAFETY: there is a result for each group and, between slabs, a line for each site.
+            unsafe { program.launch(grid, &args) }?;
+        }
+        self.partials.combine(&slabs.context, host::add)
+    }
+}
+
+fn piece_sites<T: Real>(context: &Context) -> usize {
+    (context.piece_bytes() / size_of::<Site<T>>()).max(1)
+}
