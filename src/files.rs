@@ -9,16 +9,21 @@ use crate::{Error, Result};
 
 /// Lets `write` fill a temporary file, then renames that to `path`.
 ///
-/// If `write` fails or the process dies, whatever was at `path` stays as it was.
+/// If `write` fails or the process dies, whatever was at `path` stays as it was. A symbolic link is
+/// followed, and a pipe or a device is written to as it is.
 pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return write(&mut File::create(path).map_err(Error::io(path))?);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().unwrap_or(Path::new("."));
     // Created by hand, because a temporary file would be private to its owner.
     let mut file = tempfile::Builder::new()
         .make_in(folder, |name| File::create_new(name))
         .map_err(Error::io(path))?;
     write(file.as_file_mut())?;
     file.as_file().sync_all().map_err(Error::io(path))?;
-    file.persist(path).map_err(|failure| Error::io(path)(failure.error))?;
+    file.persist(&target).map_err(|failure| Error::io(path)(failure.error))?;
     Ok(())
 }
 

@@ -75,6 +75,7 @@ fn a_bad_profile_is_an_error_that_names_the_cause() {
         ("kernels.histogram_fill.items_per_thread = -1", "unsigned integer"),
         ("kernels.histogram_fill.bounds = [1, 2, 3, 4]", "one to three numbers"),
         ("kernels.histogram_fill.bounds = ['a']", "one to three numbers"),
+        ("kernels.histogram_fill.lage.walk = 'contiguous'", "unknown tag `lage`"),
         ("format = 2", "format 2"),
         ("\n\nkernels = ", "line 3"),
     ];

@@ -77,6 +77,13 @@ fn running_out_of_memory_leaves_the_context_usable() {
 }
 
 #[test]
+fn limits_that_no_kernel_could_keep_are_refused() {
+    let mut options = options();
+    options.limits.local_bytes = 1024;
+    assert_fails(Context::with_options(&devices()[0], &options), "4096 bytes");
+}
+
+#[test]
 fn each_grid_has_its_number_of_groups() {
     for context in device_contexts() {
         let program = compile(context, "1").unwrap();
@@ -125,7 +132,8 @@ fn a_damaged_or_unwritable_cache_costs_only_a_recompile() {
         assert!(files.len() >= 2 && stamps() == written, "a sound cache is read, not rewritten");
 
         let other = fs::read(&files[0]).unwrap();
-        let damages: [&dyn Fn(&mut Vec<u8>); 4] = [
+        type Damage<'a> = &'a dyn Fn(&mut Vec<u8>);
+        let damages: [Damage; 4] = [
             &|bytes| bytes.truncate(bytes.len() / 2),
             &|bytes| bytes.clear(),
             &|bytes| *bytes.last_mut().unwrap() ^= 1,

@@ -1,5 +1,6 @@
 use super::parameter::Domain;
-use super::{Parameter, Target, Values};
+use super::profile::unknown;
+use super::{Class, Parameter, Target, Values};
 
 /// A piece of OpenCL C.
 #[derive(Clone, Copy, Debug)]
@@ -104,13 +105,14 @@ pub struct Kernel {
     bounds: [Parameter; 3],
     parameters: &'static [Parameter],
     constraints: &'static [Constraint],
+    tags: &'static [&'static str],
 }
 
 impl Kernel {
     /// A kernel with the usual launch bounds and no other parameters.
     pub const fn new(name: &'static str, sources: &'static [Source]) -> Self {
         let bounds = [MAX_THREADS, MIN_BLOCKS, FORCE_BLOCKS];
-        Self { name, sources, bounds, parameters: &[], constraints: &[] }
+        Self { name, sources, bounds, parameters: &[], constraints: &[], tags: &[] }
     }
 
     /// Sets the default and the tuner's candidates for the group size.
@@ -150,6 +152,25 @@ impl Kernel {
     pub const fn constraints(mut self, constraints: &'static [Constraint]) -> Self {
         self.constraints = constraints;
         self
+    }
+
+    /// Declares every tag of its classes, in lists like a [`Class`]'s, so that a profile with another
+    /// one is refused. Without this, any tag is accepted.
+    pub const fn tags(mut self, tags: &'static [&'static str]) -> Self {
+        self.tags = tags;
+        self
+    }
+
+    /// Names a tag of `class` that no problem of this kernel has.
+    pub fn check_class(&self, class: &Class) -> crate::Result<()> {
+        let known = || self.tags.iter().flat_map(|tags| tags.split_whitespace());
+        match class.tags().find(|&tag| !self.tags.is_empty() && !known().any(|known| known == tag))
+        {
+            Some(tag) => {
+                Err(unknown(format!("unknown tag `{tag}` of kernel `{}`", self.name), known()))
+            }
+            None => Ok(()),
+        }
     }
 
     /// The three launch bounds, then the kernel's own parameters.

@@ -112,6 +112,7 @@ impl Profile {
             let kernel = kernel.ok_or_else(|| {
                 unknown(format!("unknown kernel `{name}`"), kernels.iter().map(|k| k.name))
             })?;
+            classes.keys().try_for_each(|class| kernel.check_class(class))?;
             for (setting, value) in classes.values().flatten() {
                 let parameter = kernel.all_parameters().find(|p| p.name == setting);
                 let parameter = parameter.ok_or_else(|| {
@@ -148,7 +149,7 @@ impl Profile {
     }
 }
 
-fn unknown<'a>(what: String, known: impl Iterator<Item = &'a str>) -> Error {
+pub(super) fn unknown<'a>(what: String, known: impl Iterator<Item = &'a str>) -> Error {
     Error::Profile(format!("{what}; there are {}", known.collect::<Vec<_>>().join(", ")))
 }
 

@@ -66,7 +66,7 @@ impl Limits {
     pub const PORTABLE: Self = Self { threads: 256, local_bytes: 32 << 10, ..Self::NONE };
 }
 
-/// Optional features. Each has a wrapper in `cl/common/` with a form that does without it.
+/// Optional features. Built-in kernels that use one also have a form that does without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Capabilities {
     /// Double precision.

@@ -2,8 +2,11 @@ use std::env;
 use std::path::PathBuf;
 
 use super::Device;
+use crate::error::ensure;
 use crate::registry::{Capabilities, Kernel, Layers, Limits, Profile, TunedResults, shipped};
 use crate::{Error, Result};
+
+const SMALLEST_LOCAL_BYTES: u32 = 4 << 10;
 
 /// How to open a [`Context`](super::Context). Start from `Options::default()`.
 #[derive(Clone, Debug)]
@@ -39,6 +42,11 @@ impl Options {
     }
 
     pub(super) fn layers(&self, device: &Device) -> Result<Layers> {
+        let Limits { threads, local_bytes, .. } = self.limits;
+        ensure!(
+            threads > 0 && local_bytes >= SMALLEST_LOCAL_BYTES,
+            "limits must allow a thread and {SMALLEST_LOCAL_BYTES} bytes of local memory"
+        );
         let mut user = Profile::new();
         if let Some(path) = &self.profile {
             user = Profile::read(path)?;
@@ -58,8 +66,9 @@ impl Options {
             Some(names) => names.iter().map(|name| find(name)).collect(),
             None => shipped::names_for(&device.target).iter().map(|name| find(name)).collect(),
         };
-        let restrictions = match (self.limits, self.capabilities) {
-            (Limits::NONE, Capabilities::ALL) => String::new(),
+        // What beat other values than the usual ones must not outrank those.
+        let restrictions = match (self.limits, self.capabilities, &self.shipped) {
+            (Limits::NONE, Capabilities::ALL, None) => String::new(),
             restricted => format!("{restricted:?}"),
         };
         let tuned = (self.cache_dir.as_ref())

@@ -87,17 +87,21 @@ impl Run {
         Ok(Self { format: FORMAT, version, device, cases: vec![], skipped: vec![] })
     }
 
-    /// Adds `workload` to the cases, or to the skipped ones if the device cannot hold or run it.
+    /// Adds `workload` to the cases, or with the reason to the skipped ones.
+    ///
+    /// # Errors
+    /// If it was skipped for a fault, and not because the device is too small or lacks a feature.
     pub fn add(&mut self, context: &Context, workload: &dyn Workload) -> Result<()> {
-        match self.measure(&context.fork(), workload) {
-            Ok(case) => self.cases.push(case),
-            Err(error @ (Error::OutOfMemory(_) | Error::Unsupported(_))) => {
-                self.skipped
-                    .push(Skipped { name: workload.name().into(), reason: error.to_string() });
-            }
-            Err(error) => return Err(error),
+        let Err(error) = self.measure(&context.fork(), workload).map(|case| self.cases.push(case))
+        else {
+            return Ok(());
+        };
+        self.skipped.push(Skipped { name: workload.name().into(), reason: error.to_string() });
+        if matches!(error, Error::OutOfMemory(_) | Error::Unsupported(_)) {
+            Ok(())
+        } else {
+            Err(error)
         }
-        Ok(())
     }
 
     fn measure(&self, context: &Context, workload: &dyn Workload) -> Result<Case> {

@@ -24,6 +24,12 @@ pub trait Workload {
         self.name().to_owned()
     }
 
+    /// Other inputs to the same problem that the tuner should time with it, so that what suits
+    /// this one does not harm them.
+    fn relatives(&self) -> Vec<Box<dyn Workload>> {
+        vec![]
+    }
+
     /// The fewest bytes that a run must move through the device's memory.
     fn bytes(&self) -> u64;
 

@@ -81,7 +81,9 @@ impl Tuner {
         }
         self.context.tuned_results()?.prepare()?;
         let began = Instant::now();
-        let families = families(workloads);
+        let relatives: Vec<_> =
+            workloads.iter().flat_map(|workload| workload.relatives()).collect();
+        let families = families(workloads.iter().chain(&relatives).map(|workload| &**workload));
         let (mut results, mut winners) = (vec![], vec![]);
         for (index, (family, members)) in families.iter().enumerate() {
             let left = self.budget.saturating_sub(began.elapsed());
@@ -177,13 +179,16 @@ fn simplify(rig: &mut Rig, mut winner: Point, start: &Point) -> Result<Point> {
     Ok(winner)
 }
 
-fn families(workloads: &[Box<dyn Workload>]) -> Vec<(String, Vec<&dyn Workload>)> {
+fn families<'a>(
+    workloads: impl Iterator<Item = &'a dyn Workload>,
+) -> Vec<(String, Vec<&'a dyn Workload>)> {
     let mut families: Vec<(String, Vec<&dyn Workload>)> = vec![];
     for workload in workloads {
         let family = workload.family();
         match families.iter_mut().find(|known| known.0 == family) {
-            Some((_, members)) => members.push(&**workload),
-            None => families.push((family, vec![&**workload])),
+            Some((_, members)) if members.iter().any(|known| known.name() == workload.name()) => {}
+            Some((_, members)) => members.push(workload),
+            None => families.push((family, vec![workload])),
         }
     }
     families

@@ -5,7 +5,11 @@ use crate::Shell;
 const HIST: &str = "hist data --bins 2 --range -2000 2000";
 
 /// Each holds -1.5, 0.25 and 1234.5 in its `energy` column.
-const TABLES: [&str; 12] = [
+const TABLES: [&str; 16] = [
+    "# energy scan\n# run energy\n1 -1.5\n2 0.25\n3 1234.5\n",
+    "Energy\nrun,energy\n1,-1.5\n2,0.25\n3,1234.5\n",
+    "2024 run summary\nenergy\n-1.5\n0.25\n1234.5\n",
+    "#,energy\n#1,-1.5\n#2,0.25\n#3,1234.5\n",
     "id,energy\n1,-1.5\n2,0.25\n3,1234.5\n",
     "\u{feff}energy,id\r\n-1.5,1\r\n0.25,2\r\n1234.5,3",
     "id;Energy\r1;-1,5\r2;0,25\r3;1234,5\r",
@@ -53,6 +57,23 @@ fn the_only_numeric_column_needs_no_name() {
 }
 
 #[test]
+fn a_header_may_be_numbers() {
+    let shell = Shell::new();
+    shell.write("data", ",2023,2024\n0,1.5,-7\n1,2.5,8\n");
+    for options in ["--column 2024", "--column 2 --header 1"] {
+        assert_eq!(shell.json(&format!("{HIST} {options}"))["counts"], json!([1, 1]));
+    }
+}
+
+#[test]
+fn output_follows_a_symbolic_link() {
+    let shell = Shell::new();
+    std::os::unix::fs::symlink("real.svg", shell.write("real.svg", "").path("link.svg")).unwrap();
+    shell.write("data", "1").run(&format!("{HIST} --plot link.svg")).unwrap();
+    assert!(shell.read("real.svg").starts_with("<svg"));
+}
+
+#[test]
 fn what_is_wrong_or_ambiguous_is_named() {
     let shell = Shell::new();
     let cases = [
@@ -69,6 +90,17 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("1,5\n2,25\n", "", "line 1 is ambiguous"),
         ("x;y\n1,234;1\n", "--column x", "may be 1234 or 1.234"),
         ("x;y\n1.5;1\n2,5;1\n", "--column x", "line 3: `2,5` has another decimal mark"),
+        ("time [s] energy charge\n1 20 500\n3 40 700\n", "--column energy", "3 without names"),
+        (
+            "id,e,note\n1,5,a\n2,6,\"12 inch\n3,7,ok\n",
+            "--column e",
+            "line 3: a quote is never closed",
+        ),
+        ("1,2\n3,4\nx,y\n5,6\n7,8\n", "--column y", "no column `y`"),
+        ("x,ids\n1.234,\"2,5\"\n3.500,\"4,5\"\n", "--column x", "may be 1.234 or 1234"),
+        ("a b c\n1 2 3\n4   6\n7 8 9\n", "--column b", "line 3: there are 2 cells"),
+        (",0,1\n0,1.5,7\n1,2.5,8\n", "--column 2", "give --header 1"),
+        ("Muon data\n1,20\n3,40\n", "", "line 2 is ambiguous"),
         ("\n", "", "the file is empty"),
         ("\0\0\0", "", "neither a text file"),
     ];

@@ -2,10 +2,11 @@
 
 mod benchmarks;
 mod devices;
+mod gauge;
 mod hist;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -40,15 +41,18 @@ impl Shell {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// Standard output, or standard error if it fails. A panic is neither.
-    fn run(&self, arguments: &str) -> Result<String, String> {
+    fn output(&self, arguments: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hepcl"));
         command
             .env_remove("HEPCL_DEVICE")
             .env_remove("HEPCL_PROFILE")
             .envs(self.environment.clone());
-        let output =
-            command.args(arguments.split_whitespace()).current_dir(&self.folder).output().unwrap();
+        command.args(arguments.split_whitespace()).current_dir(&self.folder).output().unwrap()
+    }
+
+    /// Standard output, or standard error if it fails. A panic is neither.
+    fn run(&self, arguments: &str) -> Result<String, String> {
+        let output = self.output(arguments);
         let [out, error] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(matches!(output.status.code(), Some(0..=2)), "{arguments}: {error}");

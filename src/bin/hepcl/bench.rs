@@ -36,24 +36,33 @@ pub fn progress_bar(len: u64) -> Result<ProgressBar> {
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let sets: &[_] = if args.full { &[Set::Default, Set::Large] } else { &[Set::Default] };
-    let workloads = workloads(&args.filters, sets)?;
+    let is_only_large = || !args.full && workloads(&args.filters, &[Set::Large]).is_ok();
+    let workloads = workloads(&args.filters, sets)
+        .map_err(|error| if is_only_large() { error.context("add --full") } else { error })?;
     let devices = match Device::all {
         all if args.all_devices && !all().is_empty() => all().to_vec(),
         _ => vec![setup.device()?],
     };
-    let mut wrong = 0;
+    let mut faults = vec![];
     for device in devices {
-        let run = run_on(&setup.open(&device)?, &workloads, args.json)?;
-        wrong += run.cases.iter().filter(|case| !case.verified).count();
-        if args.json {
-            output::json(&run)?;
+        let context = setup.open(&device);
+        match context.and_then(|context| run_on(&context, &workloads, args.json, &mut faults)) {
+            Ok(run) if args.json => output::json(&run)?,
+            Ok(_) => {}
+            Err(error) if args.all_devices => faults.push(format!("{device}: {error:#}")),
+            Err(error) => return Err(error),
         }
     }
-    ensure!(wrong == 0, "{wrong} cases gave a wrong result");
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
     Ok(())
 }
 
-fn run_on(context: &Context, workloads: &[Box<dyn Workload>], is_quiet: bool) -> Result<Run> {
+fn run_on(
+    context: &Context,
+    workloads: &[Box<dyn Workload>],
+    is_quiet: bool,
+    faults: &mut Vec<String>,
+) -> Result<Run> {
     let mut run = Run::begin(context)?;
     let width = workloads.iter().map(|workload| workload.name().len()).max().unwrap_or(0);
     if !is_quiet {
@@ -64,7 +73,7 @@ fn run_on(context: &Context, workloads: &[Box<dyn Workload>], is_quiet: bool) ->
     for workload in bar.wrap_iter(workloads.iter()) {
         let name = workload.name();
         bar.set_message(name.to_owned());
-        run.add(context, &**workload)?;
+        faults.extend(run.add(context, &**workload).err().map(|error| format!("{name}: {error}")));
         let result = match (run.cases.last().filter(|case| case.name == name), run.skipped.last()) {
             (Some(case), _) if case.verified => {
                 format!(
@@ -75,7 +84,10 @@ fn run_on(context: &Context, workloads: &[Box<dyn Workload>], is_quiet: bool) ->
                 )
             }
             (None, Some(skipped)) => format!("skipped: {}", skipped.reason),
-            _ => "WRONG RESULT".to_owned(),
+            _ => {
+                faults.push(format!("{name}: wrong result"));
+                "WRONG RESULT".to_owned()
+            }
         };
         if !is_quiet {
             bar.suspend(|| -> Result<()> {

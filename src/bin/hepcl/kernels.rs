@@ -26,11 +26,16 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
         names.join(", ")
     );
 
+    let class = Class::new(&args.class);
+    if kernels.iter().all(|kernel| kernel.check_class(&class).is_err()) {
+        kernels[0].check_class(&class)?;
+    }
+
     let context = setup.context()?;
     say!("{}", context.device());
     let tuned = context.tuned_profile().unwrap_or_default();
     for kernel in kernels {
-        let values = context.values(kernel, &Class::new(&args.class))?;
+        let values = context.values(kernel, &class)?;
         say!("\n{}", kernel.name);
         for (parameter, (name, value, origin)) in kernel.all_parameters().zip(values.iter()) {
             say!("  {name:<18} {value:<12} {origin:<22} {}", parameter.summary);

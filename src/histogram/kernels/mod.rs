@@ -15,6 +15,8 @@ use crate::registry::{Constraint, Kernel, Kind, Parameter, Source, embed, header
 const SAMPLE: Source = embed!("histogram/sample.cl");
 const WALK: Source = embed!("histogram/walk.cl");
 
+const SAMPLE_TAGS: &str = "u8 i8 u16 i16 u32 i32 u64 i64 f16 bf16 f32 f64";
+
 const ITEMS_PER_THREAD: Parameter = Parameter::integer(
     "items_per_thread",
     "16-byte loads that a thread has in flight",
@@ -45,6 +47,11 @@ pub static FILL: Kernel = Kernel::new(
         embed!("histogram/fill.cl"),
     ],
 )
+.tags(&[
+    SAMPLE_TAGS,
+    "even range single multi joint weighted unweighted small medium large",
+    "bins-1k bins-4k bins-16k bins-128k bins-more",
+])
 .parameters(&[
     ITEMS_PER_THREAD,
     WALK_ORDER,
@@ -113,6 +120,7 @@ pub static FILL: Kernel = Kernel::new(
 /// Finds the least and the greatest finite sample.
 pub static EXTENT: Kernel =
     Kernel::new("histogram_extent", &[SAMPLE, WALK, embed!("histogram/extent.cl")])
+        .tags(&[SAMPLE_TAGS])
         .parameters(&[ITEMS_PER_THREAD, WALK_ORDER, MAX_GRID_SIZE])
         .constraints(&[Constraint {
             parameters: &["max_threads"],

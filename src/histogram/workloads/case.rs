@@ -124,6 +124,15 @@ where
         }
     }
 
+    fn relatives(&self) -> Vec<Box<dyn Workload>> {
+        let with_data = |data| {
+            let mut parts: Vec<_> = self.name.split('/').collect();
+            *parts.iter_mut().nth_back(1)? = data;
+            Self::parse(&parts.join("/")).filter(|relative| relative.family() == self.family())
+        };
+        ["uniform", "constant"].into_iter().filter_map(with_data).collect()
+    }
+
     fn bytes(&self) -> u64 {
         let samples = self.region().map_or(self.len, |region| region.pixels());
         let weight_bytes = usize::from(self.is_weighted()) * size_of::<f32>();

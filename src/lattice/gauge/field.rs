@@ -11,7 +11,7 @@ use super::{Order, host};
 use crate::error::ensure;
 use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, Side, SiteBox};
-use crate::runtime::{host_zeros, lock};
+use crate::runtime::host_zeros;
 use crate::workload::input::generate;
 use crate::{Context, Result};
 
@@ -57,7 +57,7 @@ impl Storage {
 #[derive(Debug)]
 pub struct GaugeField<T> {
     pub(super) slabs: Slabs<T>,
-    pub(super) launcher: Mutex<Launcher<T>>,
+    pub(super) launcher: Mutex<Option<Launcher<T>>>,
     /// By direction and side.
     is_border_given: [[bool; 2]; DIRECTIONS],
 }
@@ -66,11 +66,7 @@ impl<T: Real> GaugeField<T> {
     /// Its links are arbitrary until the interior has been written and the borders wrapped.
     pub(super) fn allocate(context: &Context, lattice: Lattice, storage: Storage) -> Result<Self> {
         let slabs = Slabs::allocate(context, lattice, storage)?;
-        Ok(Self {
-            slabs,
-            launcher: Mutex::new(Launcher::new()),
-            is_border_given: Default::default(),
-        })
+        Ok(Self { slabs, launcher: Mutex::default(), is_border_given: Default::default() })
     }
 
     /// A field of unit matrices.
@@ -203,7 +199,9 @@ impl<T: Real> GaugeField<T> {
         match self.slabs.context.is_host() {
             _ if links.is_empty() => {}
             true => host::write(&mut self.slabs, sites, first, links),
-            false => lock(&self.launcher).write(&mut self.slabs, sites, first, links)?,
+            false => Launcher::lend(&self.launcher, |device| {
+                device.write(&mut self.slabs, sites, first, links)
+            })?,
         }
         Ok(())
     }
@@ -212,7 +210,9 @@ impl<T: Real> GaugeField<T> {
         let mut links = host_zeros(sites.volume())?;
         match self.slabs.context.is_host() {
             true => host::read(&self.slabs, sites, 0, &mut links),
-            false => lock(&self.launcher).read(&self.slabs, sites, &mut links)?,
+            false => Launcher::lend(&self.launcher, |device| {
+                device.read(&self.slabs, sites, &mut links)
+            })?,
         }
         Ok(links)
     }
@@ -227,7 +227,9 @@ impl<T: Real> GaugeField<T> {
                 match self.slabs.context.is_host() {
                     _ if self.is_border_given[mu][side as usize] || border.volume() == 0 => {}
                     true => self.write_sites(border, 0, &self.sites(face)?)?,
-                    false => lock(&self.launcher).duplicate(&mut self.slabs, face, border)?,
+                    false => Launcher::lend(&self.launcher, |device| {
+                        device.duplicate(&mut self.slabs, face, border)
+                    })?,
                 }
             }
         }

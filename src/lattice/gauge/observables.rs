@@ -1,11 +1,11 @@
 use num_complex::Complex64;
 
+use super::kernels::Launcher;
 use super::su3::{COLOURS, Site};
 use super::{GaugeField, host};
 use crate::Result;
 use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real};
-use crate::runtime::lock;
 
 /// The mean of Re tr P / 3 over the plaquettes P of the interior. Unit links give 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ impl<T: Real> GaugeField<T> {
     pub fn plaquette(&self) -> Result<Plaquette> {
         let sums = match self.slabs.context.is_host() {
             true => host::plaquette(&self.slabs),
-            false => lock(&self.launcher).plaquette(&self.slabs)?,
+            false => Launcher::lend(&self.launcher, |device| device.plaquette(&self.slabs))?,
         };
         Ok(Plaquette::from_sums(sums, &self.lattice()))
     }
@@ -57,7 +57,7 @@ impl<T: Real> GaugeField<T> {
     pub fn polyakov_loop(&self) -> Result<Complex64> {
         let [re, im] = match self.slabs.context.is_host() {
             true => host::polyakov(&self.slabs),
-            false => lock(&self.launcher).polyakov(&self.slabs)?,
+            false => Launcher::lend(&self.launcher, |device| device.polyakov(&self.slabs))?,
         };
         Ok(Complex64::new(re, im) / (COLOURS * self.lattice().interior().slice_volume()) as f64)
     }
@@ -65,7 +65,7 @@ impl<T: Real> GaugeField<T> {
     fn link_sums(&self) -> Result<[f64; 2]> {
         match self.slabs.context.is_host() {
             true => Ok(host::links(&self.slabs)),
-            false => lock(&self.launcher).links(&self.slabs),
+            false => Launcher::lend(&self.launcher, |device| device.links(&self.slabs)),
         }
     }
 }

@@ -1,14 +1,16 @@
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use hepcl::histogram::{Number, Sample};
 
-use super::dialect::{Dialect, Rows};
+use super::dialect::Dialect;
+use super::rows::{LineFeeds, Rows};
 use super::{BATCH, Columns, Sink};
 
 /// The dialect is worked out from this much of the file.
 const HEAD_BYTES: u64 = 64 << 10;
-/// Whole numbers below this fall into the same bins as doubles as they do as integers.
+/// Whole numbers below this count as doubles, so that `1` and `1.0` agree. Between whole bounds no
+/// rounded edge can tell the difference.
 const SMALL_WHOLE: u128 = 1 << 26;
 
 pub fn stream(text: impl Read, wanted: &Columns, sink: &mut impl Sink) -> Result<String> {
@@ -21,9 +23,7 @@ pub fn stream(text: impl Read, wanted: &Columns, sink: &mut impl Sink) -> Result
     let (mut reals, mut signed, mut unsigned) =
         (Batch::default(), Batch::default(), Batch::default());
     while let Some(line) = rows.advance()? {
-        let is_comment =
-            rows.cells().next().is_some_and(|cell| cell == b"#" || cell.starts_with(b"# "));
-        if line <= dialect.preamble || is_comment {
+        if line <= dialect.preamble || rows.is_comment() {
             continue;
         }
         let (sample, weight) =
@@ -45,17 +45,15 @@ pub fn stream(text: impl Read, wanted: &Columns, sink: &mut impl Sink) -> Result
 }
 
 fn read_row(rows: &Rows<impl Read>, dialect: &mut Dialect) -> Result<(Number, Option<f64>)> {
-    let width = dialect.width;
-    ensure!(
-        rows.cells().skip(width).all(<[u8]>::is_empty),
-        "there are {} cells, but {width} columns",
-        rows.cells().count()
-    );
-    let mut read = |column| match rows.cells().nth(column).map(String::from_utf8_lossy) {
-        None => bail!("there are {} cells, but {width} columns", rows.cells().count()),
-        Some(cell) if cell.trim().is_empty() => Ok(f64::NAN.into()),
-        Some(cell) => dialect.numbers.read(cell.trim()),
-    };
+    let (width, count) = (dialect.width, rows.cells().count());
+    let fits = count >= width && rows.cells().skip(width).all(<[u8]>::is_empty);
+    ensure!(fits, "there are {count} cells, but {width} columns");
+    let mut read =
+        |column| match String::from_utf8_lossy(rows.cells().nth(column).unwrap_or_default()).trim()
+        {
+            "" => Ok(f64::NAN.into()),
+            cell => dialect.numbers.read(cell),
+        };
     let sample = read(dialect.column)?;
     let weight = dialect.weights.map(read).transpose()?.map(Number::to_f64);
     ensure!(weight.is_none_or(f64::is_finite), "the weight is missing or not finite");
@@ -80,35 +78,5 @@ impl<T: Sample> Batch<T> {
         self.samples.clear();
         self.weights.clear();
         Ok(())
-    }
-}
-
-/// Ends every line with a line feed alone, so that lines are numbered as an editor shows them.
-struct LineFeeds<R> {
-    text: R,
-    previous: u8,
-}
-
-impl<R> LineFeeds<R> {
-    fn new(text: R) -> Self {
-        Self { text, previous: 0 }
-    }
-}
-
-impl<R: Read> Read for LineFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let (len, mut kept) = (self.text.read(buffer)?, 0);
-            for index in 0..len {
-                let byte = buffer[index];
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(
-                    (std::mem::replace(&mut self.previous, byte), byte) != (b'\r', b'\n'),
-                );
-            }
-            if kept > 0 || len == 0 {
-                return Ok(kept);
-            }
-        }
     }
 }

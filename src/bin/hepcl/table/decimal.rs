@@ -15,6 +15,15 @@ pub enum Mark {
 const SPACERS: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\''];
 
 impl Mark {
+    /// The mark of `text`, if it can be read in only one way.
+    pub fn shown_by(text: &str) -> Option<Self> {
+        match (Self::Point.parse(text), Self::Comma.parse(text)) {
+            (Some(_), None) => Some(Self::Point),
+            (None, Some(_)) => Some(Self::Comma),
+            _ => None,
+        }
+    }
+
     fn parse(self, text: &str) -> Option<Number> {
         let (decimal, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let text = text.replace('\u{2212}', "-");
@@ -52,22 +61,13 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Settles the mark, if `text` can be read in only one way.
-    pub fn learn(&mut self, text: &str) {
-        self.mark = self.mark.or(match (Mark::Point.parse(text), Mark::Comma.parse(text)) {
-            (Some(_), None) => Some(Mark::Point),
-            (None, Some(_)) => Some(Mark::Comma),
-            _ => None,
-        });
-    }
-
     pub fn read(&mut self, text: &str) -> Result<Number> {
         if let Ok(number) = text.parse()
             && (self.mark == Some(Mark::Point) || !text.contains('.'))
         {
             return Ok(number);
         }
-        self.learn(text);
+        self.mark = self.mark.or_else(|| Mark::shown_by(text));
         if self.mark.is_none() && self.trusts_points && text.contains('.') && is_number(text) {
             self.mark = Some(Mark::Point);
         }

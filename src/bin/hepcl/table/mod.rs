@@ -3,7 +3,9 @@
 mod csv;
 mod decimal;
 mod dialect;
+mod header;
 mod npy;
+mod rows;
 
 use std::fs::File;
 use std::io::Read;
@@ -27,10 +29,13 @@ pub struct Columns {
     pub weights: Option<String>,
     /// What separates a CSV file's columns [default: detected]
     #[arg(long)]
-    delimiter: Option<dialect::Delimiter>,
+    delimiter: Option<rows::Delimiter>,
     /// A CSV file's decimal mark [default: detected]
     #[arg(long)]
     decimal: Option<decimal::Mark>,
+    /// The line of a CSV file's header, or 0 for none [default: detected]
+    #[arg(long, value_name = "LINE")]
+    header: Option<u64>,
 }
 
 /// Where batches go.

@@ -1,3 +1,5 @@
+use std::sync::Mutex;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::tiling::Tiling;
@@ -7,7 +9,7 @@ use crate::lattice::gauge::su3::{COLOURS, Link, Site};
 use crate::lattice::gauge::{Storage, host};
 use crate::lattice::{Lattice, Real, SiteBox};
 use crate::registry::{Class, Defines, Grid, Kernel};
-use crate::runtime::{Arg, KeptProgram, Partials, Program};
+use crate::runtime::{Arg, KeptProgram, Partials, Program, lock};
 use crate::{Buffer, Context, Result};
 
 /// The class of a field's problems.
@@ -68,7 +70,15 @@ fn program<'a, T: Real>(
 }
 
 impl<T: Real> Launcher<T> {
-    pub fn new() -> Self {
+    /// Takes the launcher out for the work: holding its lock while rayon steals could deadlock.
+    pub fn lend<R>(kept: &Mutex<Option<Self>>, work: impl FnOnce(&mut Self) -> R) -> R {
+        let mut launcher = lock(kept).take().unwrap_or_else(Self::new);
+        let result = work(&mut launcher);
+        *lock(kept) = Some(launcher);
+        result
+    }
+
+    fn new() -> Self {
         let (copy, links, plaquette, polyakov, partials) = Default::default();
         Self { copy, links, plaquette, polyakov, landing: None, lines: None, partials }
     }
