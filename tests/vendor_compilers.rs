@@ -24,14 +24,12 @@ struct Resources {
 }
 
 fn run(command: &str, folder: &Path) -> String {
-    let mut words = command.split_whitespace();
-    let output = Command::new(words.next().unwrap())
-        .args(words)
-        .current_dir(folder)
-        .output()
-        .expect(command);
+    let output = Command::new("sh").args(["-c", command]).current_dir(folder).output().unwrap();
     let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && !log.contains("warning: "), "{command}\n{log}");
+    // Spills are counted apart, so that all of them are reported.
+    let has_warning =
+        log.lines().any(|line| line.contains("warning: ") && !line.contains("spilled"));
+    assert!(output.status.success() && !has_warning, "{command}\n{log}");
     log
 }
 
@@ -55,7 +53,7 @@ fn clang(chip: &str, folder: &Path, options: &str) -> Resources {
 
 fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
     let flags = "--format zebin -out_dir . -output k -output_no_suffix";
-    run(&format!("ocloc compile -file k.cl -device {chip} -options {options} {flags}"), folder);
+    run(&format!("ocloc compile -file k.cl -device {chip} -options '{options}' {flags}"), folder);
     let report = String::from_utf8_lossy(&std::fs::read(folder.join("k")).unwrap()).into_owned();
     let scratch =
         report.split_once("per_thread_memory_buffers").and_then(|(_, rest)| figure(rest, "size:"));
@@ -80,6 +78,8 @@ fn programs(target: &Target) -> Vec<Specialisation> {
         }
     }
     let programs = context.programs_in_use();
+    let is_for_a_gpu = |program: &Specialisation| program.values.threads() > 1;
+    assert!(programs.iter().all(is_for_a_gpu), "the profile must set every kernel's bounds");
     let kernels: BTreeSet<_> =
         programs.iter().map(|program| program.values.kernel().name).collect();
     assert_eq!(kernels.len(), catalog::KERNELS.len(), "only {kernels:?} were used");

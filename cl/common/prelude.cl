@@ -18,6 +18,8 @@
 #define KERNEL kernel
 #elif defined(AMD_WAVES_PER_SIMD)
 #define KERNEL kernel GROUP_SIZE __attribute__((amdgpu_waves_per_eu(AMD_WAVES_PER_SIMD)))
+#elif defined(INTEL_SUB_GROUP_SIZE)
+#define KERNEL kernel GROUP_SIZE __attribute__((intel_reqd_sub_group_size(INTEL_SUB_GROUP_SIZE)))
 #else
 #define KERNEL kernel GROUP_SIZE
 #endif

@@ -2,7 +2,7 @@
 //
 // A site needs twelve links of its neighbours, so the order of the visits decides the speed. A tile
 // is a stretch of the xy plane in a few z planes, whose threads find each other's links in the
-// first cache. It marches through time, keeping each site's next links in registers. Tiles are
+// first cache. It marches through time, and may keep the links of each step for the next. Tiles are
 // numbered so that those which run together are neighbours, and meet in the second cache.
 
 typedef struct {
@@ -58,6 +58,8 @@ INLINE Link corner(const Link *start, Slice slice, uint end, uint mu) {
     return product(start, &onward);
 }
 
+#if KEEP_LINKS
+
 INLINE Real spatial_planes(const Link *own, Slice slice, const Path *path) {
     Real sum = 0;
     UNROLL for (uint mu = 0; mu < TIME; mu++) {
@@ -81,6 +83,31 @@ INLINE Real temporal_planes(Link *own, Slice slice, Slice next, const Path *path
     }
     return sum;
 }
+
+#else
+
+// Each plane reads all four of its links, which takes half the registers. `next` is null for the
+// spatial planes.
+INLINE Real three_planes(Slice slice, Slice next, const Path *path) {
+    Real sum = 0;
+    uint ahead = path->ahead[0], second = path->ahead[1], third = path->ahead[2];
+    _Pragma("unroll 1") for (uint mu = 0; mu < TIME; mu++) {
+        const uint nu = next ? TIME : (mu + 1) % TIME;
+        const Link along = load_link(slice, path->site, mu);
+        const Link one_way = corner(&along, slice, ahead, nu);
+        const Link across = load_link(slice, path->site, nu);
+        const Link other_way = corner(&across, next ? next : slice, next ? path->site : second, mu);
+        sum += overlap(&one_way, &other_way);
+        const uint done = ahead;
+        ahead = second, second = third, third = done;
+    }
+    return sum;
+}
+
+#define spatial_planes(own, slice, path) three_planes(slice, 0, path)
+#define temporal_planes(own, slice, next, path) three_planes(slice, next, path)
+
+#endif
 
 // `following` is the slab after this one in time, which may be itself.
 KERNEL void gauge_plaquette(Slice links, Slab slab, global Pair *results, uint first_result,

@@ -9,6 +9,9 @@ const NVIDIA_REGISTER_STEP: u32 = 8;
 const NVIDIA_REGISTERS_PER_THREAD: [u32; 2] = [32, 255];
 /// A unit has four register files, so a group is in effect granted four warps at a time.
 const NVIDIA_THREADS_PER_GRANT: u32 = 128;
+const INTEL_LARGE_REGISTER_THREADS: u32 = 512;
+/// That every such GPU has. The narrower, the more registers each work-item gets.
+const INTEL_NARROWEST_SUB_GROUP: u32 = 16;
 const AMD_SIMDS_PER_UNIT: u32 = 4;
 const AMD_MOST_WAVES_PER_SIMD: u32 = 8;
 
@@ -64,6 +67,9 @@ impl Specialisation {
         if let Some(registers) = self.nvidia_registers(target) {
             defines = defines.with("NVIDIA_REGISTERS", registers);
         }
+        if self.wants_intel_large_registers(target) {
+            defines = defines.with("INTEL_SUB_GROUP_SIZE", INTEL_NARROWEST_SUB_GROUP);
+        }
         if let Some(waves) = self.amd_waves_per_simd(target) {
             defines = defines.with("AMD_WAVES_PER_SIMD", waves);
         }
@@ -107,6 +113,9 @@ impl Specialisation {
     pub fn options(&self, target: &Target) -> String {
         match self.nvidia_registers(target) {
             Some(registers) => format!("-cl-std=CL1.2 -cl-nv-maxrregcount={registers}"),
+            None if self.wants_intel_large_registers(target) => {
+                "-cl-std=CL1.2 -cl-intel-256-GRF-per-thread".to_owned()
+            }
             None => "-cl-std=CL1.2".to_owned(),
         }
     }
@@ -121,6 +130,13 @@ impl Specialisation {
         let share = NVIDIA_REGISTERS_PER_UNIT / (blocks * self.values.threads()).max(threads);
         let [least, most] = NVIDIA_REGISTERS_PER_THREAD;
         Some((share - share % NVIDIA_REGISTER_STEP).clamp(least, most))
+    }
+
+    /// From Arc on, an engine can run half as many threads with twice the registers.
+    fn wants_intel_large_registers(&self, target: &Target) -> bool {
+        let can =
+            ["xe-12.5", "xe-12.6", "xe-2"].iter().any(|name| target.architecture.starts_with(name));
+        can && self.min_blocks() == Some(1) && self.values.threads() <= INTEL_LARGE_REGISTER_THREADS
     }
 
     fn amd_waves_per_simd(&self, target: &Target) -> Option<u32> {

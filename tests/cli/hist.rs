@@ -27,7 +27,8 @@ const TABLES: [&str; 16] = [
 #[test]
 fn tables_are_read_however_they_were_saved() {
     let shell = Shell::new();
-    let utf16: Vec<_> = TABLES[1].encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> =
+        format!("\u{feff}{}", TABLES[0]).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1 = b"\xb5,energy\n1,-1.5\n2,0.25\n3,1234.5\n";
     for table in TABLES.map(str::as_bytes).into_iter().chain([&utf16[..], latin1]) {
         let result =

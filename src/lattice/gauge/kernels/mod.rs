@@ -73,6 +73,13 @@ pub static PLAQUETTE: Kernel = Kernel::new(
     )
     .host_only(),
     Parameter::integer(
+        "keep_links",
+        "1 keeps a site's links in registers; 0 reads them again for each plane",
+        [0, 1],
+        |_| 1,
+        &[0, 1],
+    ),
+    Parameter::integer(
         "early_time_link",
         "1 asks for a site's time link while its spatial planes are computed",
         [0, 1],

@@ -5,8 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use crate::registry::Grid;
 use crate::runtime::Program;
 
-/// Starting a march loads three links, where a step loads four that are new.
-const START_COST: f64 = 0.75;
+/// The links that a thread reads from memory to start a march, and for each step.
+const START_LINKS: usize = 3;
+const STEP_LINKS: usize = 4;
 
 /// The kernel's `Tiling`.
 #[repr(C)]
@@ -34,9 +35,8 @@ impl Tiling {
         // The device runs tiles in waves, and a last wave that is nearly empty takes a full one's time.
         let tiles = |march: usize| tiles_per_slice * t.div_ceil(march);
         let cost =
-            |march: &usize| tiles(*march).div_ceil(resident) as f64 * (*march as f64 + START_COST);
-        let march =
-            (1..=value("march").min(t)).min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap_or(1);
+            |&march: &usize| tiles(march).div_ceil(resident) * (START_LINKS + march * STEP_LINKS);
+        let march = (1..=value("march").min(t)).min_by_key(cost).unwrap_or(1);
 
         let columns = (100 * tiles_per_slice).div_ceil(resident * value("column_percent"));
         let tiling = Self {
