@@ -93,26 +93,35 @@ impl Program {
     }
 }
 
-/// A program that is looked up again only when the context's values have changed.
-#[derive(Debug, Default)]
-pub(crate) struct KeptProgram(Option<(u64, Program)>);
+/// A program, and what was planned for it, that are made again only when the context's values change.
+#[derive(Debug)]
+pub(crate) struct KeptProgram<Plan = ()>(Option<(u64, (Program, Plan))>);
 
-impl KeptProgram {
+impl<Plan> Default for KeptProgram<Plan> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<Plan> KeptProgram<Plan> {
     /// `problem` gives the class and the variant, which must be the same on every call.
     pub fn get(
         &mut self,
         context: &Context,
         kernel: &'static Kernel,
         problem: impl FnOnce() -> (Class, Defines),
-    ) -> Result<&Program> {
+        plan: impl FnOnce(&Program) -> Plan,
+    ) -> Result<&(Program, Plan)> {
         let revision = context.revision();
-        let program = match self.0.take().filter(|kept| kept.0 == revision) {
-            Some((_, program)) => program,
+        let made = match self.0.take().filter(|kept| kept.0 == revision) {
+            Some((_, made)) => made,
             None => {
                 let (class, variant) = problem();
-                context.compile(&context.values(kernel, &class)?, variant)?
+                let program = context.compile(&context.values(kernel, &class)?, variant)?;
+                let plan = plan(&program);
+                (program, plan)
             }
         };
-        Ok(&self.0.insert((revision, program)).1)
+        Ok(&self.0.insert((revision, made)).1)
     }
 }

@@ -87,7 +87,7 @@ impl Trial for Reader {
         if context.is_host() {
             return sums.write(0, &[sum(vectors.host().as_flattened())]);
         }
-        let program = program.get(context, &READ, Default::default)?;
+        let (program, ()) = program.get(context, &READ, Default::default, |_| ())?;
         if sums.len() != program.groups(Grid::Automatic) {
             *sums = context.zeros(program.groups(Grid::Automatic))?;
         }

@@ -66,7 +66,7 @@ impl Reading {
         Ok(file.load(context, &options)?)
     }
 
-    fn verify<T>(&self, path: &Path, loaded: &Loaded<T>) -> Result<()> {
+    fn verify<T: Real>(&self, path: &Path, loaded: &Loaded<T>) -> Result<()> {
         let Err(error) = loaded.verify() else { return Ok(()) };
         ensure!(self.no_verify, "{}: {error}; --no-verify accepts it", path.display());
         eprintln!("warning: {}: {error}", path.display());
@@ -121,7 +121,7 @@ fn check<T: Real>(context: &Context, path: &Path, reading: &Reading, is_json: bo
     let file = GaugeFile::open(path, reading.dims)?;
     let loaded = reading.load::<T>(&file, context)?;
     let Loaded { field, format, checksum, .. } = &loaded;
-    let (plaquette, trace) = (field.plaquette()?, field.link_trace()?);
+    let (plaquette, trace) = (loaded.plaquette()?, field.link_trace()?);
     let (line, deviation) = (field.polyakov_loop()?, field.su3_deviation()?);
     if is_json {
         output::json(&json!({

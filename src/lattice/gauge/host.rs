@@ -28,7 +28,7 @@ impl<'a, T: Real> Slice<'a, T> {
         Self { rows: &slabs.buffers[slab].host()[rows], rows_per_link: slabs.storage.rows() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&self, site: usize, mu: usize) -> Link {
         su3::from_rows(
             &self.rows[(site * DIRECTIONS + mu) * self.rows_per_link..][..self.rows_per_link],
@@ -83,9 +83,11 @@ fn over_slice(
     measure: impl Fn([usize; DIRECTIONS]) -> [f64; 2] + Sync,
 ) -> [f64; 2] {
     let interior = lattice.interior();
-    let tasks = (0..interior.slice_volume()).into_par_iter().chunks(SITES_PER_TASK);
-    let partials = tasks
-        .map(|task| task.into_iter().map(|i| measure(interior.site(i))).fold([0.0; 2], combine));
+    let lines = (0..interior.size[1] * interior.size[2]).into_par_iter();
+    let partials = lines.with_min_len(SITES_PER_TASK.div_ceil(interior.size[0])).map(|line| {
+        let [start, y, z, t] = interior.site(line * interior.size[0]);
+        (start..start + interior.size[0]).map(|x| measure([x, y, z, t])).fold([0.0; 2], combine)
+    });
     partials.collect::<Vec<_>>().into_iter().fold([0.0; 2], combine)
 }
 
@@ -100,20 +102,22 @@ pub fn add_and_max(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
 /// The sums of Re tr P over the spatial and over the temporal planes that start in `slice`.
 pub fn slice_plaquette<T: Real>(lattice: &Lattice, slice: Slice<T>, next: Slice<T>) -> [f64; 2] {
     let size = lattice.whole().size;
+    let strides = [1, size[0], size[0] * size[1]];
     over_slice(lattice, add, |at| {
-        let own: Site<f64> = std::array::from_fn(|mu| slice.link(place(lattice, at), mu));
+        let site = place(lattice, at);
+        let ahead: [_; DIRECTIONS] = std::array::from_fn(|mu| match mu {
+            TIME => (next, site),
+            _ if at[mu] + 1 < size[mu] => (slice, site + strides[mu]),
+            _ => (slice, site - at[mu] * strides[mu]),
+        });
         // Along mu, then along nu.
-        let corner = |mu: usize, nu| {
-            let mut end = at;
-            end[mu] = if at[mu] + 1 < size[mu] { at[mu] + 1 } else { 0 };
-            su3::product(
-                &own[mu],
-                &if mu == TIME { next } else { slice }.link(place(lattice, end), nu),
-            )
-        };
-        let plane = |(mu, nu)| su3::overlap(&corner(mu, nu), &corner(nu, mu));
-        [[(0, 1), (0, 2), (1, 2)], [(0, 3), (1, 3), (2, 3)]]
-            .map(|planes| planes.into_iter().map(plane).sum())
+        let corner =
+            |mu: usize, nu| su3::product(&slice.link(site, mu), &ahead[mu].0.link(ahead[mu].1, nu));
+        let mut sums = [0.0; 2];
+        for (mu, nu) in [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)] {
+            sums[usize::from(nu == TIME)] += su3::overlap(&corner(mu, nu), &corner(nu, mu));
+        }
+        sums
     })
 }
 

@@ -40,10 +40,14 @@ pub fn random(random: &mut impl RngExt) -> Link {
 }
 
 /// The link whose first two or all three rows are `rows`.
-#[inline]
+#[inline(always)]
 pub fn from_rows<T: Real>(rows: &[Row<T>]) -> Link {
-    let [first, second] = [0, 1].map(|row| rows[row].map(convert));
-    [first, second, rows.get(2).map_or_else(|| last_row(&first, &second), |row| row.map(convert))]
+    let wide = |[a, b, c]: Row<T>| [convert(a), convert(b), convert(c)];
+    let (first, second) = (wide(rows[0]), wide(rows[1]));
+    match rows.get(2) {
+        Some(&third) => [first, second, wide(third)],
+        None => [first, second, last_row(&first, &second)],
+    }
 }
 
 #[inline]
@@ -61,9 +65,20 @@ fn dot(a: &Row, b: &Row) -> Complex64 {
     a[0] * b[0].conj() + a[1] * b[1].conj() + a[2] * b[2].conj()
 }
 
-#[inline]
+/// Written with real factors, which compilers turn into vector instructions.
+#[inline(always)]
 pub fn product(a: &Link, b: &Link) -> Link {
-    from_fn(|i| from_fn(|j| a[i][0] * b[0][j] + a[i][1] * b[1][j] + a[i][2] * b[2][j]))
+    let mut c = Link::default();
+    for (k, row) in b.iter().enumerate() {
+        for (j, &element) in row.iter().enumerate() {
+            let turned = Complex::new(-element.im, element.re);
+            for (c, a) in c.iter_mut().zip(a) {
+                let term = element * a[k].re + turned * a[k].im;
+                c[j] = if k == 0 { term } else { c[j] + term };
+            }
+        }
+    }
+    c
 }
 
 #[inline]
@@ -74,7 +89,9 @@ pub fn trace(u: &Link) -> Complex64 {
 /// Re tr(a b†).
 #[inline]
 pub fn overlap(a: &Link, b: &Link) -> f64 {
-    (0..COLOURS).map(|row| dot(&a[row], &b[row]).re).sum()
+    let pairs = a.as_flattened().iter().zip(b.as_flattened());
+    let parts: Complex64 = pairs.map(|(a, b)| Complex::new(a.re * b.re, a.im * b.im)).sum();
+    parts.re + parts.im
 }
 
 /// The square of the largest of |(u u† - 1)ᵢⱼ| and |det u - 1|; infinite if any is NaN.

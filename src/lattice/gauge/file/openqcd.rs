@@ -65,10 +65,13 @@ pub fn header(lattice: Lattice, summary: &Summary) -> Vec<u8> {
 ///
 /// Only odd sites are listed, with z running fastest, each with its links forward and backward
 /// along t, x, y and z.
-fn place(lattice: &Lattice, t: usize, site: usize, mu: usize) -> (bool, usize) {
-    let (mut at, size) = (lattice.interior().site(site), lattice.extents());
+#[inline]
+fn place(lattice: &Lattice, t: usize, mut at: [usize; DIRECTIONS], mu: usize) -> (bool, usize) {
+    let size = lattice.extents();
     let is_backward = (at[..TIME].iter().sum::<usize>() + t).is_multiple_of(2);
-    at[mu] = (at[mu] + usize::from(is_backward)) % size[mu];
+    if is_backward {
+        at[mu] = if at[mu] + 1 < size[mu] { at[mu] + 1 } else { 0 };
+    }
     let odd_site = (at[2] + size[2] * (at[1] + size[1] * at[0])) / 2;
     (
         is_backward && mu == TIME,
@@ -84,10 +87,11 @@ pub fn gather<T: Real>(
     sites: &mut [Site<T>],
 ) {
     sites.par_iter_mut().enumerate().for_each(|(site, links)| {
-        *links = std::array::from_fn(|mu| {
-            let (is_in_next, index) = place(lattice, t, site, mu);
-            stored[usize::from(is_in_next)].as_flattened()[index]
-        });
+        let at = lattice.interior().site(site);
+        for (mu, link) in links.iter_mut().enumerate() {
+            let (is_in_next, index) = place(lattice, t, at, mu);
+            *link = stored[usize::from(is_in_next)].as_flattened()[index];
+        }
     });
 }
 
@@ -101,8 +105,12 @@ pub fn scatter<T: Real>(
     for (sites, is_earlier) in [(earlier, true), (own, false)] {
         for (index, &link) in sites.as_flattened().iter().enumerate() {
             // One slice on has the same parity as one slice back.
-            let place =
-                place(lattice, t + usize::from(is_earlier), index / DIRECTIONS, index % DIRECTIONS);
+            let place = place(
+                lattice,
+                t + usize::from(is_earlier),
+                lattice.interior().site(index / DIRECTIONS),
+                index % DIRECTIONS,
+            );
             if place.0 == is_earlier {
                 stored[place.1] = link;
             }

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use once_cell::sync::OnceCell;
 use rayon::prelude::*;
 
 use super::checksum::{Checksum, Scheme, Sums};
@@ -8,7 +9,7 @@ use super::{Format, openqcd};
 use crate::error::ensure;
 use crate::lattice::gauge::su3::Site;
 use crate::lattice::geometry::{DIRECTIONS, TIME};
-use crate::lattice::{GaugeField, Lattice, Real, Storage};
+use crate::lattice::{GaugeField, Lattice, Plaquette, Real, Storage};
 use crate::runtime::host_zeros;
 use crate::{Context, Error, Result};
 
@@ -46,8 +47,8 @@ pub struct Loaded<T> {
     pub format: Format,
     /// The state of its checksum.
     pub checksum: Checksum,
-    /// The stated plaquette, and the measured one.
-    plaquettes: Option<(Stated, f64)>,
+    stated: Option<Stated>,
+    measured: OnceCell<Plaquette>,
 }
 
 impl<T: Real> GaugeField<T> {
@@ -109,18 +110,18 @@ impl GaugeFile {
         }
         let rounding = (2.0 * T::epsilon().as_()).max(1e-11);
         let first_miss = match self.load_as::<T>(&self.header, context, options)? {
-            loaded if loaded.plaquette_miss() <= rounding => return Ok(loaded),
-            loaded => loaded.plaquette_miss(),
+            loaded if loaded.plaquette_miss()? <= rounding => return Ok(loaded),
+            loaded => loaded.plaquette_miss()?,
         };
         let second = self.load_as::<T>(&other, context, options)?;
+        let (second_miss, tolerance) =
+            (second.plaquette_miss()?, other.plaquette.map_or(0.0, |stated| stated.tolerance));
         ensure!(
-            self.header
-                .plaquette
-                .is_some_and(|stated| first_miss.min(second.plaquette_miss()) <= stated.tolerance),
+            first_miss.min(second_miss) <= tolerance,
             "the header's plaquette fits the links in neither openQCD's order nor DDalphaAMG's; to \
              load them anyway, give the format and skip verification"
         );
-        if second.plaquette_miss() < first_miss {
+        if second_miss < first_miss {
             return Ok(second);
         }
         drop(second);
@@ -146,9 +147,8 @@ impl GaugeFile {
             _ => self.stream(header, &mut store)?,
         };
         field.wrap_borders()?;
-        let measured =
-            header.plaquette.map(|stated| Ok::<_, Error>((stated, field.plaquette()?.mean)));
-        Ok(Loaded { plaquettes: measured.transpose()?, field, format: header.format, checksum })
+        let (format, stated) = (header.format, header.plaquette);
+        Ok(Loaded { field, format, checksum, stated, measured: OnceCell::new() })
     }
 
     /// For the formats whose sites are in lexicographic order.
@@ -217,7 +217,12 @@ impl GaugeFile {
     }
 }
 
-impl<T> Loaded<T> {
+impl<T: Real> Loaded<T> {
+    /// The plaquette of the links, measured once.
+    pub fn plaquette(&self) -> Result<Plaquette> {
+        self.measured.get_or_try_init(|| self.field.plaquette()).copied()
+    }
+
     /// Checks the links against what the file states.
     ///
     /// # Errors
@@ -228,16 +233,17 @@ impl<T> Loaded<T> {
                 "checksum mismatch: the file states {stated}, but its links give {computed}"
             )));
         }
-        if let Some((Stated { value, tolerance }, measured)) = self.plaquettes {
+        if let Some(Stated { value, tolerance }) = self.stated {
+            let measured = self.plaquette()?.mean;
             ensure!(
-                self.plaquette_miss() <= tolerance,
+                self.plaquette_miss()? <= tolerance,
                 "plaquette mismatch: the file states {value}, but its links give {measured}"
             );
         }
         Ok(())
     }
 
-    fn plaquette_miss(&self) -> f64 {
-        self.plaquettes.map_or(0.0, |(stated, measured)| (stated.value - measured).abs())
+    fn plaquette_miss(&self) -> Result<f64> {
+        self.stated.map_or(Ok(0.0), |stated| Ok((stated.value - self.plaquette()?.mean).abs()))
     }
 }

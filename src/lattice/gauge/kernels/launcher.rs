@@ -8,7 +8,7 @@ use crate::lattice::gauge::slabs::{Part, RUN_SITES, Slabs};
 use crate::lattice::gauge::su3::{COLOURS, Link, Site};
 use crate::lattice::gauge::{Storage, host};
 use crate::lattice::{Lattice, Real, SiteBox};
-use crate::registry::{Class, Defines, Grid, Kernel};
+use crate::registry::{Class, Defines, Grid};
 use crate::runtime::{Arg, KeptProgram, Partials, Program, lock};
 use crate::{Buffer, Context, Result};
 
@@ -51,22 +51,17 @@ impl SlabArgument {
 pub struct Launcher<T> {
     copy: KeptProgram,
     links: KeptProgram,
-    plaquette: KeptProgram,
+    /// With each slab's tiling and number of tiles.
+    plaquette: KeptProgram<Vec<(Tiling, usize)>>,
     polyakov: KeptProgram,
     landing: Option<Buffer<Site<T>>>,
     lines: Option<Buffer<Link<T>>>,
     partials: Partials,
 }
 
-fn program<'a, T: Real>(
-    kept: &'a mut KeptProgram,
-    kernel: &'static Kernel,
-    slabs: &Slabs<T>,
-) -> Result<&'a Program> {
-    kept.get(&slabs.context, kernel, || {
-        let variant = Defines::new().with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
-        (class::<T>(&slabs.lattice, slabs.storage), variant.with("RUN_SITES", RUN_SITES))
-    })
+fn problem<T: Real>(slabs: &Slabs<T>) -> (Class, Defines) {
+    let variant = Defines::new().with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
+    (class::<T>(&slabs.lattice, slabs.storage), variant.with("RUN_SITES", RUN_SITES))
 }
 
 impl<T: Real> Launcher<T> {
@@ -129,7 +124,7 @@ impl<T: Real> Launcher<T> {
         count: usize,
         is_import: bool,
     ) -> Result<&Buffer<Site<T>>> {
-        let program = program(&mut self.copy, &COPY, slabs)?;
+        let (program, ()) = self.copy.get(&slabs.context, &COPY, || problem(slabs), |_| ())?;
         let landing = slabs.context.scratch(&mut self.landing, count)?;
         for mut part in slabs.parts(sites) {
             let (start, end) =
@@ -160,15 +155,16 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn plaquette(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let program = program(&mut self.plaquette, &PLAQUETTE, slabs)?;
-        let parts = slabs
-            .parts(slabs.lattice.interior())
-            .map(|part| (Tiling::new(program, part.sites.size), part));
-        let results = self
-            .partials
-            .reserve(&slabs.context, parts.clone().map(|((_, tiles), _)| tiles).sum())?;
+        let parts = slabs.parts(slabs.lattice.interior());
+        let tile = |program: &Program| {
+            parts.clone().map(|part| Tiling::new(program, part.sites.size)).collect()
+        };
+        let (program, tilings) =
+            self.plaquette.get(&slabs.context, &PLAQUETTE, || problem(slabs), tile)?;
+        let results =
+            self.partials.reserve(&slabs.context, tilings.iter().map(|tiling| tiling.1).sum())?;
         let mut first_result = 0u32;
-        for ((tiling, tiles), part) in parts {
+        for (&(tiling, tiles), part) in tilings.iter().zip(parts) {
             let slab = SlabArgument::new(slabs, &part);
             let [own, following] = [0, 1]
                 .map(|step| Arg::input(&slabs.buffers[(part.slab + step) % slabs.buffers.len()]));
@@ -188,7 +184,7 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn links(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let program = program(&mut self.links, &LINKS, slabs)?;
+        let (program, ()) = self.links.get(&slabs.context, &LINKS, || problem(slabs), |_| ())?;
         let (parts, groups) =
             (slabs.parts(slabs.lattice.interior()), program.groups(Grid::Automatic));
         let results = self.partials.reserve(&slabs.context, parts.clone().count() * groups)?;
@@ -207,7 +203,8 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn polyakov(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let program = program(&mut self.polyakov, &POLYAKOV, slabs)?;
+        let (program, ()) =
+            self.polyakov.get(&slabs.context, &POLYAKOV, || problem(slabs), |_| ())?;
         let interior = slabs.lattice.interior();
         let (grid, last) =
             (Grid::Items(interior.slice_volume()), slabs.parts(interior).count() - 1);

@@ -32,11 +32,9 @@ impl Tiling {
         let tiles_per_plane = (x * y).div_ceil(plane_sites);
         let tiles_per_slice = tiles_per_plane * z.div_ceil(planes);
 
-        // The device runs tiles in waves, and a last wave that is nearly empty takes a full one's time.
-        let tiles = |march: usize| tiles_per_slice * t.div_ceil(march);
-        let cost =
-            |&march: &usize| tiles(march).div_ceil(resident) * (START_LINKS + march * STEP_LINKS);
-        let march = (1..=value("march").min(t)).min_by_key(cost).unwrap_or(1);
+        let marches = 1..=value("march").min(t);
+        let march =
+            marches.min_by_key(|&march| duration(tiles_per_slice, t, march, resident)).unwrap_or(1);
 
         let columns = (100 * tiles_per_slice).div_ceil(resident * value("column_percent"));
         let tiling = Self {
@@ -47,6 +45,46 @@ impl Tiling {
             tiles_per_slice: tiles_per_slice as u32,
             tiles_per_column: tiles_per_slice.div_ceil(columns) as u32,
         };
-        (tiling, tiles(march))
+        (tiling, tiles_per_slice * t.div_ceil(march))
+    }
+}
+
+/// When the last tile ends, counted in links read, if `resident` tiles run at a time.
+///
+/// A last wave that is nearly empty takes a full one's time, unless the shorter marches through the
+/// remaining slices can fill it.
+fn duration(tiles_per_slice: usize, slices: usize, march: usize, resident: usize) -> usize {
+    let links = |steps| START_LINKS + steps * STEP_LINKS;
+    let full_tiles = tiles_per_slice * (slices / march);
+    let (waves, late) = (full_tiles / resident, full_tiles % resident);
+    let (early_end, full_end) =
+        (waves * links(march), full_tiles.div_ceil(resident) * links(march));
+    if slices.is_multiple_of(march) {
+        return full_end;
+    }
+    let short = links(slices % march);
+    let done_by = |end: usize| {
+        (resident - late) * ((end - early_end) / short) + late * ((end - full_end) / short)
+    };
+    let earliest = full_end.max(early_end + tiles_per_slice / resident * short);
+    (earliest..).find(|&end| done_by(end) >= tiles_per_slice).unwrap_or(earliest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_duration_is_that_of_a_queue_of_tiles() {
+        for (tiles, slices, resident) in [(54, 48, 132), (16, 16, 132), (432, 96, 132), (7, 9, 2)] {
+            for march in 1..=slices {
+                let mut ends = vec![0; resident];
+                for start in (0..slices).step_by(march).flat_map(|start| vec![start; tiles]) {
+                    *ends.iter_mut().min().unwrap() +=
+                        START_LINKS + march.min(slices - start) * STEP_LINKS;
+                }
+                assert_eq!(Some(duration(tiles, slices, march, resident)), ends.into_iter().max());
+            }
+        }
     }
 }
