@@ -63,7 +63,8 @@ pub enum Outcome {
 impl Tuner {
     /// A tuner that starts nothing new once `budget` is spent.
     pub fn new(context: &Context, budget: Duration) -> Self {
-        Self { context: context.clone(), budget }
+        // The cap keeps arithmetic on shares of it in range.
+        Self { context: context.clone(), budget: budget.min(Duration::from_secs(u32::MAX.into())) }
     }
 
     /// Tunes each family in turn, and stores each result as soon as it is known.
@@ -84,10 +85,13 @@ impl Tuner {
         let relatives: Vec<_> =
             workloads.iter().flat_map(|workload| workload.relatives()).collect();
         let families = families(workloads.iter().chain(&relatives).map(|workload| &**workload));
+        // Large problems have more to gain and take longer to try, but compiling costs all the same.
+        let weights: Vec<_> =
+            families.iter().map(|family| (family.1[0].bytes().max(1) as f64).sqrt()).collect();
         let (mut results, mut winners) = (vec![], vec![]);
         for (index, (family, members)) in families.iter().enumerate() {
             let left = self.budget.saturating_sub(began.elapsed());
-            let share = left / (families.len() - index) as u32;
+            let share = left.div_f64(weights[index..].iter().sum::<f64>() / weights[index]);
             let mut report = || progress(family, began.elapsed());
             let outcome = match left.is_zero() {
                 true => Outcome::Skipped("the budget was spent".into()),
