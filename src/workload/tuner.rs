@@ -1,8 +1,10 @@
 use std::time::{Duration, Instant};
 
+use once_cell::sync::OnceCell;
+
 use super::rig::Rig;
 use super::search::{Point, Search};
-use super::{Effort, Workload};
+use super::{Effort, Workload, bandwidth};
 use crate::registry::Values;
 use crate::{Context, Error, Result};
 
@@ -12,6 +14,8 @@ const FASTER: f64 = 0.995;
 const FINALISTS: usize = 3;
 /// A family gets time for this many candidates, even if later ones must then go without.
 const FEWEST_CANDIDATES: u32 = 6;
+/// Inputs of fewer bytes may be read faster than memory can be.
+const BEYOND_CACHES: u64 = 512 << 20;
 /// The winners of earlier families that are tried first.
 const HINTS: usize = 4;
 
@@ -33,6 +37,7 @@ const HINTS: usize = 4;
 pub struct Tuner {
     context: Context,
     budget: Duration,
+    bandwidth: OnceCell<f64>,
 }
 
 /// What became of one family of workloads.
@@ -64,7 +69,11 @@ impl Tuner {
     /// A tuner that starts nothing new once `budget` is spent.
     pub fn new(context: &Context, budget: Duration) -> Self {
         // The cap keeps arithmetic on shares of it in range.
-        Self { context: context.clone(), budget: budget.min(Duration::from_secs(u32::MAX.into())) }
+        Self {
+            context: context.clone(),
+            budget: budget.min(Duration::from_secs(u32::MAX.into())),
+            bandwidth: OnceCell::new(),
+        }
     }
 
     /// Tunes each family in turn, and stores each result as soon as it is known.
@@ -107,6 +116,17 @@ impl Tuner {
         Ok(results)
     }
 
+    /// The time to read the workloads' bytes once. A family that is down to it leaves its share of
+    /// the budget to the others.
+    fn floor(&self, members: &[&dyn Workload]) -> Result<Duration> {
+        let bytes = members.iter().map(|member| member.bytes()).sum::<u64>() / members.len() as u64;
+        if bytes < BEYOND_CACHES {
+            return Ok(Duration::ZERO);
+        }
+        let gb_per_s = self.bandwidth.get_or_try_init(|| bandwidth::measure(&self.context))?;
+        Ok(Duration::from_nanos((bytes as f64 / gb_per_s / FASTER) as u64))
+    }
+
     fn tune_family(
         &self,
         members: &[&dyn Workload],
@@ -123,9 +143,10 @@ impl Tuner {
 
         let hints = winners.iter().rev().take(HINTS).map(|winner| rig.point(winner)).collect();
         let search = Search::new(rig.candidates(), start.clone(), hints);
-        let finalists = explore(&mut rig, search, || {
+        let floor = self.floor(members)?;
+        let finalists = explore(&mut rig, search, |best| {
             report();
-            began.elapsed() < share
+            began.elapsed() < share && best > floor
         })?;
         let times = rig.time_in_turns(&finalists)?;
         let fastest = times.into_iter().zip(finalists).min_by_key(|&(time, _)| time);
@@ -146,15 +167,15 @@ impl Tuner {
     }
 }
 
-/// Times candidates roughly while there is time, and returns the best few.
+/// Times candidates roughly while `goes_on` says so of the best time, and returns the best few.
 fn explore(
     rig: &mut Rig,
     mut search: Search,
-    mut has_time: impl FnMut() -> bool,
+    mut goes_on: impl FnMut(Duration) -> bool,
 ) -> Result<Vec<Point>> {
     let mut best = rig.time(search.best(), Effort::ROUGH)?;
     let mut timed = vec![];
-    while let Some(point) = search.propose().filter(|_| has_time()) {
+    while let Some(point) = search.propose().filter(|_| goes_on(best)) {
         let Some(time) = rig.try_out(&point) else { continue };
         if time < best.mul_f64(FASTER) {
             best = time;

@@ -139,12 +139,17 @@ fn nersc_in_each_precision_byte_order_and_number_of_rows() {
                 words.fold(0, u32::wrapping_add)
             );
             for storage in [Storage::Full, Storage::TwoRows] {
-                let loaded = load_with(
+                let mut loaded = load_with(
                     &nersc(&lines, &payload),
                     ReadOptions { storage, ..Default::default() },
                 )
                 .unwrap();
                 assert_eq!(loaded.checksum, Checksum::Ok);
+                // A field takes back what it gives.
+                loaded
+                    .field
+                    .import(&loaded.field.export(Order::Milc).unwrap(), Order::Milc)
+                    .unwrap();
                 assert_close(
                     observables(&loaded.field),
                     links.observables(),
@@ -173,7 +178,7 @@ fn a_stated_plaquette_is_held_to_its_printed_digits() {
     for stated in ["0.66", "6.56e-1", "0.6561009"] {
         load(&file(stated)).unwrap();
     }
-    for stated in ["0.660", "6.5600E-01", "0.6561012", "-1.58", "nan"] {
+    for stated in ["0.660", "6.5600E-01", "0.6561012", "-1.58", "nan", "n/a"] {
         assert_fails(load(&file(stated)), "plaquette mismatch");
         let loaded =
             load_with(&file(stated), ReadOptions { skip_verification: true, ..Default::default() });
@@ -201,6 +206,8 @@ fn lime_files_with_their_quirks() {
 
     let bare = stored(&lime(&[data]));
     assert_fails(GaugeFile::open(&bare, None), "extents");
+    assert_fails(GaugeFile::open(&bare, Lattice::new([4, 4, 6, 4]).ok()), "check the extents");
+    assert_fails(load(&lime(&[format, data, data])), "more than one field");
     let loaded = GaugeFile::open(&bare, Lattice::new(EXTENTS).ok())
         .unwrap()
         .load::<f64>(&contexts()[0], &Default::default());
@@ -268,6 +275,28 @@ fn a_header_describes_the_links_beside_it() {
             Links::of(&GaugeField::read(&contexts()[0], &file).unwrap()).sites == changed.sites
         );
     }
+}
+
+#[test]
+fn an_open_file_stays_the_same_when_another_takes_its_name() {
+    let (links, other) = (Links::random(EXTENTS, 1), Links::random(EXTENTS, 2));
+    let path = stored(&written::<f64>(&links, Format::Npy));
+    let file = GaugeFile::open(&path, None).unwrap();
+    other
+        .field::<f64>(&contexts()[0], Storage::Full, [0; 4])
+        .unwrap()
+        .write(&path, Format::Npy)
+        .unwrap();
+    assert!(
+        Links::of(&file.load(&contexts()[0], &Default::default()).unwrap().field).sites
+            == links.sites
+    );
+}
+
+#[test]
+fn a_npy_header_cannot_stall_its_parser() {
+    assert_fails(load(b"\x93NUMPY\x02\0\xff\xff\xff\xff{'descr'"), "truncated");
+    assert_fails(load(&[&b"\x93NUMPY\x01\0\x30\0"[..], &[b'['; 48]].concat()), "damaged");
 }
 
 #[test]

@@ -9,6 +9,9 @@ use serde_json::json;
 use crate::output::{self, say};
 use crate::setup::Setup;
 
+/// Far beyond rounding.
+const SUSPECT_DEVIATION: f64 = 1e-3;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Read, verify and measure gauge files
@@ -67,6 +70,18 @@ impl Reading {
     }
 
     fn verify<T: Real>(&self, path: &Path, loaded: &Loaded<T>) -> Result<()> {
+        let extents = loaded.field.lattice();
+        ensure!(
+            self.dims.is_none_or(|dims| dims == extents),
+            "{}: the file states {extents}, not what --dims says",
+            path.display()
+        );
+        if !loaded.is_verifiable() && loaded.field.su3_deviation()? > SUSPECT_DEVIATION {
+            eprintln!(
+                "warning: {}: some links are not in SU(3), and the file has no checksum to rule out damage",
+                path.display()
+            );
+        }
         let Err(error) = loaded.verify() else { return Ok(()) };
         ensure!(self.no_verify, "{}: {error}; --no-verify accepts it", path.display());
         eprintln!("warning: {}: {error}", path.display());

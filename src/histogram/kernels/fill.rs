@@ -10,6 +10,7 @@ use super::locator::Locators;
 use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
 use crate::histogram::engine::{Binning, Contents, Pixels, find_or_make};
 use crate::histogram::sample::Format;
+use crate::histogram::sums::Accumulator;
 use crate::histogram::thresholds::Thresholds;
 use crate::histogram::{Axis, Region, Sample, Weight};
 use crate::registry::{Class, Grid};
@@ -49,18 +50,42 @@ pub struct Filler {
     revision: u64,
     /// By form of the walk and by size.
     plans: Vec<((Walk, &'static str), Plan)>,
-    /// By sample type and guide density.
-    locators: Vec<((Format, u32), Arc<Locators>)>,
+    locators: KnownLocators,
     /// Where pieces of host slices go: the columns, then the weights.
     landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
     own_copies: Option<Buffer<u32>>,
 }
+
+/// By sample type and guide density.
+type KnownLocators = Vec<((Format, u32), Arc<Locators>)>;
 
 #[derive(Debug)]
 struct Plan {
     program: Program,
     layout: Layout,
     locators: Arc<Locators>,
+}
+
+impl Plan {
+    fn new(
+        context: &Context,
+        binning: &Binning,
+        thresholds: &[Thresholds],
+        accumulator: Accumulator,
+        walk: Walk,
+        class: &Class,
+        known: &mut KnownLocators,
+    ) -> Result<Self> {
+        let (values, format) = (context.values(&FILL, class)?, thresholds[0].format);
+        let density = values.integer("guide_density");
+        let make = || Locators::new(context, binning, thresholds, density).map(Arc::new);
+        let locators = find_or_make(known, (format, density), make)?.clone();
+        let layout =
+            Layout::new(binning, format, accumulator, &locators, &values, context.target());
+        let variant = accumulator.define(layout.define(walk.defines()));
+        let variant = variant.with("METHODS", format_args!("{:#x}", locators.methods));
+        Ok(Self { program: context.compile(&values, variant)?, layout, locators })
+    }
 }
 
 impl Filler {
@@ -103,36 +128,14 @@ impl Filler {
             let bytes = piece.pixels() * channels * pixels.columns.len() * size_of::<T>();
             let Plan { program, layout, locators } =
                 find_or_make(plans, (walk, size_tag(bytes)), || {
-                    let values = context
-                        .values(&FILL, &class(binning, T::FORMAT, weight_bits > 0, bytes))?;
-                    let density = values.integer("guide_density");
-                    let locators = find_or_make(locators, (T::FORMAT, density), || {
-                        Locators::new(context, binning, thresholds, density).map(Into::into)
-                    })?;
-                    let layout = Layout::new(
-                        binning,
-                        T::FORMAT,
-                        accumulator,
-                        locators,
-                        &values,
-                        context.target(),
-                    );
-                    let variant = accumulator.define(layout.define(walk.defines()));
-                    let variant = variant.with("METHODS", format_args!("{:#x}", locators.methods));
-                    Ok(Plan {
-                        program: context.compile(&values, variant)?,
-                        layout,
-                        locators: locators.clone(),
-                    })
+                    let class = class(binning, T::FORMAT, weight_bits > 0, bytes);
+                    Plan::new(context, binning, thresholds, accumulator, walk, &class, locators)
                 })?;
 
             let slices = layout.argument.slices as usize;
-            let mut walkers = walk.walkers(program, piece.pixels(), slices);
-            if layout.own_words() > 0 {
-                // A copy is dear to clear and to add up.
-                let worthwhile = piece.pixels().div_ceil(layout.own_words());
-                walkers = walkers.min(worthwhile).min(context.target().compute_units as usize);
-            }
+            let walkers = walk
+                .walkers(program, piece.pixels(), slices)
+                .min(layout.most_walkers(piece.pixels(), context.target()));
             let own_copies = context.scratch(own_copies, walkers * layout.own_words())?;
             let to_zero = if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
             let [first, second, third, weights] = arrays.map(|array| array.0);

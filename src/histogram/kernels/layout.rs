@@ -112,6 +112,14 @@ impl Layout {
         if self.kind == Cells::OwnCopy { self.argument.cells as usize } else { 0 }
     }
 
+    /// A copy in global memory is dear to clear and to add up, so few groups should have one.
+    pub fn most_walkers(&self, pixels: usize, target: &Target) -> usize {
+        match self.own_words() {
+            0 => usize::MAX,
+            words => pixels.div_ceil(words).min(target.compute_units as usize),
+        }
+    }
+
     pub fn define(&self, defines: Defines) -> Defines {
         defines
             .with("CELLS", self.kind as u8)

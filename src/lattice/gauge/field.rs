@@ -60,13 +60,20 @@ pub struct GaugeField<T> {
     pub(super) launcher: Mutex<Option<Launcher<T>>>,
     /// By direction and side.
     is_border_given: [[bool; 2]; DIRECTIONS],
+    /// The precision of its links, which is less than its own if they came from such a file.
+    pub(super) data_bits: u32,
 }
 
 impl<T: Real> GaugeField<T> {
     /// Its links are arbitrary until the interior has been written and the borders wrapped.
     pub(super) fn allocate(context: &Context, lattice: Lattice, storage: Storage) -> Result<Self> {
         let slabs = Slabs::allocate(context, lattice, storage)?;
-        Ok(Self { slabs, launcher: Mutex::default(), is_border_given: Default::default() })
+        Ok(Self {
+            slabs,
+            launcher: Mutex::default(),
+            is_border_given: Default::default(),
+            data_bits: T::BITS,
+        })
     }
 
     /// A field of unit matrices.
@@ -140,7 +147,7 @@ impl<T: Real> GaugeField<T> {
     }
 
     /// Fills a border with `links`: the opposite face of the neighbouring part of a larger lattice.
-    /// From then on, only this call changes that border.
+    /// From then on, it no longer follows the interior.
     pub fn write_border(
         &mut self,
         direction: usize,
@@ -149,30 +156,29 @@ impl<T: Real> GaugeField<T> {
     ) -> Result<()> {
         let border = self.lattice().border(direction, side)?;
         let links = as_array(links, border.volume())?;
-        self.check_storable(border, 0, links, T::BITS)?;
+        self.check_storable(border, 0, links)?;
         self.is_border_given[direction][side as usize] = true;
         self.write_sites(border, 0, links)?;
         self.wrap_borders()
     }
 
     pub(super) fn replace(&mut self, sites: SiteBox, links: &[Site<T>]) -> Result<()> {
-        self.check_storable(sites, 0, links, T::BITS)?;
+        self.check_storable(sites, 0, links)?;
         self.write_sites(sites, 0, links)?;
         self.wrap_borders()
     }
 
-    /// Refuses links, from data of `bits` bits, that two rows would not give back.
+    /// Refuses links that two rows would not give back.
     pub(super) fn check_storable(
         &self,
         sites: SiteBox,
         first: usize,
         links: &[Site<T>],
-        bits: u32,
     ) -> Result<()> {
         if self.storage() == Storage::Full {
             return Ok(());
         }
-        let tolerance = if bits.min(T::BITS) == 64 { DOUBLE_TOLERANCE } else { SINGLE_TOLERANCE };
+        let tolerance = if self.data_bits == 64 { DOUBLE_TOLERANCE } else { SINGLE_TOLERANCE };
         let deviations = links
             .as_flattened()
             .par_iter()
@@ -182,8 +188,9 @@ impl<T: Real> GaugeField<T> {
             return Ok(());
         };
         Err(crate::Error::Invalid(format!(
-            "the {} link at {:?} is {deviation:.1e} from SU(3), so two rows cannot hold it; open \
-             boundaries, an antiperiodic sign, anisotropy and phases need full storage",
+            "the {} link at {:?} is {deviation:.1e} from SU(3), and two rows allow {tolerance:.0e}; \
+             open boundaries, an antiperiodic sign, anisotropy, phases, and single-precision values \
+             in a double-precision field need full storage",
             DIRECTION_NAMES[index % DIRECTIONS],
             sites.site(first + index / DIRECTIONS),
         )))

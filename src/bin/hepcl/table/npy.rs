@@ -9,6 +9,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::{Columns, Sink, find_column, list_columns};
 
+const LONGEST_HEADER: u64 = 1 << 20;
 const BATCH_BYTES: u64 = 16 << 20;
 
 /// Calls a generic function with the sample type that a column holds.
@@ -42,8 +43,11 @@ struct Column {
 
 pub fn stream(path: &Path, wanted: &Columns, sink: &mut impl Sink) -> Result<String> {
     let mut file = File::open(path)?;
-    let header = NpyHeader::from_reader(&mut file).context("the .npy header is damaged")?;
-    let array = Array::new(header, file.stream_position()?, file.metadata()?.len())?;
+    let mut head = vec![];
+    file.by_ref().take(LONGEST_HEADER).read_to_end(&mut head)?;
+    let start = hepcl::files::npy_header_len(&head)?;
+    let header = NpyHeader::from_reader(&head[..start]).context("the .npy header is damaged")?;
+    let array = Array::new(header, start as u64, file.metadata()?.len())?;
     let samples = array.column(wanted.column.as_deref())?;
     let weights = wanted.weights.as_deref().map(|name| array.column(Some(name))).transpose()?;
     ensure!(

@@ -1,9 +1,10 @@
 //! What a file says about its links.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+
+use positioned_io::ReadAt;
 
 use super::checksum::{Scheme, Sums};
 use super::encoding::Encoding;
@@ -43,39 +44,42 @@ pub struct Summary {
     pub link_trace: f64,
 }
 
-/// An open file.
-pub struct Source<'a> {
-    path: &'a Path,
+/// An open file. It stays the same file even if another takes its name.
+#[derive(Debug)]
+pub struct Source {
+    pub path: PathBuf,
     file: File,
     pub len: u64,
 }
 
-impl<'a> Source<'a> {
-    pub fn open(path: &'a Path) -> Result<Self> {
-        let metadata = path.metadata().map_err(Error::io(path))?;
-        ensure!(metadata.is_file(), "this is not a regular file");
-        Ok(Self { path, file: File::open(path).map_err(Error::io(path))?, len: metadata.len() })
+impl Source {
+    pub fn open(path: &Path) -> Result<Self> {
+        ensure!(path.metadata().map_err(Error::io(path))?.is_file(), "this is not a regular file");
+        let file = File::open(path).map_err(Error::io(path))?;
+        Ok(Self {
+            path: path.to_owned(),
+            len: file.metadata().map_err(Error::io(path))?.len(),
+            file,
+        })
     }
 
-    pub fn read_into(&mut self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+    pub fn read_into(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let end = offset.saturating_add(bytes.len() as u64);
         ensure!(
             end <= self.len,
             "the file is truncated: it has {} bytes, and needs {end}",
             self.len
         );
-        let read =
-            self.file.seek(SeekFrom::Start(offset)).and_then(|_| self.file.read_exact(bytes));
-        read.map_err(Error::io(self.path))
+        self.file.read_exact_at(offset, bytes).map_err(Error::io(&self.path))
     }
 
-    pub fn read<const N: usize>(&mut self, offset: u64) -> Result<[u8; N]> {
+    pub fn read<const N: usize>(&self, offset: u64) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         self.read_into(offset, &mut bytes).map(|()| bytes)
     }
 
     /// Up to `len` bytes.
-    pub fn read_some(&mut self, offset: u64, len: u64) -> Result<Vec<u8>> {
+    pub fn read_some(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
         let mut bytes = vec![0; len.min(self.len.saturating_sub(offset)) as usize];
         self.read_into(offset, &mut bytes).map(|()| bytes)
     }
@@ -83,7 +87,7 @@ impl<'a> Source<'a> {
 
 impl Header {
     /// `extents` are for a file that does not state its own.
-    pub fn read(source: &mut Source, extents: Option<Lattice>) -> Result<Self> {
+    pub fn read(source: &Source, extents: Option<Lattice>) -> Result<Self> {
         let start = source.read_some(0, 16)?;
         ensure!(!start.is_empty(), "the file is truncated: it is empty");
         // Also true of a file that ends within its magic number.
@@ -125,12 +129,13 @@ impl Stated {
         Self { value, tolerance: PLAQUETTE_TOLERANCE }
     }
 
-    pub fn printed(text: &str) -> Result<Self> {
-        let value = parse("the plaquette", text)?;
+    /// Text that is no number fits no links, but does not keep them from being read.
+    pub fn printed(text: &str) -> Self {
+        let number = |text: &str| text.parse().unwrap_or(f64::NAN);
         let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
-        let last_digit = 10f64.powf(parse::<f64>("the plaquette", exponent)? - decimals as f64);
-        Ok(Self { value, tolerance: PLAQUETTE_TOLERANCE + last_digit / 2.0 })
+        let last_digit = 10f64.powf(number(exponent) - decimals as f64);
+        Self { value: number(text), tolerance: PLAQUETTE_TOLERANCE + last_digit / 2.0 }
     }
 }
 

@@ -8,6 +8,7 @@ use super::encoding::Encoding;
 use super::header::{Header, LONGEST_TEXT, Source, Stated, Summary, parse, parse_hex};
 use crate::error::ensure;
 use crate::lattice::Lattice;
+use crate::lattice::gauge::su3::{self, Link};
 use crate::{Error, Result};
 
 pub const MAGIC: [u8; 4] = [0x45, 0x67, 0x89, 0xab];
@@ -27,7 +28,7 @@ const SCIDAC_CHECKSUM: &str = "scidac-checksum";
 const XLF_INFO: &str = "xlf-info";
 
 /// The start and the length of the first record of each type. Message flags are often wrong.
-fn records(source: &mut Source) -> Result<HashMap<String, (u64, u64)>> {
+fn records(source: &Source) -> Result<HashMap<String, (u64, u64)>> {
     let (mut records, mut offset) = (HashMap::new(), 0);
     while offset < source.len {
         let header = source.read::<RECORD_HEADER_BYTES>(offset)?;
@@ -46,6 +47,12 @@ fn records(source: &mut Source) -> Result<HashMap<String, (u64, u64)>> {
             len <= held,
             "the file is truncated: its record {kind:?} has {len} bytes, but {held} are left"
         );
+        let is_second_field =
+            [ILDG_DATA, SCIDAC_DATA].contains(&&*kind) && records.contains_key(&*kind);
+        ensure!(
+            !is_second_field,
+            "the file holds more than one field, and only single ones are read"
+        );
         records.entry(kind.into_owned()).or_insert((start, len));
         offset = start + len.next_multiple_of(ALIGNMENT);
     }
@@ -62,9 +69,9 @@ fn required<'a>(xml: &'a str, name: &str) -> Result<&'a str> {
         .ok_or_else(|| Error::Invalid(format!("the header is damaged: it has no <{name}>")))
 }
 
-pub fn read(source: &mut Source, extents: Option<Lattice>) -> Result<Header> {
+pub fn read(source: &Source, extents: Option<Lattice>) -> Result<Header> {
     let records = records(source)?;
-    let mut text = |kind| -> Result<_> {
+    let text = |kind| -> Result<_> {
         let Some(&(start, len)) = records.get(kind) else { return Ok(None) };
         Ok(Some(
             String::from_utf8_lossy(&source.read_some(start, len.min(LONGEST_TEXT))?).into_owned(),
@@ -81,6 +88,7 @@ pub fn read(source: &mut Source, extents: Option<Lattice>) -> Result<Header> {
     };
 
     let (ildg, scidac) = (text(ILDG_FORMAT)?, text(SCIDAC_RECORD)?);
+    let is_bare = ildg.is_none() && !records.contains_key(SCIDAC_FILE);
     let lattice = match (&ildg, text(SCIDAC_FILE)?) {
         (Some(xml), _) => {
             let [x, y, z, t] =
@@ -91,7 +99,9 @@ pub fn read(source: &mut Source, extents: Option<Lattice>) -> Result<Header> {
             required(&xml, "dims")?.split_whitespace().collect::<Vec<_>>().join("x").parse()?
         }
         _ => extents.ok_or_else(|| {
-            Error::Invalid("the file does not state its extents, so they must be given".into())
+            Error::Invalid(
+                "the file does not state its extents, so they must be given (--dims)".into(),
+            )
         })?,
     };
     let stated = |xml: &Option<String>, name| {
@@ -122,17 +132,23 @@ pub fn read(source: &mut Source, extents: Option<Lattice>) -> Result<Header> {
         encoding: Encoding::full(if is_single { 32 } else { 64 }, true),
         start,
         checksum: text(SCIDAC_CHECKSUM)?.map(sums).transpose()?,
-        plaquette: text(XLF_INFO)?
-            .as_deref()
-            .and_then(plaquette_in)
-            .map(Stated::printed)
-            .transpose()?,
+        plaquette: text(XLF_INFO)?.as_deref().and_then(plaquette_in).map(Stated::printed),
     };
     ensure!(
         len == header.link_bytes(),
         "the links have the wrong size: {}, but their record holds {len}",
         header.describe_size()
     );
+    if is_bare {
+        // Half the sites at twice the precision would have the same size.
+        let mut first = [Link::<f64>::default()];
+        header.encoding.decode(&source.read_some(start, size_of_val(&first) as u64)?, &mut first);
+        let (bits, is_su3) = (header.encoding.bits, su3::squared_deviation(&first[0]) < 1e-6);
+        ensure!(
+            is_su3,
+            "read as {bits}-bit links on {lattice} sites, the first is not in SU(3); check the extents"
+        );
+    }
     Ok(header)
 }
 

@@ -29,8 +29,8 @@ pub const MAGICS: [([u8; 4], Version); 4] = [
     (OLD_MAGIC.to_be_bytes(), Version { is_old: true, is_big_endian: true }),
 ];
 
-pub fn read(source: &mut Source, Version { is_old, is_big_endian }: Version) -> Result<Header> {
-    let mut word = |at| {
+pub fn read(source: &Source, Version { is_old, is_big_endian }: Version) -> Result<Header> {
+    let word = |at| {
         source.read(at).map(if is_big_endian { u32::from_be_bytes } else { u32::from_le_bytes })
     };
     let [x, y, z, t] = [0, 4, 8, 12].map(|offset| word(EXTENTS_AT + offset).map(u32::cast_signed));

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 pub const MAGIC: &[u8] = b"BEGIN_HEADER";
 
-pub fn read(source: &mut Source) -> Result<Header> {
+pub fn read(source: &Source) -> Result<Header> {
     let bytes = source.read_some(0, LONGEST_TEXT)?;
     let mut lines = bytes.split_inclusive(|&byte| byte == b'\n');
     let (mut start, mut entries) = (0, vec![]);
@@ -58,7 +58,7 @@ pub fn read(source: &mut Source) -> Result<Header> {
         encoding: Encoding { bits, is_big_endian, rows },
         start,
         checksum: checksum.map(|sum| (Scheme::Nersc, [sum, 0])),
-        plaquette: get("PLAQUETTE").map(Stated::printed).transpose()?,
+        plaquette: get("PLAQUETTE").map(Stated::printed),
     })
 }
 

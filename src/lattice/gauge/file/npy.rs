@@ -7,19 +7,18 @@ use super::encoding::Encoding;
 use super::header::{Header, LONGEST_TEXT, Source};
 use crate::error::ensure;
 use crate::lattice::Lattice;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 /// The magic number, the version and the length of the text, in version 1.
 const PREFIX_BYTES: usize = 10;
 const ALIGNMENT: usize = 64;
 
-pub fn read(source: &mut Source) -> Result<Header> {
+pub fn read(source: &Source) -> Result<Header> {
     let bytes = source.read_some(0, LONGEST_TEXT)?;
-    let mut rest = &bytes[..];
-    let array = NpyHeader::from_reader(&mut rest);
-    let array = array
-        .map_err(|error| Error::Invalid(format!("the file is truncated or damaged: {error}")))?;
+    let start = files::npy_header_len(&bytes)?;
+    let array = NpyHeader::from_reader(&bytes[..start]);
+    let array = array.map_err(|error| Error::Invalid(format!("the file is damaged: {error}")))?;
     let (DType::Plain(kind), &[t, z, y, x, 4, 3, 3]) = (array.dtype(), array.shape()) else {
         return Err(Error::Invalid(format!(
             "the array has shape {:?}, not (t, z, y, x, 4, 3, 3)",
@@ -39,7 +38,7 @@ pub fn read(source: &mut Source) -> Result<Header> {
             4 * kind.size_field() as u32,
             kind.endianness() == Endianness::Big,
         ),
-        start: (bytes.len() - rest.len()) as u64,
+        start: start as u64,
         checksum: None,
         plaquette: None,
     })

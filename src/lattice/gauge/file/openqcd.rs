@@ -20,7 +20,7 @@ const PLAQUETTE_AT: u64 = 16;
 const LARGEST_EXTENT: i32 = 1 << 16;
 
 /// The header as openQCD means it.
-pub fn read(source: &mut Source) -> Result<Header> {
+pub fn read(source: &Source) -> Result<Header> {
     let extents = source.read_some(0, PLAQUETTE_AT)?;
     let extents: Vec<_> =
         extents.as_chunks().0.iter().map(|&bytes| i32::from_le_bytes(bytes)).collect();

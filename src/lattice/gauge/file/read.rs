@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use once_cell::sync::OnceCell;
 use rayon::prelude::*;
@@ -32,9 +32,9 @@ pub struct ReadOptions {
 }
 
 /// A gauge file whose header has been read, and fits its size.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct GaugeFile {
-    path: PathBuf,
+    source: Source,
     header: Header,
 }
 
@@ -64,9 +64,11 @@ impl GaugeFile {
     /// # Errors
     /// If it is no gauge file, is truncated, or has another size than its header claims.
     pub fn open(path: impl AsRef<Path>, extents: Option<Lattice>) -> Result<Self> {
-        let path = path.as_ref();
-        let header = Source::open(path).and_then(|mut source| Header::read(&mut source, extents));
-        Ok(Self { path: path.to_owned(), header: header.map_err(Error::in_file(path))? })
+        let open = || {
+            let source = Source::open(path.as_ref())?;
+            Ok(Self { header: Header::read(&source, extents)?, source })
+        };
+        open().map_err(Error::in_file(path.as_ref()))
     }
 
     /// The bits of each real number in it: 32 or 64.
@@ -95,7 +97,7 @@ impl GaugeFile {
             };
             if options.skip_verification { Ok(loaded) } else { loaded.verify().map(|()| loaded) }
         };
-        load().map_err(Error::in_file(&self.path))
+        load().map_err(Error::in_file(&self.source.path))
     }
 
     /// Takes the order whose plaquette is nearer to the header's, holding one field at a time.
@@ -119,7 +121,7 @@ impl GaugeFile {
         ensure!(
             first_miss.min(second_miss) <= tolerance,
             "the header's plaquette fits the links in neither openQCD's order nor DDalphaAMG's; to \
-             load them anyway, give the format and skip verification"
+             load them anyway, give the format and skip verification (--input-format, --no-verify)"
         );
         if second_miss < first_miss {
             return Ok(second);
@@ -136,8 +138,9 @@ impl GaugeFile {
     ) -> Result<Loaded<T>> {
         let lattice = Lattice::extended(header.lattice.extents(), options.border)?;
         let mut field = GaugeField::allocate(context, lattice, options.storage)?;
+        field.data_bits = header.encoding.bits.min(T::BITS);
         let mut store = |first, sites: &[Site<T>]| {
-            field.check_storable(lattice.interior(), first, sites, header.encoding.bits)?;
+            field.check_storable(lattice.interior(), first, sites)?;
             field.write_sites(lattice.interior(), first, sites)
         };
         let checksum = match header.format {
@@ -204,8 +207,7 @@ impl GaugeFile {
         let partials = tasks.map_init(Vec::new, |bytes, (task, sites)| {
             let first = first + task * SITES_PER_TASK;
             bytes.resize(sites.len() * encoding.site_bytes(), 0);
-            Source::open(&self.path)?
-                .read_into(header.start + (first * encoding.site_bytes()) as u64, bytes)?;
+            self.source.read_into(header.start + (first * encoding.site_bytes()) as u64, bytes)?;
             encoding.decode(bytes, sites.as_flattened_mut());
             if header.format == Format::DdAlphaAmg {
                 sites.iter_mut().for_each(|links| links.reverse());
@@ -221,6 +223,11 @@ impl<T: Real> Loaded<T> {
     /// The plaquette of the links, measured once.
     pub fn plaquette(&self) -> Result<Plaquette> {
         self.measured.get_or_try_init(|| self.field.plaquette()).copied()
+    }
+
+    /// Whether the file states a checksum or a plaquette, so that damage could be found.
+    pub fn is_verifiable(&self) -> bool {
+        self.checksum != Checksum::Absent || self.stated.is_some()
     }
 
     /// Checks the links against what the file states.

@@ -40,6 +40,8 @@ impl<T: Real> GaugeField<T> {
 
         files::replace_with(path, |file| {
             let mut summary = Summary::default();
+            // The header is written again at the end, so a pipe is refused before it gets anything.
+            file.rewind().map_err(Error::io(path))?;
             put(file, &header(&summary))?;
             let (plaquette, link_trace) = measure_slices(
                 &lattice,
