@@ -225,6 +225,10 @@ fn a_field_can_be_larger_than_one_allocation() {
         for slices in [1, 3] {
             let context =
                 open(device, |options| options.limits.allocation_bytes = slices * 96 * 288);
+            // The grid of a large GPU, whose partial sums must fit too.
+            context
+                .set_overrides("kernels.gauge_links.bounds = [64, 0, 1000]".parse().unwrap())
+                .unwrap();
             let field = links.field::<f32>(&context, Storage::Full, border).unwrap();
             assert_close(observables(&field), links.observables(), 2e-7);
             assert!(field.export(Order::Lexicographic).unwrap() == links.numbers());

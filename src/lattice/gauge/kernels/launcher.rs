@@ -185,8 +185,9 @@ impl<T: Real> Launcher<T> {
 
     pub fn links(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
         let (program, ()) = self.links.get(&slabs.context, &LINKS, || problem(slabs), |_| ())?;
-        let (parts, groups) =
-            (slabs.parts(slabs.lattice.interior()), program.groups(Grid::Automatic));
+        let parts = slabs.parts(slabs.lattice.interior());
+        let most_sites = parts.clone().map(|part| part.sites.volume()).max().unwrap_or(0);
+        let groups = program.groups(Grid::Automatic).min(program.groups(Grid::Items(most_sites)));
         let results = self.partials.reserve(&slabs.context, parts.clone().count() * groups)?;
         for (index, part) in parts.enumerate() {
             let (slab, first_result) = (SlabArgument::new(slabs, &part), (index * groups) as u32);
@@ -197,7 +198,7 @@ impl<T: Real> Launcher<T> {
                 Arg::value(&first_result),
             ];
             // SAFETY: the sites are within the slab, and there is a result for each group.
-            unsafe { program.launch(Grid::Automatic, &args) }?;
+            unsafe { program.launch(Grid::Groups(groups), &args) }?;
         }
         self.partials.combine(&slabs.context, host::add_and_max)
     }
