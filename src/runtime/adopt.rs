@@ -31,9 +31,9 @@ impl Context {
     /// The buffer must be initialised, readable by kernels, and start at a multiple of 16 bytes.
     /// While work that hepcl has queued uses it, no other queue may write to it.
     pub unsafe fn adopt_buffer<T: Pod>(&self, buffer: &ocl::core::Mem) -> Result<Buffer<T>> {
-        let (memory, bytes) = self.session.queue()?.adopt_memory(buffer)?;
+        let (memory, bytes) = self.backend.queue()?.adopt_memory(buffer)?;
         let size = size_of::<T>();
         ensure!(bytes.is_multiple_of(size), "{bytes} bytes are not whole elements of {size} bytes");
-        Ok(Buffer::adopted(memory, bytes / size, self.session.reserve(0)?))
+        Ok(Buffer::adopted(memory, bytes / size, self.backend.reserve(0)?))
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::Context;
+use super::backend::{Backend, Reservation};
 use super::driver::Memory;
-use super::session::{Reservation, Session};
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -60,10 +60,10 @@ impl Context {
 
     /// A buffer whose contents are arbitrary, which is harmless for plain data.
     pub(crate) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let reservation = self.session.reserve(len as u128 * size_of::<T>() as u128)?;
+        let reservation = self.backend.reserve(len as u128 * size_of::<T>() as u128)?;
         let storage = match len * size_of::<T>() {
             bytes if bytes == 0 || self.is_host() => Storage::Host(host_zeros(len)?),
-            bytes => Storage::Device(self.session.queue()?.allocate(bytes)?),
+            bytes => Storage::Device(self.backend.queue()?.allocate(bytes)?),
         };
         Ok(Buffer { storage, len, reservation })
     }
@@ -104,13 +104,13 @@ impl<T: Pod> Buffer<T> {
     /// Copies `values` to the elements from `offset` on.
     pub fn write(&mut self, offset: usize, values: &[T]) -> Result<()> {
         self.view(offset..offset.saturating_add(values.len()))?;
-        let session = &self.reservation.session;
+        let backend = &self.reservation.backend;
         match &mut self.storage {
             Storage::Host(own) => own[offset..][..values.len()].copy_from_slice(values),
             Storage::Device(_) if values.is_empty() => {}
             Storage::Device(memory) => {
                 let (offset, bytes) = (offset * size_of::<T>(), bytemuck::cast_slice(values));
-                session.staging.write(session.queue()?, memory, offset, bytes)?;
+                backend.staging.write(backend.queue()?, memory, offset, bytes)?;
             }
         }
         Ok(())
@@ -121,7 +121,7 @@ impl<T: Pod> Buffer<T> {
         match &mut self.storage {
             Storage::Host(own) => bytemuck::fill_zeroes(own),
             Storage::Device(memory) => {
-                self.reservation.session.queue()?.zero(memory, self.len * size_of::<T>())?;
+                self.reservation.backend.queue()?.zero(memory, self.len * size_of::<T>())?;
             }
         }
         Ok(())
@@ -150,8 +150,8 @@ impl<T: Pod> Buffer<T> {
         }
     }
 
-    pub(super) fn session(&self) -> &Arc<Session> {
-        &self.reservation.session
+    pub(super) fn backend(&self) -> &Arc<Backend> {
+        &self.reservation.backend
     }
 }
 
@@ -214,14 +214,14 @@ impl<'a, T: Pod> View<'a, T> {
             self.len,
             values.len()
         );
-        let session = self.buffer.session();
+        let backend = self.buffer.backend();
         match &self.buffer.storage {
             Storage::Host(own) => values.copy_from_slice(&own[self.offset..][..self.len]),
             Storage::Device(_) if values.is_empty() => {}
             Storage::Device(memory) => {
                 let (offset, bytes) =
                     (self.offset * size_of::<T>(), bytemuck::cast_slice_mut(values));
-                session.staging.read(session.queue()?, memory, offset, bytes)?;
+                backend.staging.read(backend.queue()?, memory, offset, bytes)?;
             }
         }
         Ok(())

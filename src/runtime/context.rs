@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use super::backend::Backend;
 use super::driver::Queue;
-use super::session::Session;
 use super::{Device, Options, Program, lock};
 use crate::registry::{
     Class, Defines, Kernel, Kind, Layers, Profile, Specialisation, Target, TunedResults, Values,
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// Clones share everything, and can be used from several threads.
 #[derive(Clone, Debug)]
 pub struct Context {
-    pub(super) session: Arc<Session>,
+    pub(super) backend: Arc<Backend>,
     settings: Arc<Mutex<Settings>>,
 }
 
@@ -38,8 +38,8 @@ impl Context {
 
     /// A host context that the environment has no say in, to check other contexts against.
     pub(crate) fn reference() -> Self {
-        let session = Session::new(Device::host(), None, &Options::from_environment(&[]));
-        Self::with_settings(Arc::new(session), vec![], Layers::default())
+        let backend = Backend::new(Device::host(), None, &Options::from_environment(&[]));
+        Self::with_settings(Arc::new(backend), vec![], Layers::default())
     }
 
     pub(super) fn on_queue(
@@ -48,21 +48,21 @@ impl Context {
         options: &Options,
     ) -> Result<Self> {
         let layers = options.layers(&device)?;
-        let session = Arc::new(Session::new(device, queue, options));
-        Ok(Self::with_settings(session, options.kernels.clone(), layers))
+        let backend = Arc::new(Backend::new(device, queue, options));
+        Ok(Self::with_settings(backend, options.kernels.clone(), layers))
     }
 
-    fn with_settings(session: Arc<Session>, kernels: Vec<&'static Kernel>, layers: Layers) -> Self {
+    fn with_settings(backend: Arc<Backend>, kernels: Vec<&'static Kernel>, layers: Layers) -> Self {
         let (resolved, compiled) = Default::default();
         let settings = Settings { kernels, layers, revision: 0, resolved, compiled };
-        Self { session, settings: Arc::new(Mutex::new(settings)) }
+        Self { backend, settings: Arc::new(Mutex::new(settings)) }
     }
 
     /// A context that shares this one's device, queue and buffers, but whose overrides can change
     /// without affecting it.
     pub fn fork(&self) -> Self {
         let Settings { kernels, layers, .. } = &*lock(&self.settings);
-        Self::with_settings(self.session.clone(), kernels.clone(), layers.clone())
+        Self::with_settings(self.backend.clone(), kernels.clone(), layers.clone())
     }
 
     /// A fork without the overrides and the user's profile: what tuned results have to beat.
@@ -75,7 +75,7 @@ impl Context {
 
     /// The device, with the limits and capabilities that this context keeps to.
     pub fn device(&self) -> &Device {
-        &self.session.device
+        &self.backend.device
     }
 
     /// Short for `device().target`.
@@ -90,7 +90,7 @@ impl Context {
 
     /// Waits until the device has done everything asked of it so far.
     pub fn finish(&self) -> Result<()> {
-        self.session.queue().map_or(Ok(()), Queue::finish)
+        self.backend.queue().map_or(Ok(()), Queue::finish)
     }
 
     /// The kernels that profiles may name.
@@ -140,7 +140,7 @@ impl Context {
         let (name, target) = (values.kernel().name, self.target());
         let wanted = Specialisation { values: values.clone(), variant };
         let (source, options) = (wanted.source(target), wanted.options(target));
-        let function = self.session.programs.get(self.session.queue()?, name, &source, &options);
+        let function = self.backend.programs.get(self.backend.queue()?, name, &source, &options);
         let function = function.map_err(|error| match error {
             Error::Build { kernel, log } => {
                 Error::Build { kernel, log: wanted.attribute(target, &log) }
@@ -148,7 +148,7 @@ impl Context {
             other => other,
         })?;
         lock(&self.settings).compiled.insert((name, wanted.defines(target).to_string()), wanted);
-        Ok(Program::new(self.session.clone(), function, values))
+        Ok(Program::new(self.backend.clone(), function, values))
     }
 
     /// The values that have been looked up since they last changed, with their classes.
@@ -179,8 +179,8 @@ impl Context {
         tuned.ok_or_else(|| Error::Invalid(missing.into()))
     }
 
-    pub(super) fn owns(&self, session: &Arc<Session>) -> Result<()> {
-        Arc::ptr_eq(&self.session, session).then_some(()).ok_or(Error::MixedContexts)
+    pub(super) fn owns(&self, backend: &Arc<Backend>) -> Result<()> {
+        Arc::ptr_eq(&self.backend, backend).then_some(()).ok_or(Error::MixedContexts)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Devices, contexts, buffers and compiled programs. Only this module names `ocl`.
 
 mod adopt;
+mod backend;
 mod buffer;
 mod cache;
 mod context;
@@ -11,7 +12,6 @@ mod options;
 mod partials;
 mod program;
 mod select;
-mod session;
 mod staging;
 
 pub(crate) use buffer::host_zeros;

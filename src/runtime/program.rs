@@ -2,9 +2,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::backend::Backend;
 use super::cache::SharedFunction;
 use super::driver::Argument;
-use super::session::Session;
 use super::{Buffer, Context, lock};
 use crate::registry::{Class, Defines, Grid, Kernel, Values};
 use crate::{Error, Result};
@@ -13,7 +13,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub struct Arg<'a> {
     argument: Argument<'a>,
-    owner: Option<&'a Arc<Session>>,
+    owner: Option<&'a Arc<Backend>>,
 }
 
 impl<'a> Arg<'a> {
@@ -22,7 +22,7 @@ impl<'a> Arg<'a> {
 
     /// A buffer that the kernel reads. For a view, pass its buffer and its offset.
     pub fn input<T: Pod>(buffer: &'a Buffer<T>) -> Self {
-        Self { argument: Argument::Memory(buffer.memory()), owner: Some(buffer.session()) }
+        Self { argument: Argument::Memory(buffer.memory()), owner: Some(buffer.backend()) }
     }
 
     /// A buffer that the kernel writes, and may read.
@@ -44,14 +44,14 @@ impl<'a> Arg<'a> {
 /// A compiled kernel with its launch bounds, from [`Context::compile`](super::Context::compile).
 #[derive(Clone, Debug)]
 pub struct Program {
-    session: Arc<Session>,
+    backend: Arc<Backend>,
     function: SharedFunction,
     values: Values,
 }
 
 impl Program {
-    pub(super) fn new(session: Arc<Session>, function: SharedFunction, values: &Values) -> Self {
-        Self { session, function, values: values.clone() }
+    pub(super) fn new(backend: Arc<Backend>, function: SharedFunction, values: &Values) -> Self {
+        Self { backend, function, values: values.clone() }
     }
 
     /// The values that it was compiled with.
@@ -61,7 +61,7 @@ impl Program {
 
     /// The number of groups that `grid` stands for.
     pub fn groups(&self, grid: Grid) -> usize {
-        self.values.groups(grid, &self.session.device.target)
+        self.values.groups(grid, &self.backend.device.target)
     }
 
     /// Queues the kernel, and returns without waiting for it. A grid without groups does nothing.
@@ -73,7 +73,7 @@ impl Program {
     /// `args` must match the kernel's signature. The kernel must stay within its buffers, and
     /// write only to those given by [`Arg::output`].
     pub unsafe fn launch(&self, grid: Grid, args: &[Arg]) -> Result<()> {
-        if args.iter().filter_map(|arg| arg.owner).any(|owner| !Arc::ptr_eq(owner, &self.session)) {
+        if args.iter().filter_map(|arg| arg.owner).any(|owner| !Arc::ptr_eq(owner, &self.backend)) {
             return Err(Error::MixedContexts);
         }
         let (groups, threads) = (self.groups(grid), self.values.threads() as usize);
@@ -88,7 +88,7 @@ impl Program {
             for (index, arg) in args.iter().enumerate() {
                 function.set(index, arg.argument)?;
             }
-            function.enqueue(self.session.queue()?, items, threads)
+            function.enqueue(self.backend.queue()?, items, threads)
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 /// An open device: what a context's clones, buffers and programs share.
 #[derive(Debug)]
-pub(super) struct Session {
+pub(super) struct Backend {
     /// With the context's restrictions applied.
     pub device: Device,
     pub programs: ProgramCache,
@@ -19,23 +19,23 @@ pub(super) struct Session {
     allocated_bytes: AtomicU64,
 }
 
-impl Session {
+impl Backend {
     pub fn new(device: Device, queue: Option<Queue>, options: &Options) -> Self {
-        let mut session = Self {
+        let mut backend = Self {
             programs: ProgramCache::new(device.identity(), options.cache_dir.as_deref()),
             staging: Staging::new(device.target.kind == Kind::Gpu),
             device,
             queue,
             allocated_bytes: AtomicU64::new(0),
         };
-        if let Some(bytes) = nvidia_local_bytes(&session.device.target.architecture) {
-            match session.try_local_array(bytes) {
-                Ok(()) => session.device.target.limits.local_bytes = bytes,
+        if let Some(bytes) = nvidia_local_bytes(&backend.device.target.architecture) {
+            match backend.try_local_array(bytes) {
+                Ok(()) => backend.device.target.limits.local_bytes = bytes,
                 Err(error) => log::info!("keeping to the reported local memory: {error}"),
             }
         }
-        session.device.target.restrict(options.limits, options.capabilities);
-        session
+        backend.device.target.restrict(options.limits, options.capabilities);
+        backend
     }
 
     pub fn queue(&self) -> Result<&Queue> {
@@ -58,7 +58,7 @@ impl Session {
         let bytes = bytes as u64;
         let add = |used: u64| used.checked_add(bytes).filter(|&sum| sum <= total);
         match self.allocated_bytes.fetch_update(Relaxed, Relaxed, add) {
-            Ok(_) => Ok(Reservation { session: self.clone(), bytes }),
+            Ok(_) => Ok(Reservation { backend: self.clone(), bytes }),
             Err(used) => Err(Error::OutOfMemory(format!(
                 "{bytes} bytes are needed, and {used} of the device's {total} are in use"
             ))),
@@ -106,12 +106,12 @@ fn nvidia_local_bytes(architecture: &str) -> Option<u32> {
 /// A share of a device's memory, given back on drop.
 #[derive(Debug)]
 pub(super) struct Reservation {
-    pub session: Arc<Session>,
+    pub backend: Arc<Backend>,
     bytes: u64,
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.session.allocated_bytes.fetch_sub(self.bytes, Relaxed);
+        self.backend.allocated_bytes.fetch_sub(self.bytes, Relaxed);
     }
 }
