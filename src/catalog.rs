@@ -1,6 +1,6 @@
 //! Every built-in kernel and workload. What is listed here can be profiled, timed and tuned.
 
-use crate::lattice::gauge;
+use crate::lattice::{gauge, spinor, transfer};
 use crate::registry::Kernel;
 use crate::workload::{Domain, Set, Workload, bandwidth};
 use crate::{Context, Device, Error, Options, Result, histogram};
@@ -14,10 +14,18 @@ pub static KERNELS: &[&Kernel] = &[
     &gauge::kernels::LINKS,
     &gauge::kernels::PLAQUETTE,
     &gauge::kernels::POLYAKOV,
+    &spinor::kernels::COPY,
+    &transfer::kernels::ORTHOGONALISE,
+    &transfer::kernels::RESTRICT,
+    &transfer::kernels::PROLONG,
 ];
 
-const DOMAINS: &[Domain] =
-    &[bandwidth::DOMAIN, histogram::workloads::DOMAIN, gauge::workloads::DOMAIN];
+const DOMAINS: &[Domain] = &[
+    bandwidth::DOMAIN,
+    histogram::workloads::DOMAIN,
+    gauge::workloads::DOMAIN,
+    transfer::workloads::DOMAIN,
+];
 
 /// The workloads of `set`.
 pub fn workloads(set: Set) -> Vec<Box<dyn Workload>> {

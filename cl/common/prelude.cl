@@ -27,6 +27,13 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 
+#if defined(POCL_DEVICE_ADDRESS_BITS) && MAX_THREADS > 1
+// PoCL mixes up a group's threads once the optimiser has merged their tests across barriers.
+typedef volatile uint GroupIndex;
+#else
+typedef uint GroupIndex;
+#endif
+
 // Shares the indices below `count` among the threads of a group.
 #define FOR_GROUP(index, count)                                                                    \
-    for (uint index = get_local_id(0); index < (count); index += MAX_THREADS)
+    for (GroupIndex index = get_local_id(0); index < (count); index += MAX_THREADS)

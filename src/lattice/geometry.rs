@@ -185,3 +185,28 @@ impl SiteBox {
         })
     }
 }
+
+/// The order that has all even sites first, and each parity in lexicographic order.
+#[derive(Clone, Copy)]
+pub(super) struct EvenOdd(SiteBox);
+
+impl EvenOdd {
+    pub fn new(lattice: Lattice) -> Result<Self> {
+        ensure!(
+            lattice.extents.iter().all(|extent| extent % 2 == 0),
+            "even-odd order needs even extents, not {lattice}"
+        );
+        Ok(Self(Lattice::new(lattice.extents)?.interior()))
+    }
+
+    /// The number of the site with that lexicographic one.
+    pub fn number(self, index: usize) -> usize {
+        self.0.site(index).iter().sum::<usize>() % 2 * self.0.volume() / 2 + index / 2
+    }
+
+    /// The inverse: lexicographic sites 2n and 2n + 1 are number n of the two parities.
+    pub fn lexicographic(self, number: usize) -> usize {
+        let first = number % (self.0.volume() / 2) * 2;
+        first + usize::from(self.number(first) != number)
+    }
+}

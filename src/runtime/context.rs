@@ -1,9 +1,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use bytemuck::Pod;
+
 use super::backend::Backend;
 use super::driver::Queue;
-use super::{Device, Options, Program, lock};
+use super::{Buffer, Device, Options, Program, lock};
 use crate::registry::{
     Class, Defines, Kernel, Kind, Layers, Profile, Specialisation, Target, TunedResults, Values,
 };
@@ -151,6 +153,16 @@ impl Context {
         Ok(Program::new(self.backend.clone(), function, values))
     }
 
+    /// [`Self::compile`] with the [`Self::values`] of a class.
+    pub fn program(
+        &self,
+        kernel: &'static Kernel,
+        class: &Class,
+        variant: Defines,
+    ) -> Result<Program> {
+        self.compile(&self.values(kernel, class)?, variant)
+    }
+
     /// The values that have been looked up since they last changed, with their classes.
     pub fn values_in_use(&self) -> Vec<(Class, Values)> {
         let resolved = &lock(&self.settings).resolved;
@@ -179,8 +191,8 @@ impl Context {
         tuned.ok_or_else(|| Error::Invalid(missing.into()))
     }
 
-    pub(super) fn owns(&self, backend: &Arc<Backend>) -> Result<()> {
-        Arc::ptr_eq(&self.backend, backend).then_some(()).ok_or(Error::MixedContexts)
+    pub(crate) fn check_owns<T: Pod>(&self, buffer: &Buffer<T>) -> Result<()> {
+        Arc::ptr_eq(&self.backend, buffer.backend()).then_some(()).ok_or(Error::MixedContexts)
     }
 }
 

@@ -25,7 +25,7 @@ impl<T: Pod> Input<'_, T> {
     /// Refuses another context's buffer. On a host context, the result is always a slice.
     pub(crate) fn on(self, context: &Context) -> Result<Self> {
         let Self::View(view) = self else { return Ok(self) };
-        context.owns(view.buffer().backend())?;
+        context.check_owns(view.buffer())?;
         Ok(match context.is_host() {
             true => Self::Slice(&view.buffer().host()[view.offset()..][..view.len()]),
             false => self,

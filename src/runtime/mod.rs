@@ -8,6 +8,7 @@ mod context;
 mod device;
 mod driver;
 mod input;
+mod kept;
 mod options;
 mod partials;
 mod program;
@@ -19,9 +20,9 @@ pub use buffer::{Buffer, View};
 pub use context::Context;
 pub use device::Device;
 pub use input::Input;
+pub(crate) use kept::{Kept, Lent};
 pub use options::Options;
 pub(crate) use partials::Partials;
-pub(crate) use program::KeptProgram;
 pub use program::{Arg, Program};
 
 /// The version of `ocl` whose queues and buffers can be adopted.

@@ -5,8 +5,8 @@ use bytemuck::Pod;
 use super::backend::Backend;
 use super::cache::SharedFunction;
 use super::driver::Argument;
-use super::{Buffer, Context, lock};
-use crate::registry::{Class, Defines, Grid, Kernel, Values};
+use super::{Buffer, lock};
+use crate::registry::{Grid, Values};
 use crate::{Error, Result};
 
 /// An argument of a kernel.
@@ -90,38 +90,5 @@ impl Program {
             }
             function.enqueue(self.backend.queue()?, items, threads)
         }
-    }
-}
-
-/// A program, and what was planned for it, that are made again only when the context's values change.
-#[derive(Debug)]
-pub(crate) struct KeptProgram<Plan = ()>(Option<(u64, (Program, Plan))>);
-
-impl<Plan> Default for KeptProgram<Plan> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<Plan> KeptProgram<Plan> {
-    /// `problem` gives the class and the variant, which must be the same on every call.
-    pub fn get(
-        &mut self,
-        context: &Context,
-        kernel: &'static Kernel,
-        problem: impl FnOnce() -> (Class, Defines),
-        plan: impl FnOnce(&Program) -> Plan,
-    ) -> Result<&(Program, Plan)> {
-        let revision = context.revision();
-        let made = match self.0.take().filter(|kept| kept.0 == revision) {
-            Some((_, made)) => made,
-            None => {
-                let (class, variant) = problem();
-                let program = context.compile(&context.values(kernel, &class)?, variant)?;
-                let plan = plan(&program);
-                (program, plan)
-            }
-        };
-        Ok(&self.0.insert((revision, made)).1)
     }
 }

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::input::{generate, parse_size};
 use super::{Domain, Effort, Set, Trial, Workload};
-use crate::registry::{Grid, Kernel, Kind, Parameter, embed};
-use crate::runtime::{Arg, KeptProgram};
+use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, embed};
+use crate::runtime::{Arg, Kept, Program};
 use crate::{Buffer, Context, Error, Result};
 
 type Vector = [u32; 4];
@@ -68,7 +68,7 @@ impl Workload for Reading {
             vectors,
             sums,
             expected: sum(values.as_flattened()),
-            program: KeptProgram::default(),
+            program: Kept::default(),
         }))
     }
 }
@@ -78,7 +78,7 @@ struct Reader {
     vectors: Buffer<Vector>,
     sums: Buffer<u32>,
     expected: u32,
-    program: KeptProgram,
+    program: Kept<Program>,
 }
 
 impl Trial for Reader {
@@ -87,7 +87,8 @@ impl Trial for Reader {
         if context.is_host() {
             return sums.write(0, &[sum(vectors.host().as_flattened())]);
         }
-        let (program, ()) = program.get(context, &READ, Default::default, |_| ())?;
+        let program =
+            program.get(context, || context.program(&READ, &Class::default(), Defines::new()))?;
         if sums.len() != program.groups(Grid::Automatic) {
             *sums = context.zeros(program.groups(Grid::Automatic))?;
         }

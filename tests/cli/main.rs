@@ -4,6 +4,7 @@ mod benchmarks;
 mod devices;
 mod gauge;
 mod hist;
+mod ortho;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -5,6 +5,7 @@ mod devices;
 mod gauge;
 mod hist;
 mod kernels;
+mod ortho;
 mod output;
 mod plot;
 mod report;
@@ -38,6 +39,8 @@ enum Command {
     /// Check and convert SU(3) gauge files
     #[command(subcommand)]
     Gauge(gauge::Command),
+    /// Orthonormalise multigrid null vectors, block by block
+    Ortho(ortho::Args),
     /// Verify and time the benchmark cases
     Bench(bench::Args),
     /// Search for faster parameters for this device, and store them
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Command::Kernels(args) => kernels::run(&setup, &args),
         Command::Hist(args) => hist::run(&setup, &args),
         Command::Gauge(command) => gauge::run(&setup, &command),
+        Command::Ortho(args) => ortho::run(&setup, &args),
         Command::Bench(args) => bench::run(&setup, &args),
         Command::Tune(args) => tune::run(&setup, &args),
         Command::Report(args) => report::run(&args),

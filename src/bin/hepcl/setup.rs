@@ -55,6 +55,16 @@ impl Setup {
         }
     }
 
+    /// As [`Self::context_for`]; the host also serves a precision that the best device lacks.
+    pub fn context_for_reals(&self, input_bytes: u64, bits: u32) -> Result<Context> {
+        let context = self.context_for(input_bytes)?;
+        if bits < 64 || context.target().capabilities.doubles {
+            Ok(context)
+        } else {
+            self.context_for(0)
+        }
+    }
+
     pub fn open(&self, device: &Device) -> Result<Context> {
         let mut options = Options::default();
         options.profile = self.profile.clone().or(options.profile);

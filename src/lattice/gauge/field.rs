@@ -1,5 +1,3 @@
-use std::sync::Mutex;
-
 use bytemuck::Pod;
 use num_complex::Complex;
 use rayon::prelude::*;
@@ -11,7 +9,7 @@ use super::{Order, host};
 use crate::error::ensure;
 use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, Side, SiteBox};
-use crate::runtime::host_zeros;
+use crate::runtime::{Lent, host_zeros};
 use crate::workload::input::generate;
 use crate::{Context, Result};
 
@@ -57,7 +55,7 @@ impl Storage {
 #[derive(Debug)]
 pub struct GaugeField<T> {
     pub(super) slabs: Slabs<T>,
-    pub(super) launcher: Mutex<Option<Launcher<T>>>,
+    pub(super) launcher: Lent<Launcher<T>>,
     /// By direction and side.
     is_border_given: [[bool; 2]; DIRECTIONS],
     /// The precision of its links, which is less than its own if they came from such a file.
@@ -70,7 +68,7 @@ impl<T: Real> GaugeField<T> {
         let slabs = Slabs::allocate(context, lattice, storage)?;
         Ok(Self {
             slabs,
-            launcher: Mutex::default(),
+            launcher: Lent::default(),
             is_border_given: Default::default(),
             data_bits: T::BITS,
         })
@@ -206,9 +204,9 @@ impl<T: Real> GaugeField<T> {
         match self.slabs.context.is_host() {
             _ if links.is_empty() => {}
             true => host::write(&mut self.slabs, sites, first, links),
-            false => Launcher::lend(&self.launcher, |device| {
-                device.write(&mut self.slabs, sites, first, links)
-            })?,
+            false => {
+                self.launcher.with(|device| device.write(&mut self.slabs, sites, first, links))?
+            }
         }
         Ok(())
     }
@@ -217,9 +215,7 @@ impl<T: Real> GaugeField<T> {
         let mut links = host_zeros(sites.volume())?;
         match self.slabs.context.is_host() {
             true => host::read(&self.slabs, sites, 0, &mut links),
-            false => Launcher::lend(&self.launcher, |device| {
-                device.read(&self.slabs, sites, &mut links)
-            })?,
+            false => self.launcher.with(|device| device.read(&self.slabs, sites, &mut links))?,
         }
         Ok(links)
     }
@@ -234,9 +230,9 @@ impl<T: Real> GaugeField<T> {
                 match self.slabs.context.is_host() {
                     _ if self.is_border_given[mu][side as usize] || border.volume() == 0 => {}
                     true => self.write_sites(border, 0, &self.sites(face)?)?,
-                    false => Launcher::lend(&self.launcher, |device| {
-                        device.duplicate(&mut self.slabs, face, border)
-                    })?,
+                    false => self
+                        .launcher
+                        .with(|device| device.duplicate(&mut self.slabs, face, border))?,
                 }
             }
         }

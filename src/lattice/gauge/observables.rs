@@ -1,6 +1,5 @@
 use num_complex::Complex64;
 
-use super::kernels::Launcher;
 use super::su3::{COLOURS, Site};
 use super::{GaugeField, host};
 use crate::Result;
@@ -38,7 +37,7 @@ impl<T: Real> GaugeField<T> {
     pub fn plaquette(&self) -> Result<Plaquette> {
         let sums = match self.slabs.context.is_host() {
             true => host::plaquette(&self.slabs),
-            false => Launcher::lend(&self.launcher, |device| device.plaquette(&self.slabs))?,
+            false => self.launcher.with(|device| device.plaquette(&self.slabs))?,
         };
         Ok(Plaquette::from_sums(sums, &self.lattice()))
     }
@@ -57,7 +56,7 @@ impl<T: Real> GaugeField<T> {
     pub fn polyakov_loop(&self) -> Result<Complex64> {
         let [re, im] = match self.slabs.context.is_host() {
             true => host::polyakov(&self.slabs),
-            false => Launcher::lend(&self.launcher, |device| device.polyakov(&self.slabs))?,
+            false => self.launcher.with(|device| device.polyakov(&self.slabs))?,
         };
         Ok(Complex64::new(re, im) / (COLOURS * self.lattice().interior().slice_volume()) as f64)
     }
@@ -65,7 +64,7 @@ impl<T: Real> GaugeField<T> {
     fn link_sums(&self) -> Result<[f64; 2]> {
         match self.slabs.context.is_host() {
             true => Ok(host::links(&self.slabs)),
-            false => Launcher::lend(&self.launcher, |device| device.links(&self.slabs)),
+            false => self.launcher.with(|device| device.links(&self.slabs)),
         }
     }
 }

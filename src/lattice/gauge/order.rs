@@ -5,9 +5,8 @@ use super::GaugeField;
 use super::field::as_array;
 use super::su3::{Link, Site};
 use crate::Result;
-use crate::error::ensure;
-use crate::lattice::geometry::DIRECTIONS;
-use crate::lattice::{Lattice, Real};
+use crate::lattice::Real;
+use crate::lattice::geometry::{DIRECTIONS, EvenOdd};
 use crate::runtime::host_zeros;
 
 /// The order of the numbers in a host array of a field's interior, slowest index first.
@@ -22,16 +21,6 @@ pub enum Order {
     Milc,
     /// Direction, even-odd site, row, column: QDP's four arrays, one after another.
     Qdp,
-}
-
-/// The even-odd number of the site with a lexicographic one.
-fn even_odd(lattice: Lattice) -> Result<impl Fn(usize) -> usize + Sync> {
-    ensure!(
-        lattice.extents().iter().all(|extent| extent % 2 == 0),
-        "even-odd order needs even extents, not {lattice}"
-    );
-    let sites = Lattice::new(lattice.extents())?.interior();
-    Ok(move |index| sites.site(index).iter().sum::<usize>() % 2 * sites.volume() / 2 + index / 2)
 }
 
 impl<T: Real> GaugeField<T> {
@@ -60,10 +49,10 @@ impl<T: Real> GaugeField<T> {
 
     fn import_even_odd(&mut self, link: impl Fn(usize, usize) -> Link<T> + Sync) -> Result<()> {
         let lattice = self.lattice();
-        let even_odd = even_odd(lattice)?;
+        let even_odd = EvenOdd::new(lattice)?;
         let mut sites: Vec<Site<T>> = host_zeros(lattice.volume())?;
         sites.par_iter_mut().enumerate().for_each(|(index, links)| {
-            let site = even_odd(index);
+            let site = even_odd.number(index);
             *links = std::array::from_fn(|mu| link(site, mu));
         });
         self.replace(lattice.interior(), &sites)
@@ -75,18 +64,13 @@ impl<T: Real> GaugeField<T> {
         if order == Order::Lexicographic {
             return self.read_box(lattice.interior());
         }
-        let (even_odd, volume) = (even_odd(lattice)?, lattice.volume());
+        let (even_odd, volume) = (EvenOdd::new(lattice)?, lattice.volume());
         let sites = self.sites(lattice.interior())?;
         let mut links: Vec<Link<T>> = host_zeros(volume * DIRECTIONS)?;
-        // Lexicographic sites 2n and 2n + 1 are number n of the two parities.
-        let lexicographic = |site: usize| {
-            let first = site % (volume / 2) * 2;
-            first + usize::from(even_odd(first) != site)
-        };
         links.par_iter_mut().enumerate().for_each(|(index, link)| {
             *link = match order {
-                Order::Qdp => sites[lexicographic(index % volume)][index / volume],
-                _ => sites[lexicographic(index / DIRECTIONS)][index % DIRECTIONS],
+                Order::Qdp => sites[even_odd.lexicographic(index % volume)][index / volume],
+                _ => sites[even_odd.lexicographic(index / DIRECTIONS)][index % DIRECTIONS],
             };
         });
         Ok(bytemuck::cast_vec(links))

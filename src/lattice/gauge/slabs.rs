@@ -7,7 +7,7 @@ use crate::lattice::real::check_support;
 use crate::lattice::{Lattice, Real, SiteBox};
 use crate::{Buffer, Context, Result};
 
-/// On a device, a slice is padded to whole runs of this many sites; see `cl/lattice/gauge.cl`.
+/// On a device, a slice is padded to whole runs of this many sites; see `cl/lattice/gauge/layout.cl`.
 pub const RUN_SITES: usize = 32;
 
 /// A field's memory: slabs of whole time slices, each within the device's largest allocation.

@@ -166,7 +166,7 @@ impl<T: Real> Trial for Measuring<T> {
 
     fn check(&mut self) -> Result<()> {
         // A new launcher has no partial sums left from earlier runs.
-        self.field.launcher = None.into();
+        self.field.launcher = Default::default();
         self.run()?;
         let Self { found, expected, tolerance, .. } = *self;
         match found

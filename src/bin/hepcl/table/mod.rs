@@ -12,9 +12,9 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use hepcl::files::npy::MAGIC as NPY_MAGIC;
 use hepcl::histogram::Sample;
 
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// The values in a batch, at most.
 const BATCH: usize = 1 << 20;
 

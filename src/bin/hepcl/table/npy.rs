@@ -3,13 +3,13 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use hepcl::files::npy::Array;
 use hepcl::half::f16;
 use hepcl::histogram::Sample;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+use npyz::{DType, Endianness, Order, TypeChar, TypeStr};
 
 use super::{Columns, Sink, find_column, list_columns};
 
-const LONGEST_HEADER: u64 = 1 << 20;
 const BATCH_BYTES: u64 = 16 << 20;
 
 /// Calls a generic function with the sample type that a column holds.
@@ -42,14 +42,9 @@ struct Column {
 }
 
 pub fn stream(path: &Path, wanted: &Columns, sink: &mut impl Sink) -> Result<String> {
-    let mut file = File::open(path)?;
-    let mut head = vec![];
-    file.by_ref().take(LONGEST_HEADER).read_to_end(&mut head)?;
-    let start = hepcl::files::npy_header_len(&head)?;
-    let header = NpyHeader::from_reader(&head[..start]).context("the .npy header is damaged")?;
-    let array = Array::new(header, start as u64, file.metadata()?.len())?;
-    let samples = array.column(wanted.column.as_deref())?;
-    let weights = wanted.weights.as_deref().map(|name| array.column(Some(name))).transpose()?;
+    let (array, mut file) = Array::open(path)?;
+    let samples = column(&array, wanted.column.as_deref())?;
+    let weights = wanted.weights.as_deref().map(|name| column(&array, Some(name))).transpose()?;
     ensure!(
         weights.as_ref().is_none_or(|weights| weights.len == samples.len),
         "with --weights, choose the samples with --column"
@@ -58,57 +53,35 @@ pub fn stream(path: &Path, wanted: &Columns, sink: &mut impl Sink) -> Result<Str
     Ok(samples.name)
 }
 
-struct Array {
-    header: NpyHeader,
-    start: u64,
-    item_bytes: u64,
-}
-
-impl Array {
-    fn new(header: NpyHeader, start: u64, file_bytes: u64) -> Result<Self> {
-        let item_bytes =
-            header.dtype().num_bytes().context("the array holds Python objects, not numbers")?
-                as u64;
-        let needed =
-            header.shape().iter().fold(item_bytes, |bytes, &extent| bytes.saturating_mul(extent));
-        let held = file_bytes - start;
-        ensure!(
-            needed <= held,
-            "the file is truncated: its array has {needed} bytes, and it holds {held}"
-        );
-        Ok(Self { header, start, item_bytes })
-    }
-
-    /// A field of a structured array, a column of a matrix, or with no name all values.
-    fn column(&self, wanted: Option<&str>) -> Result<Column> {
-        let Self { header, start, item_bytes } = self;
-        let (name, len) = (wanted.unwrap_or_default().to_owned(), header.len());
-        let (dtype, skipped, stride, len) = match (header.dtype(), wanted, header.shape()) {
-            (DType::Record(fields), wanted, _) => {
-                let names: Vec<_> = fields.iter().map(|field| field.name.clone()).collect();
-                let choose =
-                    || format!("choose a field with --column from {}", list_columns(&names, 0));
-                let wanted = wanted.or((names.len() == 1).then_some("0")).with_context(choose)?;
-                let index = find_column(wanted, &names, names.len())?;
-                let skipped: usize =
-                    fields[..index].iter().filter_map(|field| field.dtype.num_bytes()).sum();
-                (fields[index].dtype.clone(), skipped as u64, *item_bytes, len)
+/// A field of a structured array, a column of a matrix, or with no name all values.
+fn column(array: &Array, wanted: Option<&str>) -> Result<Column> {
+    let Array { header, start, item_bytes } = array;
+    let (name, len) = (wanted.unwrap_or_default().to_owned(), header.len());
+    let (dtype, skipped, stride, len) = match (header.dtype(), wanted, header.shape()) {
+        (DType::Record(fields), wanted, _) => {
+            let names: Vec<_> = fields.iter().map(|field| field.name.clone()).collect();
+            let choose =
+                || format!("choose a field with --column from {}", list_columns(&names, 0));
+            let wanted = wanted.or((names.len() == 1).then_some("0")).with_context(choose)?;
+            let index = find_column(wanted, &names, names.len())?;
+            let skipped: usize =
+                fields[..index].iter().filter_map(|field| field.dtype.num_bytes()).sum();
+            (fields[index].dtype.clone(), skipped as u64, *item_bytes, len)
+        }
+        (dtype, None, _) | (dtype, Some("0"), [] | [_]) => (dtype, 0, *item_bytes, len),
+        (dtype, Some(wanted), &[rows, columns]) => {
+            let index = find_column(wanted, &[], columns as usize)? as u64;
+            match header.order() {
+                Order::C => (dtype, index * item_bytes, columns * item_bytes, rows),
+                Order::Fortran => (dtype, index * rows * item_bytes, *item_bytes, rows),
             }
-            (dtype, None, _) | (dtype, Some("0"), [] | [_]) => (dtype, 0, *item_bytes, len),
-            (dtype, Some(wanted), &[rows, columns]) => {
-                let index = find_column(wanted, &[], columns as usize)? as u64;
-                match header.order() {
-                    Order::C => (dtype, index * item_bytes, columns * item_bytes, rows),
-                    Order::Fortran => (dtype, index * rows * item_bytes, *item_bytes, rows),
-                }
-            }
-            (_, Some(wanted), shape) => {
-                bail!("an array of shape {shape:?} has no column `{wanted}`")
-            }
-        };
-        let DType::Plain(kind) = dtype else { bail!("`{name}` is not a column of single numbers") };
-        Ok(Column { name, kind, start: start + skipped, stride, len })
-    }
+        }
+        (_, Some(wanted), shape) => {
+            bail!("an array of shape {shape:?} has no column `{wanted}`")
+        }
+    };
+    let DType::Plain(kind) = dtype else { bail!("`{name}` is not a column of single numbers") };
+    Ok(Column { name, kind, start: start + skipped, stride, len })
 }
 
 fn stream_column<T: Sample>(

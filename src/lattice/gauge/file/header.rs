@@ -97,7 +97,7 @@ impl Header {
         }
         let header = if begins(nersc::MAGIC) {
             nersc::read(source)?
-        } else if begins(npy::MAGIC) {
+        } else if begins(crate::files::npy::MAGIC) {
             npy::read(source)?
         } else if let Some(&(_, version)) = milc::MAGICS.iter().find(|magic| begins(&magic.0)) {
             milc::read(source, version)?

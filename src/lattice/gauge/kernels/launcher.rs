@@ -1,5 +1,3 @@
-use std::sync::Mutex;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::tiling::Tiling;
@@ -8,8 +6,8 @@ use crate::lattice::gauge::slabs::{Part, RUN_SITES, Slabs};
 use crate::lattice::gauge::su3::{COLOURS, Link, Site};
 use crate::lattice::gauge::{Storage, host};
 use crate::lattice::{Lattice, Real, SiteBox};
-use crate::registry::{Class, Defines, Grid};
-use crate::runtime::{Arg, KeptProgram, Partials, Program, lock};
+use crate::registry::{Class, Defines, Grid, Kernel};
+use crate::runtime::{Arg, Kept, Partials, Program};
 use crate::{Buffer, Context, Result};
 
 /// The class of a field's problems.
@@ -49,35 +47,30 @@ impl SlabArgument {
 /// A field's programs and scratch memory.
 #[derive(Debug)]
 pub struct Launcher<T> {
-    copy: KeptProgram,
-    links: KeptProgram,
+    copy: Kept<Program>,
+    links: Kept<Program>,
     /// With each slab's tiling and number of tiles.
-    plaquette: KeptProgram<Vec<(Tiling, usize)>>,
-    polyakov: KeptProgram,
+    plaquette: Kept<(Program, Vec<(Tiling, usize)>)>,
+    polyakov: Kept<Program>,
     landing: Option<Buffer<Site<T>>>,
     lines: Option<Buffer<Link<T>>>,
     partials: Partials,
 }
 
-fn problem<T: Real>(slabs: &Slabs<T>) -> (Class, Defines) {
+fn compile<T: Real>(kernel: &'static Kernel, slabs: &Slabs<T>) -> Result<Program> {
     let variant = Defines::new().with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
-    (class::<T>(&slabs.lattice, slabs.storage), variant.with("RUN_SITES", RUN_SITES))
+    let class = class::<T>(&slabs.lattice, slabs.storage);
+    slabs.context.program(kernel, &class, variant.with("RUN_SITES", RUN_SITES))
+}
+
+impl<T> Default for Launcher<T> {
+    fn default() -> Self {
+        let (copy, links, plaquette, polyakov, landing, lines, partials) = Default::default();
+        Self { copy, links, plaquette, polyakov, landing, lines, partials }
+    }
 }
 
 impl<T: Real> Launcher<T> {
-    /// Takes the launcher out for the work: holding its lock while rayon steals could deadlock.
-    pub fn lend<R>(kept: &Mutex<Option<Self>>, work: impl FnOnce(&mut Self) -> R) -> R {
-        let mut launcher = lock(kept).take().unwrap_or_else(Self::new);
-        let result = work(&mut launcher);
-        *lock(kept) = Some(launcher);
-        result
-    }
-
-    fn new() -> Self {
-        let (copy, links, plaquette, polyakov, partials) = Default::default();
-        Self { copy, links, plaquette, polyakov, landing: None, lines: None, partials }
-    }
-
     pub fn write(
         &mut self,
         slabs: &mut Slabs<T>,
@@ -124,7 +117,7 @@ impl<T: Real> Launcher<T> {
         count: usize,
         is_import: bool,
     ) -> Result<&Buffer<Site<T>>> {
-        let (program, ()) = self.copy.get(&slabs.context, &COPY, || problem(slabs), |_| ())?;
+        let program = self.copy.get(&slabs.context, || compile(&COPY, slabs))?;
         let landing = slabs.context.scratch(&mut self.landing, count)?;
         for mut part in slabs.parts(sites) {
             let (start, end) =
@@ -156,11 +149,12 @@ impl<T: Real> Launcher<T> {
 
     pub fn plaquette(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
         let parts = slabs.parts(slabs.lattice.interior());
-        let tile = |program: &Program| {
-            parts.clone().map(|part| Tiling::new(program, part.sites.size)).collect()
-        };
-        let (program, tilings) =
-            self.plaquette.get(&slabs.context, &PLAQUETTE, || problem(slabs), tile)?;
+        let (program, tilings) = self.plaquette.get(&slabs.context, || {
+            let program = compile(&PLAQUETTE, slabs)?;
+            let tilings =
+                parts.clone().map(|part| Tiling::new(&program, part.sites.size)).collect();
+            Ok((program, tilings))
+        })?;
         let results =
             self.partials.reserve(&slabs.context, tilings.iter().map(|tiling| tiling.1).sum())?;
         let mut first_result = 0u32;
@@ -184,7 +178,7 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn links(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let (program, ()) = self.links.get(&slabs.context, &LINKS, || problem(slabs), |_| ())?;
+        let program = self.links.get(&slabs.context, || compile(&LINKS, slabs))?;
         let parts = slabs.parts(slabs.lattice.interior());
         let most_sites = parts.clone().map(|part| part.sites.volume()).max().unwrap_or(0);
         let groups = program.groups(Grid::Automatic).min(program.groups(Grid::Items(most_sites)));
@@ -204,8 +198,7 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn polyakov(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let (program, ()) =
-            self.polyakov.get(&slabs.context, &POLYAKOV, || problem(slabs), |_| ())?;
+        let program = self.polyakov.get(&slabs.context, || compile(&POLYAKOV, slabs))?;
         let interior = slabs.lattice.interior();
         let (grid, last) =
             (Grid::Items(interior.slice_volume()), slabs.parts(interior).count() - 1);

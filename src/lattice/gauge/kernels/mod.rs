@@ -8,8 +8,8 @@ pub(super) use launcher::{Launcher, class};
 use crate::registry::headers::{COMPLEX, PREFETCH, REDUCE};
 use crate::registry::{Constraint, Kernel, Parameter, Source, Target, embed};
 
-const SU3: Source = embed!("lattice/su3.cl");
-const GAUGE: Source = embed!("lattice/gauge.cl");
+const SU3: Source = embed!("lattice/gauge/su3.cl");
+const GAUGE: Source = embed!("lattice/gauge/layout.cl");
 
 const TAGS: &[&str] = &["f32 f64 r12 r18 small medium large"];
 
@@ -21,28 +21,30 @@ const SUMS_FIT: Constraint = Constraint {
 
 /// Copies links into and out of a field.
 pub static COPY: Kernel =
-    Kernel::new("gauge_copy", &[COMPLEX, SU3, GAUGE, embed!("lattice/copy.cl")])
+    Kernel::new("gauge_copy", &[COMPLEX, SU3, GAUGE, embed!("lattice/gauge/copy.cl")])
         .tags(TAGS)
         .min_blocks(|_| 0, &[]);
 
 /// Measures the link trace and the deviation from SU(3).
 pub static LINKS: Kernel =
-    Kernel::new("gauge_links", &[COMPLEX, REDUCE, SU3, GAUGE, embed!("lattice/links.cl")])
+    Kernel::new("gauge_links", &[COMPLEX, REDUCE, SU3, GAUGE, embed!("lattice/gauge/links.cl")])
         .tags(TAGS)
         .min_blocks(|_| 2, &[1, 2, 3, 4, 6, 8])
         .constraints(&[SUMS_FIT]);
 
 /// Measures the Polyakov loop.
-pub static POLYAKOV: Kernel =
-    Kernel::new("gauge_polyakov", &[COMPLEX, REDUCE, SU3, GAUGE, embed!("lattice/polyakov.cl")])
-        .tags(TAGS)
-        .min_blocks(|_| 0, &[0, 1, 2, 4])
-        .constraints(&[SUMS_FIT]);
+pub static POLYAKOV: Kernel = Kernel::new(
+    "gauge_polyakov",
+    &[COMPLEX, REDUCE, SU3, GAUGE, embed!("lattice/gauge/polyakov.cl")],
+)
+.tags(TAGS)
+.min_blocks(|_| 0, &[0, 1, 2, 4])
+.constraints(&[SUMS_FIT]);
 
 /// Measures the plaquette.
 pub static PLAQUETTE: Kernel = Kernel::new(
     "gauge_plaquette",
-    &[COMPLEX, PREFETCH, REDUCE, SU3, GAUGE, embed!("lattice/plaquette.cl")],
+    &[COMPLEX, PREFETCH, REDUCE, SU3, GAUGE, embed!("lattice/gauge/plaquette.cl")],
 )
 .tags(TAGS)
 .max_threads(Target::default_threads, &[64, 128, 192, 256, 384, 512])

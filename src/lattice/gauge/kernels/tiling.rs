@@ -1,4 +1,4 @@
-//! Cuts a slab into the tiles of `cl/lattice/plaquette.cl`.
+//! Cuts a slab into the tiles of `cl/lattice/gauge/plaquette.cl`.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -1,11 +1,12 @@
 //! Writing files whole or not at all, and other helpers for files.
 
+pub mod npy;
+
 use std::fs::{self, File};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::error::ensure;
 use crate::{Error, Result};
 
 /// Lets `write` fill a temporary file, then renames that to `path`.
@@ -53,28 +54,4 @@ pub(crate) fn fingerprint<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) ->
         hash.update(part);
     }
     hex::encode(&hash.finalize()[..FINGERPRINT_LENGTH / 2])
-}
-
-/// The length of the header of the `.npy` file that begins with `start`.
-///
-/// # Errors
-/// If the header is longer than `start`, or nested more deeply than arrays of numbers are. Either
-/// would stall its parser, or exhaust the memory.
-pub fn npy_header_len(start: &[u8]) -> Result<usize> {
-    const VERSION_AT: usize = 6;
-    const DEEPEST: i32 = 6;
-    let (text_at, len) = match *start.get(VERSION_AT..).unwrap_or_default() {
-        [1, _, a, b, ..] => (VERSION_AT + 4, u32::from_le_bytes([a, b, 0, 0])),
-        [_, _, a, b, c, d, ..] => (VERSION_AT + 6, u32::from_le_bytes([a, b, c, d])),
-        _ => (usize::MAX, 0),
-    };
-    let text = start.get(text_at..text_at.saturating_add(len as usize));
-    let text =
-        text.ok_or_else(|| Error::Invalid("the .npy header is truncated or damaged".into()))?;
-    let mut depths = text.iter().scan(0, |depth, byte| {
-        *depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
-        Some(*depth)
-    });
-    ensure!(depths.all(|depth| (0..=DEEPEST).contains(&depth)), "the .npy header is damaged");
-    Ok(text_at + text.len())
 }

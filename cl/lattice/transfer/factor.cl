@@ -1,0 +1,125 @@
+// From a Gram matrix to the factor R that a pass divides by. Its diagonal is stored inverted, with
+// zero for a column that is dropped.
+// Defines: TOLERANCE, for the result's orthonormality; LEAST_REMAINDER, in machine epsilons.
+
+#if REAL_BITS == 64
+#define EPSILON DBL_EPSILON
+#define LARGEST_EXPONENT (DBL_MAX_EXP - 2)
+#else
+#define EPSILON FLT_EPSILON
+#define LARGEST_EXPONENT (FLT_MAX_EXP - 2)
+#endif
+
+// Of an entry of the Gram matrix, relative to the norms of its columns.
+#define GRAM_ERROR (16 * EPSILON)
+// A pivot is trusted if it is this many times its error.
+#define TRUST 16
+#define NOT_FINITE INT_MAX
+
+typedef struct {
+    // Squared, as are the floors: the least remainders that keep a column.
+    Real norms[VECTORS];
+    Real floors[VECTORS];
+    Real scales[VECTORS];
+    int exponents[VECTORS];
+    uint trusted;
+    // The leading columns that this pass leaves within TOLERANCE.
+    uint finished;
+    uint is_out_of_range;
+} Ledger;
+
+// Copies the diagonal. The norms of input that has not been changed yet also set the floors.
+INLINE void note_norms(Matrix gram, bool is_unchanged, local Ledger *ledger) {
+    const Real largest = ldexp((Real)1, LARGEST_EXPONENT / 3), least = LEAST_REMAINDER * EPSILON;
+    FOR_GROUP(k, VECTORS) {
+        const Real norm = ledger->norms[k] = gram[k][k].x;
+        if (is_unchanged) {
+            ledger->floors[k] = least * least * norm;
+        }
+        if (!(norm < largest && norm * largest > 1)) {
+            atomic_or(&ledger->is_out_of_range, 1);
+        }
+        ledger->exponents[k] = -LARGEST_EXPONENT;
+    }
+    if (get_local_id(0) == 0) {
+        ledger->trusted = ledger->finished = VECTORS;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Gaussian elimination. Below the diagonal, row k collects the multiples of the earlier columns
+// that turn column k into its remainder, whose squared norm is the pivot.
+INLINE void eliminate(Matrix gram, local const Ledger *ledger) {
+    for (uint k = 0; k + 1 < VECTORS; k++) {
+        const Real pivot = gram[k][k].x, inverse = pivot > ledger->floors[k] ? 1 / pivot : 0;
+        FOR_GROUP(entry, (VECTORS - 1 - k) * VECTORS) {
+            const uint i = k + 1 + entry / VECTORS, j = entry % VECTORS;
+            const Complex multiple = -inverse * conjugate(gram[k][i]);
+            if (j == k) {
+                gram[i][j] = multiple;
+            } else if (j < k || j >= i) {
+                gram[i][j] = add_product(gram[i][j], multiple, gram[k][j]);
+            }
+        }
+        barrier(MATRIX_FENCE);
+    }
+}
+
+// A pivot's error grows with the terms that cancelled to give it.
+INLINE void judge_pivots(Matrix gram, local Ledger *ledger) {
+    FOR_GROUP(k, VECTORS) {
+        Real terms = ledger->norms[k];
+        for (uint j = 0; j < k; j++) {
+            terms += dot(gram[k][j], gram[k][j]) * ledger->norms[j];
+        }
+        const Real error = GRAM_ERROR * terms, pivot = gram[k][k].x, floor = ledger->floors[k];
+        const bool is_trusted = TRUST * error <= fmax(pivot, floor);
+        if (!is_trusted) {
+            atomic_min(&ledger->trusted, k);
+        }
+        if (!is_trusted || (pivot > floor && error > (Real)TOLERANCE * pivot)) {
+            atomic_min(&ledger->finished, k);
+        }
+    }
+}
+
+// Columns past the trusted ones keep about their length, and nothing is projected on them.
+INLINE void choose_scales(Matrix gram, local Ledger *ledger) {
+    FOR_GROUP(k, VECTORS) {
+        const Real norm = k < ledger->trusted ? gram[k][k].x : ledger->norms[k];
+        const Real scale = ledger->scales[k] = norm > ledger->floors[k] ? rsqrt(norm) : 0;
+        // A trusted column's fate is decided.
+        ledger->floors[k] = k < ledger->trusted ? 0 : ledger->floors[k] * scale * scale;
+    }
+}
+
+// For input whose squares overflow or vanish: the exponent of each column's largest number.
+INLINE void find_exponents(const Source *source, local Ledger *ledger) {
+    for (uint k = 0; k < VECTORS; k++) {
+        int largest = -LARGEST_EXPONENT;
+        FOR_GROUP(row, ROWS) {
+            const Complex value = fabs(source_value(source, k, source_place(source, row)));
+            const int exponent = min(ilogb(fmax(value.x, value.y)), LARGEST_EXPONENT);
+            largest = max(largest, all(isfinite(value)) ? exponent : NOT_FINITE);
+        }
+        atomic_max(&ledger->exponents[k], largest);
+    }
+}
+
+INLINE void choose_exact_scales(local Ledger *ledger) {
+    FOR_GROUP(k, VECTORS) {
+        ledger->scales[k] = ldexp((Real)1, -ledger->exponents[k]);
+    }
+}
+
+INLINE void write_factor(Matrix factor, uint trusted, local const Ledger *ledger) {
+    FOR_GROUP(entry, VECTORS * VECTORS) {
+        const uint k = entry / VECTORS, j = entry % VECTORS;
+        if (j == k) {
+            factor[k][k].x = ledger->scales[k];
+        } else if (j > k) {
+            factor[k][j] = k < trusted ? factor[k][j] * ledger->scales[k] : (Complex)0;
+        }
+    }
+    barrier(MATRIX_FENCE);
+}

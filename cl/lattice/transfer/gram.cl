@@ -1,0 +1,119 @@
+// The Gram matrix of a block. Its rows pass through local memory, STAGE_ROWS at a time. A thread
+// sums a TILE x TILE piece of the matrix over one of SLICES interleaved sets of rows.
+
+// A tile's rows, and its columns, are SIDE apart, which spreads neighbouring threads over the
+// banks.
+#define SIDE PARTS(VECTORS, TILE)
+#define TILES (SIDE * (SIDE + 1) / 2)
+#define TILES_AT_ONCE LESSER(TILES, MAX_THREADS)
+#define TILES_PER_THREAD PARTS(TILES, TILES_AT_ONCE)
+#define SLICES LESSER(MAX_THREADS / TILES_AT_ONCE, LONGEST_RUN / 2)
+
+#define STAGE_PITCH (SIDE * TILE | 1)
+#define THREADS_PER_ROW LESSER(VECTORS, MAX_THREADS < STAGE_ROWS ? 1 : MAX_THREADS / STAGE_ROWS)
+#define LOADS_PER_THREAD PARTS(VECTORS, THREADS_PER_ROW)
+#define STAGES_PER_RUN PARTS(LONGEST_RUN / 2, PARTS(STAGE_ROWS, SLICES))
+#define IS_LONG (ROWS > SLICES * LONGEST_RUN)
+
+typedef struct {
+    Complex at[TILE][TILE];
+} Tile;
+
+// The first row and column of a tile. Of each tile and its mirror image, one has a number.
+INLINE uint2 tile_corner(uint tile) {
+    return (uint2)(tile % SIDE, (tile % SIDE + tile / SIDE) % SIDE);
+}
+
+INLINE void stage_rows(const Source *source, uint first, local Complex *stage) {
+    FOR_GROUP(load, STAGE_ROWS * THREADS_PER_ROW) {
+        const uint row = load % STAGE_ROWS, start = load / STAGE_ROWS * LOADS_PER_THREAD;
+        if (first + row < ROWS) {
+            const uint place = source_place(source, first + row);
+            Complex values[LOADS_PER_THREAD];
+            UNROLL for (uint i = 0; i < LOADS_PER_THREAD; i++) {
+                values[i] = source_value(source, min(start + i, VECTORS - 1u), place);
+            }
+            UNROLL for (uint i = 0; i < LOADS_PER_THREAD; i++) {
+                if (start + i < VECTORS) {
+                    stage[row * STAGE_PITCH + start + i] = values[i];
+                }
+            }
+        }
+    }
+}
+
+INLINE void add_row(Tile *sums, uint2 corner, local const Complex *row) {
+    Complex right[TILE];
+    UNROLL for (uint j = 0; j < TILE; j++) {
+        right[j] = row[corner.y + j * SIDE];
+    }
+    UNROLL for (uint i = 0; i < TILE; i++) {
+        const Complex left = conjugate(row[corner.x + i * SIDE]);
+        UNROLL for (uint j = 0; j < TILE; j++) {
+            sums->at[i][j] = add_product(sums->at[i][j], left, right[j]);
+        }
+    }
+}
+
+INLINE void settle_tile(Tile *totals, Tile *run) {
+    UNROLL for (uint i = 0; i < TILE * TILE; i++) {
+        settle(&totals->at[i / TILE][i % TILE], &run->at[i / TILE][i % TILE]);
+    }
+}
+
+// Adds up the slices of the TILES_AT_ONCE tiles from `first` on, into the upper triangle.
+INLINE void store_tiles(const Tile *own, uint first, local Complex *stage, Matrix gram) {
+    UNROLL for (uint i = 0; i < TILE; i++) {
+        UNROLL for (uint j = 0; j < TILE; j++) {
+            stage[j * MAX_THREADS + get_local_id(0)] = own->at[i][j];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        FOR_GROUP(entry, TILE * TILES_AT_ONCE) {
+            const uint j = entry / TILES_AT_ONCE, tile = entry % TILES_AT_ONCE;
+            Complex sum = 0;
+            for (uint slice = 0; slice < SLICES; slice++) {
+                sum += stage[j * MAX_THREADS + slice * TILES_AT_ONCE + tile];
+            }
+            const uint2 corner = tile_corner(first + tile), at = corner + (uint2)(i, j) * SIDE;
+            if (first + tile < TILES && max(at.x, at.y) < VECTORS) {
+                if (at.x <= at.y) {
+                    gram[at.x][at.y] = sum;
+                } else if (corner.x != corner.y) {
+                    gram[at.y][at.x] = conjugate(sum);
+                }
+            }
+        }
+        barrier(MATRIX_FENCE);
+    }
+}
+
+#if TILES_PER_THREAD <= 4
+#define FOR_OWN_TILES(own) UNROLL for (uint own = 0; own < TILES_PER_THREAD; own++)
+#else
+#define FOR_OWN_TILES(own) for (uint own = 0; own < TILES_PER_THREAD; own++)
+#endif
+
+INLINE void find_gram(const Source *source, local Complex *stage, Matrix gram) {
+    const uint tile = (uint)get_local_id(0) % TILES_AT_ONCE;
+    const uint slice = (uint)get_local_id(0) / TILES_AT_ONCE;
+    Tile totals[TILES_PER_THREAD] = {0}, runs[TILES_PER_THREAD] = {0};
+    for (uint first = 0; first < ROWS; first += STAGE_ROWS) {
+        stage_rows(source, first, stage);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const uint rows = slice < SLICES ? min(ROWS - first, (uint)STAGE_ROWS) : 0;
+        FOR_OWN_TILES(own) {
+            const uint2 corner = tile_corner(own * TILES_AT_ONCE + tile);
+            for (uint row = slice; row < rows; row += SLICES) {
+                add_row(&runs[own], corner, stage + row * STAGE_PITCH);
+            }
+            if (IS_LONG && first / STAGE_ROWS % STAGES_PER_RUN == 0) {
+                settle_tile(&totals[own], &runs[own]);
+            }
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    FOR_OWN_TILES(own) {
+        settle_tile(&totals[own], &runs[own]);
+        store_tiles(&totals[own], own * TILES_AT_ONCE, stage, gram);
+    }
+}

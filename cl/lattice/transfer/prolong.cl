@@ -1,0 +1,32 @@
+// A thread takes one row of a block for all BATCH fields, PANEL columns at a time.
+
+#define FIELD_ARGUMENTS(i) , global const Complex *coarse##i, global Complex *fine##i
+#define ADD_TERM(i) sums[i] = add_product(sums[i], entries[j], coarse##i[coefficient + j]);
+#define STORE_SUM(i) fine##i[place] = sums[i];
+
+// `basis` holds `count` blocks, from number `first` on.
+KERNEL void transfer_prolong(global Complex *basis, uint first,
+                             uint count EACH_FIELD(FIELD_ARGUMENTS)) {
+    const uint index = get_global_id(0) / ROWS, row = get_global_id(0) % ROWS;
+    if (index >= count) {
+        return;
+    }
+    Complex sums[BATCH] = {0};
+    _Pragma("unroll 1") for (uint start = 0; start < VECTORS; start += PANEL) {
+        const uint coefficient = (first + index) * VECTORS + start;
+        const uint columns = VECTORS % PANEL == 0 ? PANEL : VECTORS - start;
+        Complex entries[PANEL];
+        UNROLL for (uint j = 0; j < PANEL; j++) {
+            entries[j] = *entry_at(block_at(basis, index), start + min(j, columns - 1), row);
+        }
+        UNROLL for (uint j = 0; j < PANEL; j++) {
+            if (j < columns) {
+                EACH_FIELD(ADD_TERM)
+            }
+        }
+    }
+    const uint place = row_place(first + index, row);
+    if (!is_gap(place)) {
+        EACH_FIELD(STORE_SUM)
+    }
+}

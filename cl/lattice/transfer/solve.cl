@@ -1,0 +1,39 @@
+// Divides a block by its triangular factor. A thread substitutes along a row, with PANEL columns in
+// its registers.
+
+INLINE void solve_panel(const Source *source, Matrix factor, global Complex *block, uint row,
+                        uint start) {
+    const uint place = source_place(source, row);
+    Complex panel[PANEL];
+    UNROLL for (uint j = 0; j < PANEL; j++) {
+        panel[j] = source_value(source, min(start + j, VECTORS - 1u), place);
+    }
+    for (uint k = 0; k < start; k++) {
+        const Complex finished = *entry_at(block, k, row);
+        UNROLL for (uint j = 0; j < PANEL; j++) {
+            panel[j] = add_product(panel[j], -finished, factor[k][start + j]);
+        }
+    }
+    UNROLL for (uint i = 0; i < PANEL; i++) {
+        const uint k = start + i;
+        if (VECTORS % PANEL == 0 || k < VECTORS) {
+            const Complex finished = *entry_at(block, k, row) = panel[i] * factor[k][k].x;
+            UNROLL for (uint j = 0; j < PANEL; j++) {
+                panel[j] =
+                    j > i ? add_product(panel[j], -finished, factor[k][start + j]) : panel[j];
+            }
+        }
+    }
+}
+
+// From the last rows to the first: those that the Gram matrix took last may still be in the cache.
+INLINE void solve(const Source *source, Matrix factor, global Complex *block) {
+    for (uint step = PARTS(ROWS, MAX_THREADS); step-- > 0;) {
+        const uint row = step * MAX_THREADS + get_local_id(0);
+        for (uint start = 0; start < VECTORS && row < ROWS; start += PANEL) {
+            solve_panel(source, factor, block, row, start);
+        }
+        // Inside the loop, it also keeps compilers from loading the whole factor into registers.
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    }
+}

@@ -1,0 +1,48 @@
+//! The transfer's kernels: their registry entries, and their launches.
+
+mod apply;
+mod orthogonalise;
+
+pub(super) use apply::Applier;
+pub use apply::{PROLONG, RESTRICT};
+pub use orthogonalise::ORTHOGONALISE;
+pub(super) use orthogonalise::Orthogonaliser;
+
+use super::Blocking;
+use crate::lattice::Real;
+use crate::lattice::spinor::kernels as spinor;
+use crate::registry::{Class, Defines, Source, embed};
+
+const BLOCKS: Source = embed!("lattice/transfer/blocks.cl");
+
+const TAGS: &[&str] = &["f32 f64 short medium tall narrow wide widest single batch"];
+
+/// The class of a blocking's problems, by the rows and the columns of a block.
+pub(super) fn class<T: Real>(blocking: &Blocking, further: &str) -> Class {
+    let rows = match blocking.rows() {
+        0..=128 => "short",
+        129..=512 => "medium",
+        _ => "tall",
+    };
+    let columns = match blocking.vectors() {
+        0..=24 => "narrow",
+        25..=40 => "wide",
+        _ => "widest",
+    };
+    Class::new(&format!("{} {rows} {columns} {further}", T::NAME))
+}
+
+/// What [`BLOCKS`] needs, for a kernel that takes `fields` fields or pairs of them.
+fn defines<T: Real>(blocking: &Blocking, fields: usize) -> Defines {
+    let calls: String = (0..fields).map(|index| format!(" f({index})")).collect();
+    spinor::defines::<T>(blocking.fine())
+        .with("BLOCK", spinor::uint4(blocking.extents()))
+        .with("ROWS", format!("{}u", blocking.rows()))
+        .with("VECTORS", blocking.vectors())
+        .with("EACH_FIELD(f)", calls)
+}
+
+/// The size of the fewest equal parts of `whole` that are no larger than `most`.
+fn even_part(whole: usize, most: usize) -> usize {
+    whole.div_ceil(whole.div_ceil(most.max(1)))
+}

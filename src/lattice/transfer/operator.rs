@@ -1,0 +1,219 @@
+use std::path::Path;
+use std::slice::{from_mut, from_ref};
+
+use num_complex::Complex;
+
+use super::basis::{Basis, DROPPED, UNUSABLE};
+use super::blocking::CHIRALITIES;
+use super::kernels::{Applier, Orthogonaliser};
+use super::{Blocking, host};
+use crate::error::ensure;
+use crate::lattice::spinor::write_vectors;
+use crate::lattice::{Real, Shape, SiteOrder, SpinorField};
+use crate::runtime::{Lent, host_zeros};
+use crate::{Error, Result};
+
+/// A vector that, within one block, is a combination of those before it. Its column is zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Deficiency {
+    /// The block's site on the coarse lattice.
+    pub site: [usize; 4],
+    /// The block's chirality, 0 or 1.
+    pub chirality: usize,
+    /// The vector's index.
+    pub vector: usize,
+}
+
+/// Null vectors, orthonormalised block by block, and the maps that they define between a fine and a
+/// coarse field.
+///
+/// ```
+/// use hepcl::lattice::{Lattice, Shape, SpinorField, Transfer};
+///
+/// let (context, shape) = (hepcl::Context::auto()?, Shape::wilson(Lattice::new([4; 4])?)?);
+/// let random = |seed| SpinorField::<f32>::random(&context, shape, seed);
+/// let transfer = Transfer::new(&[random(1)?, random(2)?, random(3)?], [2; 4])?;
+/// let coarse = transfer.restrict(&random(4)?)?;
+/// assert_eq!(coarse.shape(), Shape::new(Lattice::new([2; 4])?, 2, 3)?);
+/// # Ok::<(), hepcl::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Transfer<T> {
+    pub(super) basis: Basis<T>,
+    is_built: bool,
+    deficiencies: Vec<Deficiency>,
+    orthogonaliser: Orthogonaliser<T>,
+    applier: Lent<Applier>,
+}
+
+impl<T: Real> Transfer<T> {
+    /// Orthonormalises `vectors` in boxes of `block` sites, and leaves them unchanged. Each block
+    /// gets what Gram-Schmidt would give it.
+    ///
+    /// # Errors
+    /// As [`Blocking::new`]; or if the vectors differ in shape or context, or one is not finite.
+    pub fn new(vectors: &[SpinorField<T>], block: [usize; 4]) -> Result<Self> {
+        ensure!(!vectors.is_empty(), "there are no vectors");
+        let blocking = Blocking::new(vectors[0].shape(), block, vectors.len())?;
+        let basis = Basis::allocate(&vectors[0].context, blocking)?;
+        let (is_built, deficiencies, applier) = Default::default();
+        let orthogonaliser = Orthogonaliser::new();
+        let mut transfer = Self { basis, is_built, deficiencies, orthogonaliser, applier };
+        transfer.rebuild(vectors).map(|()| transfer)
+    }
+
+    /// Starts again from as many vectors of the same shape, in the same memory.
+    ///
+    /// # Errors
+    /// As [`Self::new`]. If a vector is not finite, the transfer has no basis until it is rebuilt.
+    pub fn rebuild(&mut self, vectors: &[SpinorField<T>]) -> Result<()> {
+        let wanted = self.blocking().vectors();
+        ensure!(
+            vectors.len() == wanted,
+            "the transfer has {wanted} vectors, not {}",
+            vectors.len()
+        );
+        self.check_fields(vectors, self.blocking().fine())?;
+        self.is_built = false;
+        self.deficiencies.clear();
+        let flaws = match self.basis.context.is_host() {
+            true => host::orthogonalise(&mut self.basis, vectors),
+            false => self.orthogonaliser.run(&mut self.basis, vectors)?,
+        };
+        self.deficiencies = self.interpret(&flaws)?;
+        self.is_built = true;
+        Ok(())
+    }
+
+    /// `flaws` has the lexicographic order of a coarse field, or is empty.
+    fn interpret(&self, flaws: &[u8]) -> Result<Vec<Deficiency>> {
+        let (sites, vectors) = (self.blocking().coarse().lattice().interior(), self.vector_count());
+        let interpret = |(index, &flaw): (usize, &u8)| {
+            let (block, vector) = (index / vectors, index % vectors);
+            let (site, chirality) = (sites.site(block / CHIRALITIES), block % CHIRALITIES);
+            let place = || format!("in the block at {:?}", self.blocking().sites(site).origin);
+            match flaw {
+                DROPPED => Ok(Deficiency { site, chirality, vector }),
+                UNUSABLE => {
+                    Err(Error::Invalid(format!("vector {vector} has NaN or infinity {}", place())))
+                }
+                _ => {
+                    Err(Error::WrongResult(format!("vector {vector} did not converge {}", place())))
+                }
+            }
+        };
+        flaws.iter().enumerate().filter(|flaw| *flaw.1 != 0).map(interpret).collect()
+    }
+
+    /// Its blocks, and the shapes of its fields.
+    pub fn blocking(&self) -> Blocking {
+        self.basis.blocking
+    }
+
+    fn vector_count(&self) -> usize {
+        self.blocking().vectors()
+    }
+
+    /// The vectors whose remainder was under 16 machine epsilons of their norm, block by block.
+    pub fn deficiencies(&self) -> &[Deficiency] {
+        &self.deficiencies
+    }
+
+    /// The products of `fine` with the columns of each block.
+    pub fn restrict(&self, fine: &SpinorField<T>) -> Result<SpinorField<T>> {
+        let mut coarse = SpinorField::zeros(&self.basis.context, self.blocking().coarse())?;
+        self.restrict_into(fine, &mut coarse).map(|()| coarse)
+    }
+
+    /// The combination of each block's columns that `coarse` gives.
+    pub fn prolong(&self, coarse: &SpinorField<T>) -> Result<SpinorField<T>> {
+        let mut fine = SpinorField::zeros(&self.basis.context, self.blocking().fine())?;
+        self.prolong_into(coarse, &mut fine).map(|()| fine)
+    }
+
+    /// As [`Self::restrict`], into an existing field.
+    pub fn restrict_into(&self, fine: &SpinorField<T>, coarse: &mut SpinorField<T>) -> Result<()> {
+        self.restrict_batch(from_ref(fine), from_mut(coarse))
+    }
+
+    /// As [`Self::prolong`], into an existing field.
+    pub fn prolong_into(&self, coarse: &SpinorField<T>, fine: &mut SpinorField<T>) -> Result<()> {
+        self.prolong_batch(from_ref(coarse), from_mut(fine))
+    }
+
+    /// Restricts many fields. A device reads the basis once for every 32.
+    pub fn restrict_batch(
+        &self,
+        fine: &[SpinorField<T>],
+        coarse: &mut [SpinorField<T>],
+    ) -> Result<()> {
+        self.check_batch(fine, coarse)?;
+        if !self.basis.context.is_host() {
+            return self.applier.with(|applier| applier.restrict(&self.basis, fine, coarse));
+        }
+        fine.iter().zip(coarse).for_each(|(from, to)| host::restrict(&self.basis, from, to));
+        Ok(())
+    }
+
+    /// Prolongs many fields. A device reads the basis once for every 32.
+    pub fn prolong_batch(
+        &self,
+        coarse: &[SpinorField<T>],
+        fine: &mut [SpinorField<T>],
+    ) -> Result<()> {
+        self.check_batch(fine, coarse)?;
+        if !self.basis.context.is_host() {
+            return self.applier.with(|applier| applier.prolong(&self.basis, coarse, fine));
+        }
+        coarse.iter().zip(fine).for_each(|(from, to)| host::prolong(&self.basis, from, to));
+        Ok(())
+    }
+
+    /// The orthonormalised vector of that index.
+    pub fn vector(&self, index: usize) -> Result<SpinorField<T>> {
+        let (count, shape) = (self.vector_count(), self.blocking().coarse());
+        ensure!(index < count, "there is no vector {index} among {count}");
+        let mut unit = host_zeros(shape.numbers())?;
+        unit[index..].iter_mut().step_by(count).for_each(|one| *one = Complex::from(T::one()));
+        let order = SiteOrder::Lexicographic;
+        self.prolong(&SpinorField::from_host(&self.basis.context, shape, &unit, order)?)
+    }
+
+    /// Writes every [`Self::vector`] as a [`VectorFile`](crate::lattice::VectorFile).
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        let vectors = (0..self.vector_count()).map(|index| self.vector(index));
+        write_vectors(path.as_ref(), self.blocking().fine(), vectors)
+    }
+
+    /// The largest entry of V†V - 1 in any block, apart from the zero columns. It is measured by
+    /// restricting each vector, so its own error is a few machine epsilons.
+    pub fn orthonormality_error(&self) -> Result<f64> {
+        let (count, sites) = (self.vector_count(), self.blocking().coarse().lattice().interior());
+        (0..count).try_fold(0.0, |worst, vector| {
+            let mut errors =
+                self.restrict(&self.vector(vector)?)?.export(SiteOrder::Lexicographic)?;
+            errors[vector..].iter_mut().step_by(count).for_each(|one| one.re = one.re - T::one());
+            for zero in self.deficiencies.iter().filter(|zero| zero.vector == vector) {
+                let block =
+                    sites.index(zero.site).unwrap_or_default() * CHIRALITIES + zero.chirality;
+                errors[block * count + vector] = Complex::from(T::zero());
+            }
+            Ok(errors.iter().map(|error| error.norm().as_()).fold(worst, f64::max))
+        })
+    }
+
+    fn check_batch(&self, fine: &[SpinorField<T>], coarse: &[SpinorField<T>]) -> Result<()> {
+        ensure!(self.is_built, "the last rebuild failed; rebuild the transfer from finite vectors");
+        let [a, b] = [fine.len(), coarse.len()];
+        ensure!(a == b, "the batch has {a} fine fields, but {b} coarse ones");
+        self.check_fields(fine, self.blocking().fine())?;
+        self.check_fields(coarse, self.blocking().coarse())
+    }
+
+    fn check_fields(&self, fields: &[SpinorField<T>], shape: Shape) -> Result<()> {
+        fields.iter().enumerate().try_for_each(|(index, field)| {
+            ensure!(field.shape() == shape, "field {index} is {}, not {shape}", field.shape());
+            self.basis.context.check_owns(&field.numbers)
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! What objects keep between their calls.
+
+use std::sync::Mutex;
+
+use super::{Context, lock};
+use crate::Result;
+
+/// Programs and plans that are made again only when the context's values change.
+#[derive(Debug)]
+pub(crate) struct Kept<T>(Option<(u64, T)>);
+
+impl<T> Default for Kept<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> Kept<T> {
+    /// `make` must be for the same problem on every call.
+    pub fn get(&mut self, context: &Context, make: impl FnOnce() -> Result<T>) -> Result<&mut T> {
+        let revision = context.revision();
+        let kept = self.0.take().filter(|kept| kept.0 == revision).map(|kept| kept.1);
+        Ok(&mut self.0.insert((revision, kept.map_or_else(make, Ok)?)).1)
+    }
+}
+
+/// Scratch state for methods that take `&self`. Threads that find it in use make their own.
+#[derive(Debug)]
+pub(crate) struct Lent<T>(Mutex<Option<T>>);
+
+impl<T> Default for Lent<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Default> Lent<T> {
+    /// Takes it out for the work: holding its lock while rayon steals could deadlock.
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let mut state = lock(&self.0).take().unwrap_or_default();
+        let result = work(&mut state);
+        *lock(&self.0) = Some(state);
+        result
+    }
+}
