@@ -3,7 +3,7 @@
 use crate::lattice::{gauge, spinor, transfer};
 use crate::registry::Kernel;
 use crate::workload::{Domain, Set, Workload, bandwidth};
-use crate::{Context, Device, Error, Options, Result, histogram};
+use crate::{Context, Device, Error, Options, Result, histogram, runtime, tracking};
 
 /// The built-in kernels.
 pub static KERNELS: &[&Kernel] = &[
@@ -18,6 +18,22 @@ pub static KERNELS: &[&Kernel] = &[
     &transfer::kernels::ORTHOGONALISE,
     &transfer::kernels::RESTRICT,
     &transfer::kernels::PROLONG,
+    &runtime::scan::SCAN,
+    &tracking::kernels::TALLY,
+    &tracking::kernels::ROWS,
+    &tracking::kernels::BIN,
+    &tracking::kernels::SORT,
+    &tracking::kernels::NEIGHBOURS,
+    &tracking::kernels::CLEAN,
+    &tracking::kernels::STARTS,
+    &tracking::kernels::SEED,
+    &tracking::kernels::PROBE,
+    &tracking::kernels::FOLLOW,
+    &tracking::kernels::SELECT,
+    &tracking::kernels::FIT,
+    &tracking::kernels::JOIN,
+    &tracking::kernels::LOOPS,
+    &tracking::kernels::REPORT,
 ];
 
 const DOMAINS: &[Domain] = &[
@@ -25,6 +41,7 @@ const DOMAINS: &[Domain] = &[
     histogram::workloads::DOMAIN,
     gauge::workloads::DOMAIN,
     transfer::workloads::DOMAIN,
+    tracking::workloads::DOMAIN,
 ];
 
 /// The workloads of `set`.

@@ -13,6 +13,7 @@ pub mod workload;
 
 pub mod histogram;
 pub mod lattice;
+pub mod tracking;
 
 pub mod catalog;
 

@@ -20,6 +20,10 @@ pub(super) struct Backend {
 }
 
 impl Backend {
+    pub fn reserve_nothing(self: &Arc<Self>) -> Reservation {
+        Reservation { backend: self.clone(), bytes: 0 }
+    }
+
     pub fn new(device: Device, queue: Option<Queue>, options: &Options) -> Self {
         let mut backend = Self {
             programs: ProgramCache::new(device.identity(), options.cache_dir.as_deref()),

@@ -8,6 +8,7 @@ use super::Context;
 use super::backend::{Backend, Reservation};
 use super::driver::Memory;
 use crate::error::ensure;
+use crate::registry::Kind;
 use crate::{Error, Result};
 
 const PIECE_BYTES: u64 = 64 << 20;
@@ -58,14 +59,14 @@ impl Context {
         Ok(kept.insert(buffer.map_or_else(|| self.allocate(len), Ok)?))
     }
 
+    /// A buffer without elements, for [`Buffer::reserve`].
+    pub(crate) fn empty<T: Pod>(&self) -> Buffer<T> {
+        Buffer::empty(&self.backend)
+    }
+
     /// A buffer whose contents are arbitrary, which is harmless for plain data.
     pub(crate) fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let reservation = self.backend.reserve(len as u128 * size_of::<T>() as u128)?;
-        let storage = match len * size_of::<T>() {
-            bytes if bytes == 0 || self.is_host() => Storage::Host(host_zeros(len)?),
-            bytes => Storage::Device(self.backend.queue()?.allocate(bytes)?),
-        };
-        Ok(Buffer { storage, len, reservation })
+        Buffer::allocate(&self.backend, len)
     }
 }
 
@@ -77,6 +78,46 @@ pub(crate) fn host_zeros<T: Pod>(len: usize) -> Result<Vec<T>> {
 }
 
 impl<T: Pod> Buffer<T> {
+    fn empty(backend: &Arc<Backend>) -> Self {
+        Self { storage: Storage::Host(vec![]), len: 0, reservation: backend.reserve_nothing() }
+    }
+
+    fn allocate(backend: &Arc<Backend>, len: usize) -> Result<Self> {
+        let reservation = backend.reserve(len as u128 * size_of::<T>() as u128)?;
+        let storage = match len * size_of::<T>() {
+            bytes if bytes == 0 || backend.device.target.kind == Kind::Host => {
+                Storage::Host(host_zeros(len)?)
+            }
+            bytes => Storage::Device(backend.queue()?.allocate(bytes)?),
+        };
+        Ok(Self { storage, len, reservation })
+    }
+
+    /// Makes it at least `len` long. If it has to grow, its contents become arbitrary.
+    pub(crate) fn reserve(&mut self, len: usize) -> Result<&mut Self> {
+        if len > self.len {
+            // The old memory goes first, and the next input may be a little larger again.
+            let spare = if self.len > 0 { len / 16 } else { 0 };
+            *self = Self::empty(self.backend());
+            *self = Self::allocate(self.backend(), len + spare)
+                .or_else(|_| Self::allocate(self.backend(), len))?;
+        }
+        Ok(self)
+    }
+
+    /// Makes room for `more` elements after the first `kept`, on a device.
+    pub(crate) fn extend(&mut self, kept: usize, more: usize) -> Result<()> {
+        if kept == 0 || kept + more <= self.len {
+            return self.reserve(kept + more).map(|_| ());
+        }
+        let larger = Self::allocate(self.backend(), kept + more)?;
+        if let (Some(from), Some(to)) = (self.memory(), larger.memory()) {
+            self.backend().queue()?.copy(from, to, kept * size_of::<T>())?;
+        }
+        *self = larger;
+        Ok(())
+    }
+
     pub(super) fn adopted(memory: Memory, len: usize, reservation: Reservation) -> Self {
         Self { storage: Storage::Device(memory), len, reservation }
     }
@@ -118,10 +159,16 @@ impl<T: Pod> Buffer<T> {
 
     /// Sets every element to zero.
     pub fn clear(&mut self) -> Result<()> {
+        self.clear_first(self.len)
+    }
+
+    pub(crate) fn clear_first(&mut self, len: usize) -> Result<()> {
+        self.view(..len)?;
         match &mut self.storage {
-            Storage::Host(own) => bytemuck::fill_zeroes(own),
+            Storage::Host(own) => bytemuck::fill_zeroes(&mut own[..len]),
+            Storage::Device(_) if len == 0 => {}
             Storage::Device(memory) => {
-                self.reservation.backend.queue()?.zero(memory, self.len * size_of::<T>())?;
+                self.reservation.backend.queue()?.zero(memory, len * size_of::<T>())?;
             }
         }
         Ok(())

@@ -12,6 +12,7 @@ mod kept;
 mod options;
 mod partials;
 mod program;
+pub mod scan;
 mod select;
 mod staging;
 

@@ -1,10 +1,13 @@
 //! The `hepcl` command, as a user runs it.
 
 mod benchmarks;
+#[path = "../common/mod.rs"]
+mod common;
 mod devices;
 mod gauge;
 mod hist;
 mod ortho;
+mod track;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

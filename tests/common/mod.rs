@@ -4,7 +4,8 @@
 #![allow(dead_code)]
 
 use std::fmt::Debug;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use hepcl::registry::{Capabilities, Limits};
@@ -74,4 +75,21 @@ pub fn seeded(cases: u32) -> Config {
 pub fn assert_fails<T: Debug>(result: hepcl::Result<T>, cause: &str) {
     let message = result.expect_err(cause).to_string();
     assert!(message.contains(cause), "`{message}` does not mention `{cause}`");
+}
+
+/// A file under `HEPCL_REFERENCE_DATA`, if that is set.
+pub fn reference(path: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("HEPCL_REFERENCE_DATA");
+    folder.map(|folder| Path::new(&folder).join(path)).or_else(|| {
+        eprintln!("HEPCL_REFERENCE_DATA is not set, so {path} is not checked");
+        None
+    })
+}
+
+/// With NumPy.
+pub fn python() -> Command {
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/python");
+    let mut command = Command::new(std::env::var_os("HEPCL_PYTHON").unwrap_or(own.into()));
+    command.arg("-B");
+    command
 }

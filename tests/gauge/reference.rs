@@ -1,24 +1,15 @@
 //! Real files with published answers, and an independent reader, from `HEPCL_REFERENCE_DATA`.
 //! Without that variable these tests have nothing to check; with it, missing data is a failure.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use hepcl::lattice::gauge::file::{GaugeFile, ReadOptions};
 use hepcl::lattice::{GaugeField, Real, Storage};
 
-use crate::common::{assert_fails, contexts};
+use crate::common::{assert_fails, contexts, python, reference as data};
 use crate::fields::halves_plaquette;
 use crate::files::{EXTENTS, ddalphaamg, stored, writable, written};
 use crate::links::{Links, assert_close, contexts_for, observables};
-
-fn data(path: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("HEPCL_REFERENCE_DATA");
-    folder.map(|folder| Path::new(&folder).join(path)).or_else(|| {
-        eprintln!("HEPCL_REFERENCE_DATA is not set, so {path} is not checked");
-        None
-    })
-}
 
 fn links(name: &str) -> Option<Links> {
     Some(Links::of(&GaugeField::read(&contexts()[0], data(&format!("gauge/{name}"))?).unwrap()))
@@ -112,13 +103,8 @@ fn an_independent_reader_agrees_with_what_is_written() {
     let files = writable()
         .flat_map(|format| [written::<f64>(&links, format), written::<f32>(&links, format)]);
     let files: Vec<_> = files.chain([ddalphaamg(&links)]).map(|bytes| stored(&bytes)).collect();
-    let python = std::env::var_os("HEPCL_PYTHON")
-        .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/python").into());
-    let mut reader = Command::new(python);
-    reader
-        .args(["-B", "-c", READER])
-        .args(files.iter().map(|file| file.path()))
-        .env("PYTHONPATH", tools);
+    let mut reader = python();
+    reader.args(["-c", READER]).args(files.iter().map(|file| file.path())).env("PYTHONPATH", tools);
     let output = reader.output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     assert_eq!(text.lines().count(), files.len(), "{}", String::from_utf8_lossy(&output.stderr));

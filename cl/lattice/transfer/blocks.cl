@@ -2,7 +2,7 @@
 //
 // The basis holds block after block, each column after column. Blocks are in the order of the
 // coarse field, whose number `block * VECTORS + vector` therefore belongs to that column. Defines:
-// BLOCK, as a uint4; ROWS and VECTORS; EACH_FIELD(f), which is f(0) f(1) and so on.
+// BLOCK, as a uint4; ROWS, VECTORS and PANEL; EACH_FIELD(f), which is f(0) f(1) and so on.
 
 // Half the staggered blocks of an odd volume lack their last site.
 #define HAS_GAPS (IS_STAGGERED && volume(BLOCK) % 2)
@@ -44,6 +44,11 @@ INLINE bool is_gap(uint place) {
 
 INLINE Complex read_place(global const Complex *field, uint place) {
     return is_gap(place) ? (Complex)0 : field[place];
+}
+
+// Columns are taken PANEL at a time, and the last panel may reach past them.
+INLINE bool is_column(uint vector) {
+    return VECTORS % PANEL == 0 || vector < VECTORS;
 }
 
 INLINE global Complex *block_at(global Complex *basis, uint index) {

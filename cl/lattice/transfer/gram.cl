@@ -26,16 +26,22 @@ INLINE uint2 tile_corner(uint tile) {
 
 INLINE void stage_rows(const Source *source, uint first, local Complex *stage) {
     FOR_GROUP(load, STAGE_ROWS * THREADS_PER_ROW) {
-        const uint row = load % STAGE_ROWS, start = load / STAGE_ROWS * LOADS_PER_THREAD;
+        // The remainder changes nothing, but tells the compiler the range.
+        const uint row = load % STAGE_ROWS,
+                   start = load / STAGE_ROWS % THREADS_PER_ROW * LOADS_PER_THREAD;
+        const uint count = THREADS_PER_ROW * LOADS_PER_THREAD == VECTORS
+                               ? LOADS_PER_THREAD
+                               : sub_sat((uint)VECTORS, start);
         if (first + row < ROWS) {
             const uint place = source_place(source, first + row);
             Complex values[LOADS_PER_THREAD];
             UNROLL for (uint i = 0; i < LOADS_PER_THREAD; i++) {
-                values[i] = source_value(source, min(start + i, VECTORS - 1u), place);
+                values[i] = source_value(source, i < count ? start + i : 0, place);
             }
+            local Complex *own = stage + row * STAGE_PITCH + start;
             UNROLL for (uint i = 0; i < LOADS_PER_THREAD; i++) {
-                if (start + i < VECTORS) {
-                    stage[row * STAGE_PITCH + start + i] = values[i];
+                if (i < count) {
+                    own[i] = values[i];
                 }
             }
         }

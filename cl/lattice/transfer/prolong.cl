@@ -14,13 +14,13 @@ KERNEL void transfer_prolong(global Complex *basis, uint first,
     Complex sums[BATCH] = {0};
     _Pragma("unroll 1") for (uint start = 0; start < VECTORS; start += PANEL) {
         const uint coefficient = (first + index) * VECTORS + start;
-        const uint columns = VECTORS % PANEL == 0 ? PANEL : VECTORS - start;
         Complex entries[PANEL];
         UNROLL for (uint j = 0; j < PANEL; j++) {
-            entries[j] = *entry_at(block_at(basis, index), start + min(j, columns - 1), row);
+            entries[j] =
+                *entry_at(block_at(basis, index), is_column(start + j) ? start + j : 0, row);
         }
         UNROLL for (uint j = 0; j < PANEL; j++) {
-            if (j < columns) {
+            if (is_column(start + j)) {
                 EACH_FIELD(ADD_TERM)
             }
         }

@@ -28,12 +28,13 @@ INLINE Task task_at(uint in_group) {
                   task % BATCH_PANELS * BATCH_PANEL};
 }
 
-// Past the last column or field, the last one stands in.
+// Past the last column or field, another stands in.
 INLINE void add_row(Sums *sums, Task task, global Complex *block, local const Fine *fine, uint row,
                     uint place) {
     Complex entries[PANEL];
     UNROLL for (uint j = 0; j < PANEL; j++) {
-        entries[j] = conjugate(*entry_at(block, min(task.first_vector + j, VECTORS - 1u), row));
+        const uint vector = task.first_vector + j;
+        entries[j] = conjugate(*entry_at(block, is_column(vector) ? vector : 0, row));
     }
     UNROLL for (uint i = 0; i < BATCH_PANEL; i++) {
         const Complex value = read_place(fine[min(task.first_field + i, BATCH - 1u)], place);

@@ -6,7 +6,7 @@ INLINE void solve_panel(const Source *source, Matrix factor, global Complex *blo
     const uint place = source_place(source, row);
     Complex panel[PANEL];
     UNROLL for (uint j = 0; j < PANEL; j++) {
-        panel[j] = source_value(source, min(start + j, VECTORS - 1u), place);
+        panel[j] = source_value(source, is_column(start + j) ? start + j : 0, place);
     }
     for (uint k = 0; k < start; k++) {
         const Complex finished = *entry_at(block, k, row);
@@ -16,7 +16,7 @@ INLINE void solve_panel(const Source *source, Matrix factor, global Complex *blo
     }
     UNROLL for (uint i = 0; i < PANEL; i++) {
         const uint k = start + i;
-        if (VECTORS % PANEL == 0 || k < VECTORS) {
+        if (is_column(k)) {
             const Complex finished = *entry_at(block, k, row) = panel[i] * factor[k][k].x;
             UNROLL for (uint j = 0; j < PANEL; j++) {
                 panel[j] =

@@ -107,7 +107,7 @@ pub fn run(setup: &Setup, command: &Command) -> Result<()> {
             Ok(())
         }
         Command::Convert { input, output, format, reading } => {
-            output::ensure_not_input(output, input)?;
+            output::check_paths([&**output], [&**input])?;
             let file = GaugeFile::open(input, reading.dims)?;
             // Nothing here is worth a device's while, unless one was asked for.
             let context = setup.context_for(0)?;

@@ -67,9 +67,7 @@ struct Report {
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let name = || args.file.display().to_string();
     let metadata = args.file.metadata().with_context(name)?;
-    if let Some(plot) = &args.plot {
-        output::ensure_not_input(plot, &args.file)?;
-    }
+    output::check_paths(args.plot.as_deref(), [&*args.file])?;
     let context = setup.context_for(metadata.len())?;
     let table = Table::new(&args.file, &args.columns);
 
@@ -99,7 +97,9 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let report = filling.report(&axis)?;
     if let Some(path) = &args.plot {
         let y_label = if report.sums.is_some() { "sum of weights" } else { "count" };
-        plot::write_line(path, [&label, y_label], &report.outline())?;
+        plot::write_svg(path, plot::SVG_SIZE, |area| {
+            plot::draw_line(area, [&label, y_label], &report.outline())
+        })?;
     }
     if args.json { output::json(&report) } else { report.print() }
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod devices;
+mod display;
 mod gauge;
 mod hist;
 mod kernels;
@@ -10,7 +11,9 @@ mod output;
 mod plot;
 mod report;
 mod setup;
+mod simulate;
 mod table;
+mod track;
 mod tune;
 
 use std::io::{self, ErrorKind};
@@ -41,6 +44,10 @@ enum Command {
     Gauge(gauge::Command),
     /// Orthonormalise multigrid null vectors, block by block
     Ortho(ortho::Args),
+    /// Find and fit the tracks in a TPC's clusters
+    Track(track::Args),
+    /// Simulate an event to try the tracker on
+    Simulate(simulate::Args),
     /// Verify and time the benchmark cases
     Bench(bench::Args),
     /// Search for faster parameters for this device, and store them
@@ -59,6 +66,8 @@ fn main() -> ExitCode {
         Command::Hist(args) => hist::run(&setup, &args),
         Command::Gauge(command) => gauge::run(&setup, &command),
         Command::Ortho(args) => ortho::run(&setup, &args),
+        Command::Track(args) => track::run(&setup, &args),
+        Command::Simulate(args) => simulate::run(&args),
         Command::Bench(args) => bench::run(&setup, &args),
         Command::Tune(args) => tune::run(&setup, &args),
         Command::Report(args) => report::run(&args),

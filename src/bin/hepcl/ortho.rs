@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
-    output::ensure_not_input(&args.output, &args.input)?;
+    output::check_paths([&*args.output], [&*args.input])?;
     let file = VectorFile::open(&args.input)?;
     // Before anything is read.
     Blocking::new(file.shape(), args.block.extents(), file.vectors())?;

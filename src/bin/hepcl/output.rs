@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 /// `println!` that returns an error when the reader has gone, instead of panicking.
@@ -30,11 +30,38 @@ pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
     Ok(encoding_rs_io::DecodeReaderBytes::new(file))
 }
 
-/// Refuses to write a result over the file that it came from.
-pub fn ensure_not_input(output: &Path, input: &Path) -> Result<()> {
-    let is_same = output
-        .canonicalize()
-        .is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
-    anyhow::ensure!(!is_same, "{} is also the input; write to another file", output.display());
+/// Writes a file of lines, whole or not at all.
+pub fn write_lines(path: &Path, header: &str, lines: impl Iterator<Item = String>) -> Result<()> {
+    Ok(hepcl::files::replace_with(path, |file| {
+        let mut out = io::BufWriter::new(file);
+        let written =
+            [header.into()].into_iter().chain(lines).try_for_each(|line| writeln!(out, "{line}"));
+        written
+            .and_then(|()| out.flush())
+            .map_err(|cause| hepcl::Error::Io { path: path.into(), cause })
+    })?)
+}
+
+/// Before any work is done, refuses results that have no folder, or that would replace an input or
+/// each other.
+pub fn check_paths<'a>(
+    outputs: impl IntoIterator<Item = &'a Path>,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<()> {
+    let inputs: Vec<_> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let mut earlier = vec![];
+    for output in outputs.into_iter().filter(|output| output.is_file() || !output.exists()) {
+        let (name, absolute) = (output.display(), std::path::absolute(output)?);
+        let folder = absolute
+            .parent()
+            .unwrap_or(&absolute)
+            .canonicalize()
+            .with_context(|| name.to_string())?;
+        let target =
+            output.canonicalize().unwrap_or(folder.join(output.file_name().unwrap_or_default()));
+        ensure!(!inputs.contains(&target), "{name} is also the input; write to another file");
+        ensure!(!earlier.contains(&target), "{name} is given for two results");
+        earlier.push(target);
+    }
     Ok(())
 }

@@ -9,8 +9,12 @@ use crate::output::say;
 
 const BAR_CELLS: f64 = 48.0;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-const SVG_SIZE: (u32, u32) = (800, 500);
-const INK: RGBColor = RGBColor(46, 115, 184);
+pub const SVG_SIZE: (u32, u32) = (800, 500);
+pub const INK: RGBColor = RGBColor(46, 115, 184);
+pub const SECOND_INK: RGBColor = RGBColor(222, 110, 20);
+pub const FONT: (&str, u32) = ("sans-serif", 15);
+
+pub type Area<'a> = DrawingArea<SVGBackend<'a>, plotters::coord::Shift>;
 
 /// A labelled bar.
 pub struct Bar {
@@ -34,8 +38,30 @@ pub fn print_bars(bars: &[Bar]) -> Result<()> {
     Ok(())
 }
 
+/// Lets `draw` fill a white picture, and writes that.
+pub fn write_svg(
+    path: &Path,
+    size: (u32, u32),
+    draw: impl FnOnce(&Area) -> Result<()>,
+) -> Result<()> {
+    let mut svg = String::new();
+    let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+    area.fill(&WHITE)?;
+    draw(&area)?;
+    area.present()?;
+    drop(area);
+    Ok(hepcl::files::replace(path, svg)?)
+}
+
+/// Leaves room for the axes' labels.
+pub fn frame<'a, 'b>(area: &'a Area<'b>) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
+    let mut builder = ChartBuilder::on(area);
+    builder.margin(20).x_label_area_size(45).y_label_area_size(80);
+    builder
+}
+
 /// Draws a line through `points`.
-pub fn write_line(path: &Path, [x_label, y_label]: [&str; 2], points: &[(f64, f64)]) -> Result<()> {
+pub fn draw_line(area: &Area, [x_label, y_label]: [&str; 2], points: &[(f64, f64)]) -> Result<()> {
     let span = |values: &mut dyn Iterator<Item = f64>| {
         let (low, high) =
             values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
@@ -49,25 +75,16 @@ pub fn write_line(path: &Path, [x_label, y_label]: [&str; 2], points: &[(f64, f6
     let x = span(&mut points.iter().map(|point| point.0))?;
     let y = span(&mut points.iter().map(|point| point.1 * 1.05))?;
 
-    let mut svg = String::new();
-    let area = SVGBackend::with_string(&mut svg, SVG_SIZE).into_drawing_area();
-    area.fill(&WHITE)?;
-    let mut chart = ChartBuilder::on(&area)
-        .margin(20)
-        .x_label_area_size(45)
-        .y_label_area_size(80)
-        .build_cartesian_2d(x, y)?;
+    let mut chart = frame(area).build_cartesian_2d(x, y)?;
     // Control characters are not allowed in XML, even escaped.
     let x_label = x_label.replace(char::is_control, " ");
     chart
         .configure_mesh()
         .light_line_style(TRANSPARENT)
-        .label_style(("sans-serif", 15))
+        .label_style(FONT)
         .x_desc(x_label)
         .y_desc(y_label)
         .draw()?;
     chart.draw_series(LineSeries::new(points.iter().copied(), INK.stroke_width(2)))?;
-    area.present()?;
-    drop((chart, area));
-    Ok(hepcl::files::replace(path, svg)?)
+    Ok(())
 }

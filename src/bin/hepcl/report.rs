@@ -6,7 +6,7 @@ use hepcl::files;
 use hepcl::workload::bench::Run;
 use hepcl::workload::report;
 
-use crate::output::{ensure_not_input, open_text};
+use crate::output::{check_paths, open_text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut runs = vec![];
     for path in &args.runs {
-        ensure_not_input(&args.output, path)?;
+        check_paths([&*args.output], [&**path])?;
         let text = open_text(path)?;
         let read = || anyhow::Ok(Run::parse_all(&io::read_to_string(text)?)?);
         runs.extend(read().with_context(|| path.display().to_string())?);

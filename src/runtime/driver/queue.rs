@@ -103,6 +103,15 @@ impl Queue {
         })
     }
 
+    /// Queues the copying of the first `bytes` bytes.
+    pub fn copy(&self, from: &Memory, to: &Memory, bytes: usize) -> Result<()> {
+        let (queue, from, to) = (self.handle.raw, from.0.raw, to.0.raw);
+        // SAFETY: the driver checks the sizes, and keeps both buffers until it has finished.
+        check("clEnqueueCopyBuffer", unsafe {
+            ffi::clEnqueueCopyBuffer(queue, from, to, 0, 0, bytes, 0, null(), null_mut())
+        })
+    }
+
     /// Copies to the device and waits for that.
     pub fn write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<()> {
         // SAFETY: `bytes` outlives the transfer, which has ended when this returns.

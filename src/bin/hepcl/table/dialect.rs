@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::decimal::{self, Mark, is_number};
 use super::header::Preamble;
 use super::rows::{Delimiter, Row, body, numeric_columns, split, typical_width};
-use super::{Columns, NPY_MAGIC, find_column, list_columns};
+use super::{NPY_MAGIC, Wanted, find_column, list_columns};
 
 /// In order of preference: a comma or a space may also be inside a value.
 const DELIMITERS: [Delimiter; 5] =
@@ -18,18 +18,18 @@ pub struct Dialect {
     /// The last line of the title and the header.
     pub preamble: u64,
     pub width: usize,
-    pub column: usize,
-    pub weights: Option<usize>,
+    pub columns: Vec<usize>,
     pub label: String,
 }
 
 impl Dialect {
     /// `head` is the file's first whole lines.
-    pub fn detect(head: &[u8], wanted: &Columns) -> Result<Self> {
+    pub fn detect(head: &[u8], wanted: &Wanted) -> Result<Self> {
         ensure!(!head.starts_with(NPY_MAGIC), "a .npy array must be a regular file, not a pipe");
         ensure!(!head.contains(&0), "this is neither a text file nor a .npy file");
         ensure!(!head.trim_ascii().is_empty(), "the file is empty");
-        let delimiter = wanted.delimiter.map_or_else(|| detect_delimiter(head, wanted), Ok)?;
+        let delimiter =
+            wanted.format.delimiter.map_or_else(|| detect_delimiter(head, wanted), Ok)?;
         let rows = split(head, delimiter);
         let (data_width, numeric) = (typical_width(&body(&rows)), numeric_columns(&body(&rows)));
 
@@ -40,30 +40,25 @@ impl Dialect {
             names.clear();
         }
         let width = if names.is_empty() { data_width } else { names.len() };
-        let find = |wanted: &Option<String>| {
-            wanted.as_ref().map(|w| find_column(w, &names, width)).transpose()
-        };
-        let weights = find(&wanted.weights)?;
-        let free: Vec<_> = numeric
-            .iter()
-            .copied()
-            .filter(|&column| Some(column) != weights && column < width)
-            .collect();
-        let column = match (find(&wanted.column)?, &free[..]) {
-            (Some(column), _) | (None, &[column]) => column,
-            (None, []) if width == 1 => 0,
-            (None, []) => {
+        let columns = wanted.names.iter().map(|name| find_column(name, &names, width));
+        let mut columns = columns.collect::<Result<Vec<_>>>()?;
+        let is_free = |column: &usize| !columns.contains(column) && *column < width;
+        let free: Vec<_> = numeric.iter().copied().filter(is_free).collect();
+        match free[..] {
+            _ if !wanted.takes_the_other => {}
+            [column] => columns.insert(0, column),
+            [] if width == 1 => columns.insert(0, 0),
+            [] => {
                 bail!("no column holds numbers; there are {}", list_columns(&names, width))
             }
-            (None, _) => bail!(
+            _ => bail!(
                 "several columns hold numbers; choose with --column from {}",
                 list_columns(&names, width)
             ),
-        };
+        }
 
         let data: Vec<_> = rows.iter().filter(|row| row.line > preamble).collect();
-        let chosen: Vec<_> = [column].into_iter().chain(weights).collect();
-        let mark = wanted.decimal.or_else(|| mark_in(&data, &chosen));
+        let mark = wanted.format.decimal.or_else(|| mark_in(&data, &columns));
         // Only among semicolons is a comma in another column sure to be a decimal one.
         let numbers = match (mark_in(&data, &numeric), delimiter) {
             (others, Delimiter::Semicolon) => {
@@ -72,8 +67,8 @@ impl Dialect {
             (Some(Mark::Comma), _) => decimal::Reader { mark, trusts_points: false },
             (others, _) => decimal::Reader { mark: mark.or(others), trusts_points: true },
         };
-        let label = names.get(column).cloned().unwrap_or_default();
-        Ok(Self { delimiter, numbers, preamble, width, column, weights, label })
+        let label = names.get(columns[0]).cloned().unwrap_or_default();
+        Ok(Self { delimiter, numbers, preamble, width, columns, label })
     }
 }
 
@@ -83,7 +78,7 @@ fn mark_in(rows: &[&Row], columns: &[usize]) -> Option<Mark> {
     cells.find_map(|cell| Mark::shown_by(cell))
 }
 
-fn detect_delimiter(head: &[u8], wanted: &Columns) -> Result<Delimiter> {
+fn detect_delimiter(head: &[u8], wanted: &Wanted) -> Result<Delimiter> {
     let is_one_column =
         body(&split(head, Delimiter::None)).iter().all(|row| is_number(&row.cells[0]));
     for delimiter in DELIMITERS {
@@ -101,14 +96,13 @@ fn detect_delimiter(head: &[u8], wanted: &Columns) -> Result<Delimiter> {
         let is_title =
             |row: &Row| row.cells[0].contains(' ') && !row.cells[0].contains(['(', '[', '/']);
         let is_ragged = data.iter().any(|row| row.cells.len() == 1);
-        let is_index = |name: &Option<String>| name.as_ref().is_some_and(|name| is_number(name));
-        return match (header, wanted.decimal) {
+        return match (header, wanted.format.decimal) {
             (Some(header), _) if header.cells.len() > 1 => Ok(delimiter),
             (Some(header), _) if !is_title(header) => Ok(Delimiter::None),
             (_, Some(mark)) => Ok(if mark == Mark::Comma { Delimiter::None } else { delimiter }),
             _ if is_ragged => Ok(Delimiter::None),
-            _ if is_index(&wanted.column) || is_index(&wanted.weights) => Ok(delimiter),
-            (Some(_), _) if wanted.column.is_some() => Ok(Delimiter::None),
+            _ if wanted.names.iter().any(|name| is_number(name)) => Ok(delimiter),
+            (Some(_), _) if !wanted.takes_the_other => Ok(Delimiter::None),
             _ => bail!(
                 "line {} is ambiguous: `{}` may be two columns or one number; give --column or --delimiter none",
                 data[0].line,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::decimal::is_number;
 use super::rows::Row;
-use super::{Columns, plain};
+use super::{Wanted, plain};
 
 /// What comes before the data. Text after it is refused as data, so no row is dropped in silence.
 pub struct Preamble {
@@ -14,8 +14,8 @@ pub struct Preamble {
 
 impl Preamble {
     /// The data has `width` columns, of which those in `numeric` hold numbers.
-    pub fn find(rows: &[Row], width: usize, numeric: &[usize], wanted: &Columns) -> Result<Self> {
-        if let Some(line) = wanted.header {
+    pub fn find(rows: &[Row], width: usize, numeric: &[usize], wanted: &Wanted) -> Result<Self> {
+        if let Some(line) = wanted.format.header {
             let header = rows.iter().find(|row| row.line == line).map(Self::ending_with);
             let none = (line == 0).then_some(Self { last_line: 0, names: vec![] });
             return header
@@ -73,10 +73,9 @@ fn has_data(row: &Row, numeric: &[usize]) -> bool {
     !row.is_comment && numeric.iter().filter_map(|&column| row.cells.get(column)).any(looks_numeric)
 }
 
-fn has_wanted_name(row: &Row, width: usize, wanted: &Columns) -> bool {
-    let is_index = |name: &String| name.parse().is_ok_and(|index: usize| index < width);
-    let mut names =
-        [&wanted.column, &wanted.weights].into_iter().flatten().filter(|name| !is_index(name));
+fn has_wanted_name(row: &Row, width: usize, wanted: &Wanted) -> bool {
+    let is_index = |name: &str| name.parse().is_ok_and(|index: usize| index < width);
+    let mut names = wanted.names.iter().filter(|name| !is_index(name));
     names.any(|name| row.cells.iter().any(|cell| plain(cell) == plain(name)))
 }
 

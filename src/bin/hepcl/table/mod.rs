@@ -13,7 +13,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use hepcl::files::npy::MAGIC as NPY_MAGIC;
-use hepcl::histogram::Sample;
+use hepcl::histogram::{Number, Sample};
 
 /// The values in a batch, at most.
 const BATCH: usize = 1 << 20;
@@ -27,6 +27,13 @@ pub struct Columns {
     /// The weights' column
     #[arg(long, value_name = "C")]
     pub weights: Option<String>,
+    #[command(flatten)]
+    format: Format,
+}
+
+/// How a CSV file was saved.
+#[derive(clap::Args)]
+pub struct Format {
     /// What separates a CSV file's columns [default: detected]
     #[arg(long)]
     delimiter: Option<rows::Delimiter>,
@@ -36,6 +43,24 @@ pub struct Columns {
     /// The line of a CSV file's header, or 0 for none [default: detected]
     #[arg(long, value_name = "LINE")]
     header: Option<u64>,
+}
+
+/// The columns to take from a CSV file.
+struct Wanted<'a> {
+    /// Whether the only numeric column that is left comes before the named ones.
+    takes_the_other: bool,
+    names: &'a [&'a str],
+    format: &'a Format,
+}
+
+/// Hands `visit` the numbers in the columns `names` of each row of a CSV file. An empty cell is NaN.
+pub fn read_rows(
+    text: impl Read,
+    names: &[&str],
+    format: &Format,
+    visit: impl FnMut(&[Number]) -> Result<()>,
+) -> Result<()> {
+    csv::read_rows(text, &Wanted { takes_the_other: false, names, format }, visit).map(|_| ())
 }
 
 /// Where batches go.

@@ -1,0 +1,15 @@
+// Counts the clusters of each cell in the entry after the cell's. Run again on the running sums of
+// those, it puts the clusters' indices cell by cell into `scratch`, and completes the table.
+KERNEL void track_bin(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, uint is_placing) {
+    OPEN_DATA(data);
+    const uint index = get_global_id(0);
+    if (index >= data->counts.hits) {
+        return;
+    }
+    const uint cell = cell_of_cluster(data, clusters[first_cluster + index], index, events);
+    if (cell != NO_CELL && is_placing) {
+        scratch[atomic_inc(&data->cells[cell + 1])] = index;
+    } else if (cell != NO_CELL) {
+        atomic_inc(&data->cells[cell + 1]);
+    }
+}

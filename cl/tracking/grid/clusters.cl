@@ -1,0 +1,53 @@
+// The input, and what the kernels that sort it into rows share.
+// Defines: FARTHEST, the limit of a coordinate; CELLS_PER_HIT.
+
+typedef struct {
+    ushort sector;
+    ushort pad_row;
+    float y;
+    float z;
+} Cluster;
+
+// The tally has three numbers for each row, in three arrays: its hits, and keys of its greatest z
+// and of its greatest -z.
+INLINE uint key_of(float z) {
+    return as_uint(z) ^ (as_int(z) < 0 ? UINT_MAX : 1u << 31);
+}
+
+INLINE float z_of(uint key) {
+    return as_float(key ^ (as_int(key) < 0 ? 1u << 31 : UINT_MAX));
+}
+
+// For each event, where its clusters end; then for each, whether it is a time frame; then these.
+#define FIRST_BAD(data, events) events[2 * data->counts.events]
+#define CROWDED(data, events) events[2 * data->counts.events + 1]
+
+#define CLUSTER_ARGUMENTS                                                                          \
+    global const Cluster *clusters, ulong first_cluster, global uint *events, global uint *scratch
+
+#define NO_ROW UINT_MAX
+
+INLINE uint row_of_cluster(const Data *data, Cluster cluster, uint index, global const uint *ends) {
+    const Chamber *chamber = &data->chamber;
+    if (cluster.sector >= 2 * chamber->sectors || cluster.pad_row >= chamber->pad_rows ||
+        !(fabs(cluster.y) <= FARTHEST && fabs(cluster.z) <= FARTHEST)) {
+        return NO_ROW;
+    }
+    uint event = 0;
+    for (uint count = data->counts.events; count > 1; count -= count / 2) {
+        event += ends[event + count / 2 - 1] <= index ? count / 2 : 0;
+    }
+    return (event * 2 * chamber->sectors + cluster.sector) * chamber->pad_rows + cluster.pad_row;
+}
+
+#define NO_CELL UINT_MAX
+
+INLINE uint cell_of_cluster(const Data *data, Cluster cluster, uint index,
+                            global const uint *ends) {
+    const uint number = row_of_cluster(data, cluster, index, ends);
+    if (number == NO_ROW) {
+        return NO_CELL;
+    }
+    const Row row = data->rows[number];
+    return cell_index(&row, cell_at(&row, (float2)(cluster.y, cluster.z)));
+}

@@ -1,0 +1,34 @@
+#define SMALLEST_CELL 1.0f
+// How far outside its half of the chamber a triggered event's cluster can be.
+#define DRIFT_MARGIN 10.0f
+
+// Lays a grid over each row, once the tally's counts have become running sums.
+KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+    OPEN_DATA(data);
+    const uint row = get_global_id(0), rows = data->counts.rows;
+    if (row >= rows) {
+        return;
+    }
+    const uint first = scratch[row],
+               hits = (row + 1 < rows ? scratch[row + 1] : data->counts.hits) - first;
+    const float2 extent = (float2)(-z_of(scratch[2 * rows + row]), z_of(scratch[rows + row]));
+    const bool is_empty = scratch[rows + row] == 0;
+    const float width = 2 * pad_row_of(data, row).x * data->chamber.edge_slope;
+    const float length = is_empty ? SMALLEST_CELL : extent.y - extent.x + SMALLEST_CELL;
+
+    // Square cells, but several columns even if a stray cluster makes the row seem long and empty.
+    const uint cells = CELLS_PER_HIT * hits + 1;
+    const float wanted = fmax(sqrt(cells * width / length), sqrt(sqrt(8.0f * cells)));
+    const uint columns = clamp((uint)fmin(wanted, width / SMALLEST_CELL), 1u, cells);
+    const uint lines = clamp((uint)(length / SMALLEST_CELL), 1u, cells / columns);
+    data->rows[row] =
+        (Row){first,           hits,           CELLS_PER_HIT * first + row, columns, lines,
+              columns / width, lines / length, is_empty ? 0 : extent.x};
+
+    const uint side = row / (data->chamber.pad_rows * data->chamber.sectors);
+    const float2 depth = side % 2 ? -extent.yx : extent;
+    if (!is_empty &&
+        (depth.x < -DRIFT_MARGIN || depth.y > data->chamber.drift_length + DRIFT_MARGIN)) {
+        atomic_or(&events[data->counts.events + side / 2], 1);
+    }
+}

@@ -1,0 +1,32 @@
+INLINE bool precedes(Cluster a, uint a_index, Cluster b, uint b_index) {
+    return a.z != b.z ? a.z < b.z : a.y != b.y ? a.y < b.y : a_index < b_index;
+}
+
+// Makes the hits. Their order within a cell keeps the order of the input out of the results; a
+// crowded cell is never searched, and needs none.
+KERNEL void track_sort(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+    OPEN_DATA(data);
+    const uint slot = get_global_id(0);
+    if (slot >= data->counts.hits || FIRST_BAD(data, events)) {
+        return;
+    }
+    clusters += first_cluster;
+    const uint index = scratch[slot];
+    const Cluster cluster = clusters[index];
+    const uint cell = cell_of_cluster(data, cluster, index, events);
+    const uint first = data->cells[cell], end = data->cells[cell + 1];
+    uint hit = end - first > CROWD ? slot : first;
+    if (end - first <= CROWD) {
+        for (uint other = first; other < end; other++) {
+            hit +=
+                other != slot && precedes(clusters[scratch[other]], scratch[other], cluster, index);
+        }
+    } else if (slot == first) {
+        atomic_add(&CROWDED(data, events), end - first);
+    }
+    data->positions[hit] = (float2)(cluster.y, cluster.z);
+    data->ids[hit] = index;
+    set_up_link(data, hit, NO_HIT);
+    set_down_link(data, hit, NO_HIT);
+    set_hit_weight(data, hit, 0);
+}

@@ -1,0 +1,37 @@
+typedef struct {
+    uint row;
+    uint hits;
+    uint highest;
+    uint lowest;
+} Run;
+
+INLINE void add_run(const Data *data, Run run, global uint *tally) {
+    if (run.row != NO_ROW) {
+        atomic_add(&tally[run.row], run.hits);
+        atomic_max(&tally[data->counts.rows + run.row], run.highest);
+        atomic_max(&tally[2 * data->counts.rows + run.row], run.lowest);
+    }
+}
+
+// Counts each row's clusters and finds their extent. A thread takes RUN_LENGTH clusters, which are
+// often in one row.
+KERNEL void track_tally(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+    OPEN_DATA(data);
+    const uint first = get_global_id(0) * RUN_LENGTH;
+    Run run = {NO_ROW, 0, 0, 0};
+    for (uint index = first; index < min(first + RUN_LENGTH, data->counts.hits); index++) {
+        const Cluster cluster = clusters[first_cluster + index];
+        const uint row = row_of_cluster(data, cluster, index, events);
+        if (row == NO_ROW) {
+            atomic_max(&FIRST_BAD(data, events), ~index);
+        }
+        if (row != run.row) {
+            add_run(data, run, scratch);
+            run = (Run){row, 0, 0, 0};
+        }
+        run.hits++;
+        run.highest = max(run.highest, key_of(cluster.z));
+        run.lowest = max(run.lowest, key_of(-cluster.z));
+    }
+    add_run(data, run, scratch);
+}

@@ -1,0 +1,116 @@
+//! The tracker's kernels, and the header for your own.
+
+use super::Cluster;
+use crate::registry::{Defines, Kernel, Kind, Parameter, Source, embed};
+
+/// The getters and setters of the [`TrackingData`](super::TrackingData). List it before your own
+/// source; `examples/own_stage.rs` does.
+pub const DATA: Source = embed!("tracking/data.cl");
+
+const CLUSTERS: Source = embed!("tracking/grid/clusters.cl");
+const CUTS: Source = embed!("tracking/cuts.cl");
+const KALMAN: Source = embed!("tracking/kalman.cl");
+const CANDIDATE: Source = embed!("tracking/candidate.cl");
+const SEEDING: Source = embed!("tracking/find/seeding.cl");
+const PIECE: Source = embed!("tracking/finish/piece.cl");
+
+pub(super) const CELLS_PER_HIT: usize = 2;
+/// Of a candidate's index in a hit's weight.
+pub(super) const INDEX_BITS: u32 = 24;
+
+/// A candidate's hits are read this many at a time.
+pub(super) const BUNDLE: usize = 8;
+
+pub(super) fn defines() -> Defines {
+    Defines::new()
+        .with("FARTHEST", format!("{:?}f", Cluster::FARTHEST))
+        .with("CELLS_PER_HIT", CELLS_PER_HIT)
+        .with("INDEX_BITS", INDEX_BITS)
+        .with("BUNDLE", BUNDLE)
+}
+
+/// With a thread for each cluster, hit or row.
+const fn by_hit(name: &'static str, sources: &'static [Source]) -> Kernel {
+    Kernel::new(name, sources)
+        .max_threads(|target| target.limits.threads.min(256), &[64, 128, 256, 512])
+        .min_blocks(|_| 0, &[])
+}
+
+pub(super) const SPREAD_THREADS: Parameter = Parameter::integer(
+    "spread_threads",
+    "the threads per compute unit that few tracks are spread over, so that fewer run in lock step",
+    [0, 1 << 16],
+    |target| if target.kind == Kind::Gpu { 512 } else { 0 },
+    &[0, 256, 512, 1024, 2048],
+)
+.host_only();
+
+/// With a thread for each seed or track. Small groups spread a few of those over the whole device.
+const fn by_track(name: &'static str, sources: &'static [Source]) -> Kernel {
+    Kernel::new(name, sources)
+        .max_threads(|target| target.limits.threads.min(64), &[32, 64, 128, 256])
+        .min_blocks(|_| 0, &[0, 8, 12, 16])
+        .parameters(&[SPREAD_THREADS])
+}
+
+/// Counts the clusters of each row.
+pub static TALLY: Kernel =
+    by_hit("track_tally", &[DATA, CLUSTERS, embed!("tracking/grid/tally.cl")]).parameters(&[
+        Parameter::integer(
+            "run_length",
+            "the consecutive clusters that a thread takes",
+            [1, 1024],
+            |_| 8,
+            &[4, 8, 16, 32],
+        ),
+    ]);
+/// Lays a grid over each row.
+pub static ROWS: Kernel = by_hit("track_rows", &[DATA, CLUSTERS, embed!("tracking/grid/rows.cl")]);
+/// Counts the clusters of each cell, and puts them there.
+pub static BIN: Kernel = by_hit("track_bin", &[DATA, CLUSTERS, embed!("tracking/grid/bin.cl")]);
+/// Orders the hits of each cell.
+pub static SORT: Kernel = by_hit("track_sort", &[DATA, CLUSTERS, embed!("tracking/grid/sort.cl")]);
+
+/// Links hits to their neighbours.
+pub static NEIGHBOURS: Kernel =
+    by_hit("track_neighbours", &[DATA, CUTS, embed!("tracking/find/neighbours.cl")]);
+/// Removes links that are not returned.
+pub static CLEAN: Kernel = by_hit("track_clean", &[DATA, embed!("tracking/find/clean.cl")]);
+/// Finds the ends of chains.
+pub static STARTS: Kernel =
+    by_hit("track_starts", &[DATA, CUTS, embed!("tracking/find/starts.cl")]);
+/// Fits seeds to chains.
+pub static SEED: Kernel =
+    by_track("track_seed", &[DATA, CUTS, KALMAN, SEEDING, embed!("tracking/find/seed.cl")]);
+/// Follows seeds outwards, and drops duplicates.
+pub static PROBE: Kernel =
+    by_track("track_probe", &[DATA, CUTS, KALMAN, SEEDING, embed!("tracking/find/probe.cl")]);
+/// Follows seeds inwards, and claims their hits.
+pub static FOLLOW: Kernel = by_track(
+    "track_follow",
+    &[DATA, CUTS, KALMAN, CANDIDATE, SEEDING, embed!("tracking/find/follow.cl")],
+);
+/// Selects candidates by the weights of their hits.
+pub static SELECT: Kernel =
+    by_track("track_select", &[DATA, CUTS, CANDIDATE, embed!("tracking/find/select.cl")]);
+
+/// Fits pieces and tracks.
+pub static FIT: Kernel = by_track(
+    "track_fit",
+    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/fit.cl")],
+);
+/// Finds the pieces that continue each other.
+pub static JOIN: Kernel = by_track(
+    "track_join",
+    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/join.cl")],
+);
+/// Flags the further turns of looping particles.
+pub static LOOPS: Kernel = by_track(
+    "track_loops",
+    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/loops.cl")],
+);
+/// Writes the tracks for the host.
+pub static REPORT: Kernel = by_track(
+    "track_report",
+    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/report.cl")],
+);

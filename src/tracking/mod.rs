@@ -1,0 +1,36 @@
+//! Tracks in a time projection chamber. Units are cm, GeV/c and kG.
+//!
+//! ```
+//! use hepcl::tracking::{Geometry, Simulation, Tracker};
+//!
+//! let event = Simulation::new(50, 1).run(&Geometry::alice_run3())?;
+//! let mut tracker = Tracker::new(&hepcl::Context::auto()?, Geometry::alice_run3())?;
+//! let tracks = tracker.find(&event.clusters)?;
+//! for track in tracks.iter() {
+//!     println!("{:.2} GeV/c, {} clusters", track.pt(), tracks.clusters(track).len());
+//! }
+//! assert!(event.score(&tracks).efficiency() > 0.9);
+//! # Ok::<(), hepcl::Error>(())
+//! ```
+
+mod clusters;
+mod cuts;
+mod data;
+mod finder;
+mod fitter;
+mod geometry;
+pub mod kernels;
+mod settings;
+mod simulate;
+mod tracker;
+mod tracks;
+pub(crate) mod workloads;
+
+pub use clusters::{Cluster, Clusters};
+pub use cuts::{Cuts, Round};
+pub use data::{NO_HIT, Row, Snapshot, TrackingData};
+pub use geometry::{Geometry, PadRow, Region};
+pub use settings::Settings;
+pub use simulate::{Event, Particle, Score, Simulation};
+pub use tracker::{Stage, Tracker};
+pub use tracks::{Track, Tracks};

@@ -1,0 +1,91 @@
+use bytemuck::{Pod, Zeroable};
+
+/// A fitted track, at its innermost cluster and pointing outwards.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Track {
+    /// Its event in a batch.
+    pub event: u32,
+    /// The sector in whose frame the parameters are.
+    pub sector: u32,
+    /// Where the parameters are.
+    pub x: f32,
+    /// y, z, sin φ, dz/ds and q/pT, with φ the direction in the sector's transverse plane and s the
+    /// path in that plane. z is on the clusters' scale.
+    pub parameters: [f32; 5],
+    /// The lower triangle of their covariance, row by row. (z, dz/ds) are fitted apart from the
+    /// others, so the terms between the two sets are zero.
+    pub covariance: [f32; 15],
+    /// Without the outliers.
+    pub chi2: f32,
+    /// Of `chi2`.
+    pub degrees_of_freedom: u32,
+    /// In a time frame, the likely amount by which its clusters seem farther from the central
+    /// electrode than they were. It is zero in a triggered event.
+    pub z_offset: f32,
+    phi: f32,
+    is_further_turn: u32,
+    first_cluster: u32,
+    clusters: u32,
+}
+
+impl Track {
+    /// The transverse momentum; infinite without a field.
+    pub fn pt(&self) -> f32 {
+        self.parameters[4].abs().recip()
+    }
+
+    /// The pseudorapidity.
+    pub fn eta(&self) -> f32 {
+        self.parameters[3].asinh()
+    }
+
+    /// The direction in the chamber's transverse plane, from 0 to 2π.
+    pub fn phi(&self) -> f32 {
+        self.phi
+    }
+
+    /// 1 or -1 for a particle that flies outwards; 0 without a field.
+    pub fn charge(&self) -> i8 {
+        i8::from(self.parameters[4] > 0.0) - i8::from(self.parameters[4] < 0.0)
+    }
+
+    /// The standard errors of the parameters.
+    pub fn errors(&self) -> [f32; 5] {
+        std::array::from_fn(|index| self.covariance[index * (index + 3) / 2].sqrt())
+    }
+
+    /// Whether it is a later leg of a looping particle that has an earlier track.
+    pub fn is_further_turn(&self) -> bool {
+        self.is_further_turn != 0
+    }
+}
+
+/// The tracks of an event, a batch or a time frame, as a slice of [`Track`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tracks {
+    pub(super) tracks: Vec<Track>,
+    pub(super) clusters: Vec<u32>,
+    pub(super) crowded_clusters: usize,
+}
+
+impl Tracks {
+    /// The ids of the clusters of one of these tracks, from the inside out. Tracks can share clusters.
+    pub fn clusters(&self, track: &Track) -> &[u32] {
+        let first = track.first_cluster as usize;
+        self.clusters.get(first..first + track.clusters as usize).unwrap_or_default()
+    }
+
+    /// The clusters that were passed over because more than 1024 lay on one spot.
+    pub fn crowded_clusters(&self) -> usize {
+        self.crowded_clusters
+    }
+}
+
+impl std::ops::Deref for Tracks {
+    type Target = [Track];
+
+    fn deref(&self) -> &[Track] {
+        &self.tracks
+    }
+}
