@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use bytemuck::{Pod, Zeroable};
 
 use super::kernels::{self, BIN, CELLS_PER_HIT, ROWS, SORT, SPREAD_THREADS, TALLY};
-use super::{Cluster, Clusters, Geometry, PadRow};
+use super::{Cluster, Clusters, Geometry, PadRow, Settings};
 use crate::error::ensure;
 use crate::registry::{Class, Grid, Kernel, Value};
 use crate::runtime::scan::Scanner;
@@ -105,7 +105,8 @@ pub struct TrackingData {
 
 impl TrackingData {
     pub(super) fn new(context: &Context, geometry: &Geometry) -> Result<Self> {
-        let (pad_rows, [y, z]) = (geometry.pad_rows(), geometry.diffusion);
+        let (pad_rows, [y, z]) =
+            (geometry.pad_rows(), [geometry.y_diffusion, geometry.z_diffusion]);
         let chamber = Chamber {
             sectors: geometry.sectors.into(),
             pad_rows: pad_rows.len() as u32,
@@ -235,8 +236,9 @@ impl Workspace {
         &mut self,
         data: &mut TrackingData,
         clusters: Clusters,
-        geometry: &Geometry,
+        settings: &Settings,
     ) -> Result<()> {
+        let geometry = &settings.geometry;
         (data.counts, self.crowded_clusters) = Default::default();
         let (input, ends) = (clusters.input.on(&data.context)?, clusters.event_ends()?);
         let rows = ends.len().saturating_mul(2 * usize::from(geometry.sectors) * data.pad_rows());
@@ -246,7 +248,9 @@ impl Workspace {
 
         let mut landing = std::mem::replace(&mut self.landing, data.context.empty());
         let loaded = on_device(input, &mut landing).and_then(|clusters| {
-            let Some(index) = self.build(data, clusters, ends)? else { return Ok(()) };
+            let Some(index) = self.build(data, clusters, ends, settings.readout.margin())? else {
+                return Ok(());
+            };
             let cause = geometry.check_cluster(&clusters.view(index..=index)?.to_vec()?[0]);
             cause.map_err(|cause| Error::Invalid(format!("cluster {index}: {cause}")))
         });
@@ -260,6 +264,7 @@ impl Workspace {
         data: &mut TrackingData,
         clusters: View<Cluster>,
         mut events: Vec<u32>,
+        margin: f32,
     ) -> Result<Option<usize>> {
         /// The arrays of the tally, and the words after the events.
         const TALLIES: usize = 3;
@@ -287,7 +292,7 @@ impl Workspace {
         let run_length = data.program(&TALLY)?.values().integer("run_length") as usize;
         launch(self, data, &TALLY, hits.div_ceil(run_length), &[])?;
         self.scanner.sum(&context, &mut self.scratch, rows)?;
-        launch(self, data, &ROWS, rows, &[])?;
+        launch(self, data, &ROWS, rows, &[Arg::value(&margin)])?;
         launch(self, data, &BIN, hits, &[Arg::value(&0u32)])?;
         self.scanner.sum(&context, &mut data.cells, cells)?;
         launch(self, data, &BIN, hits, &[Arg::value(&1u32)])?;

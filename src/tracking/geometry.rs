@@ -35,8 +35,10 @@ pub struct Geometry {
     pub base_error: f32,
     /// See `base_error`.
     pub angular_error: f32,
-    /// Along y and along z; see `base_error`.
-    pub diffusion: [f32; 2],
+    /// See `base_error`.
+    pub y_diffusion: f32,
+    /// See `base_error`.
+    pub z_diffusion: f32,
     /// From the inside out.
     pub regions: Vec<Region>,
 }
@@ -96,7 +98,8 @@ impl Geometry {
             gas_density: 1.025e-3,
             base_error: 0.06,
             angular_error: 0.24,
-            diffusion: [0.12, 0.15],
+            y_diffusion: 0.12,
+            z_diffusion: 0.15,
             regions: regions.map(region).into(),
         }
     }
@@ -132,7 +135,7 @@ impl Geometry {
         -BENDING * self.field
     }
 
-    fn pad_row_count(&self) -> usize {
+    pub(super) fn pad_row_count(&self) -> usize {
         self.regions.iter().map(|region| usize::from(region.rows)).sum()
     }
 
@@ -166,8 +169,8 @@ impl Geometry {
         check_not_negative([
             ("gas_density", self.gas_density),
             ("angular_error", self.angular_error),
-            ("diffusion", self.diffusion[0]),
-            ("diffusion", self.diffusion[1]),
+            ("y_diffusion", self.y_diffusion),
+            ("z_diffusion", self.z_diffusion),
         ])?;
         for &Region { x, pitch, pad_width, margin, .. } in &self.regions {
             check_positive([("x", x), ("pitch", pitch), ("pad_width", pad_width)])?;
@@ -199,5 +202,8 @@ pub(super) fn check_positive<const N: usize>(values: [(&str, f32); N]) -> Result
 }
 
 pub(super) fn check_not_negative<const N: usize>(values: [(&str, f32); N]) -> Result<()> {
-    values.into_iter().filter(|value| value.1 != 0.0).try_for_each(|value| check_positive([value]))
+    values.into_iter().try_for_each(|(name, value)| {
+        ensure!(value.is_finite() && value >= 0.0, "`{name}` is {value}, but must be 0 or more");
+        Ok(())
+    })
 }

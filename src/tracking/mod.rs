@@ -30,7 +30,7 @@ pub use clusters::{Cluster, Clusters};
 pub use cuts::{Cuts, Round};
 pub use data::{NO_HIT, Row, Snapshot, TrackingData};
 pub use geometry::{Geometry, PadRow, Region};
-pub use settings::Settings;
+pub use settings::{Readout, Settings};
 pub use simulate::{Event, Particle, Score, Simulation};
 pub use tracker::{Stage, Tracker};
 pub use tracks::{Track, Tracks};

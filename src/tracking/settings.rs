@@ -9,6 +9,29 @@ use crate::{Error, Result};
 
 const FORMAT: u32 = 1;
 
+/// Whether the time of the clusters' collision is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Readout {
+    /// Continuous for an event with a cluster over 10 cm outside its half of the chamber.
+    #[default]
+    Auto,
+    /// z is the true position.
+    Triggered,
+    /// Each track has an unknown offset in z.
+    Continuous,
+}
+
+impl Readout {
+    pub(super) fn margin(self) -> f32 {
+        match self {
+            Self::Auto => 10.0,
+            Self::Triggered => f32::INFINITY,
+            Self::Continuous => f32::NEG_INFINITY,
+        }
+    }
+}
+
 /// Everything that decides a tracker's results. It prints as TOML and parses from it, where whatever
 /// is left out has its default: ALICE's Run 3.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +40,8 @@ pub struct Settings {
     format: u32,
     /// Reports the further turns of looping particles, flagged, instead of leaving them out.
     pub keep_further_turns: bool,
+    /// Triggered events or time frames.
+    pub readout: Readout,
     /// The chamber and its field.
     pub geometry: Geometry,
     /// What is accepted.
@@ -28,7 +53,14 @@ pub struct Settings {
 impl From<Geometry> for Settings {
     fn from(geometry: Geometry) -> Self {
         let (cuts, rounds) = (Cuts::default(), Round::DEFAULTS.into());
-        Self { format: FORMAT, keep_further_turns: false, geometry, cuts, rounds }
+        Self {
+            format: FORMAT,
+            keep_further_turns: false,
+            readout: Readout::Auto,
+            geometry,
+            cuts,
+            rounds,
+        }
     }
 }
 
@@ -39,11 +71,26 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(super) fn check(&self) -> Result<()> {
+    /// Says which setting makes no sense, if any.
+    pub fn check(&self) -> Result<()> {
         self.geometry.check()?;
         self.cuts.check()?;
         ensure!(!self.rounds.is_empty(), "`rounds` is empty");
-        self.rounds.iter().try_for_each(Round::check)
+        self.rounds.iter().try_for_each(Round::check)?;
+
+        let seeds = self
+            .rounds
+            .iter()
+            .map(|round| ("row_step` times `seed_hits", round.row_step * round.seed_hits));
+        let lengths = [
+            ("least_hits", self.cuts.least_hits),
+            ("least_stiff_hits", self.cuts.least_stiff_hits),
+        ];
+        let rows = self.geometry.pad_row_count();
+        seeds.chain(lengths).try_for_each(|(name, needed)| {
+            ensure!(needed as usize <= rows * 2 / 3, "`{name}` is {needed}, which few tracks reach in {rows} pad rows; fit the rounds and the cuts to this chamber");
+            Ok(())
+        })
     }
 }
 
@@ -54,8 +101,11 @@ impl FromStr for Settings {
         let invalid = |error: toml::de::Error| Error::Invalid(error.to_string());
         // A later format may have keys that this one would stumble over first.
         let table: toml::Table = text.parse().map_err(invalid)?;
-        if let Some(format) = table.get("format") {
-            ensure!(*format == FORMAT.into(), "format {format} is not {FORMAT}; upgrade hepcl");
+        if let Some(format) = table.get("format").and_then(toml::Value::as_integer) {
+            ensure!(
+                format == i64::from(FORMAT),
+                "this version of hepcl reads format {FORMAT}, not format {format}"
+            );
         }
         let settings: Self = toml::from_str(text).map_err(invalid)?;
         settings.check().map(|()| settings)

@@ -97,7 +97,7 @@ impl Tracker {
     pub fn load<'a>(&mut self, clusters: impl Into<Clusters<'a>>) -> Result<()> {
         self.progress = Progress::Empty;
         self.finder.reset();
-        self.work.load(&mut self.data, clusters.into(), &self.settings.geometry)?;
+        self.work.load(&mut self.data, clusters.into(), &self.settings)?;
         self.progress = Progress::Searching;
         Ok(())
     }

@@ -120,6 +120,7 @@ fn settings_as_toml() {
         ("geometry.sectors = 0", "sectors"),
         ("geometry.regions = []", "0 pad rows"),
         ("rounds = []", "rounds"),
+        (&region(90), "few tracks reach in 5 pad rows"),
         (&(region(90) + &region(92)), "pad row 5"),
         (&region(3), "no room for pads"),
     ] {

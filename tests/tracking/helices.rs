@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use hepcl::tracking::{Cluster, Geometry, Settings, Stage, Tracker, Tracks};
+use hepcl::tracking::{Cluster, Geometry, Readout, Settings, Stage, Tracker, Tracks};
 
 use crate::common::device_contexts;
 
@@ -51,14 +51,17 @@ impl Helix {
 fn across_sectors_and_the_electrode_from_no_vertex() {
     let helix = Helix { start: [20.0, -30.0, -60.0], phi: 0.9, slope: 0.4, q_over_pt: -3.0 };
     for (context, offset) in
-        device_contexts().iter().flat_map(|c| [(c, 0.0), (c, 900.0), (c, -400.0)])
+        device_contexts().iter().flat_map(|c| [(c, 0.0), (c, 4.0), (c, 900.0), (c, -400.0)])
     {
         let clusters = helix.clusters(offset);
         let mut sectors: Vec<_> = clusters.iter().map(|cluster| cluster.sector).collect();
         sectors.dedup();
         assert!(sectors.len() >= 3 && sectors[0] >= 18 && sectors[sectors.len() - 1] < 18);
 
-        let mut tracker = Tracker::new(context, vacuum()).unwrap();
+        // So small an offset leaves every cluster in the chamber.
+        let mut settings = Settings::from(vacuum());
+        settings.readout = if offset == 4.0 { Readout::Continuous } else { Readout::Auto };
+        let mut tracker = Tracker::new(context, settings).unwrap();
         let tracks = tracker.find(&clusters).unwrap();
         let [track] = tracks[..] else { panic!("{tracks:?}") };
         assert_eq!(tracks.clusters(&track), Vec::from_iter(0..clusters.len() as u32));

@@ -3,7 +3,7 @@
 use hepcl::Context;
 use hepcl::lattice::{Deficiency, Real, Shape, Transfer};
 
-use crate::common::{all_contexts, contexts};
+use crate::common::{all_contexts, contexts, devices, open};
 use crate::oracle::*;
 
 const BLOCK: [usize; 4] = [2; 4];
@@ -170,5 +170,50 @@ fn copies_of_one_vector() {
         let transfer = Transfer::new(&upload::<f32>(context, wilson(), &fields), BLOCK).unwrap();
         assert_eq!(transfer.deficiencies().len(), 8 * (VECTORS - 1));
         assert!(basis(&transfer)[1..].iter().flatten().all(|&entry| entry == C::ZERO));
+    }
+}
+
+/// Small terms after a large one are lost in a long sum, and all to the same side.
+#[test]
+fn spikes_on_a_flat_background() {
+    let shape = shape([4, 4, 4, 32], 4, 3);
+    let mut fields = vec![vec![C::ZERO; shape.numbers()]; VECTORS];
+    for (block, places) in blocks(shape, [4; 4]).into_iter().enumerate() {
+        for (j, field) in fields.iter_mut().enumerate() {
+            places.iter().for_each(|&place| field[place].re = 1.6e-4 + 1e-5 * block as f64);
+            field[places[j]].re += 1.0;
+        }
+        fields[1][places[0]].re += 0.97;
+    }
+    let gpu_shaped = open(&devices()[0], |options| options.shipped = Some(vec!["nvidia".into()]));
+    for context in all_contexts().iter().chain([&gpu_shaped]) {
+        checked::<f32>(context, shape, [4; 4], &fields, 3.0);
+    }
+}
+
+fn difference<T: Real>(context: &Context) {
+    let whole = |z: C, size: f64| C::new((size * z.re).round(), (size * z.im).round());
+    let fields = fields(|block| {
+        let mut columns = random_matrix(ROWS, VECTORS, block);
+        for row in 0..ROWS {
+            let small = whole(columns[7][row], 3f64.powi(block as i32));
+            columns[3][row] = whole(columns[3][row], 9000.0);
+            (columns[7][row], columns[12][row]) = (columns[3][row] + small, small);
+        }
+        columns
+    });
+    let transfer = Transfer::new(&upload::<T>(context, wilson(), &fields), BLOCK).unwrap();
+    let dropped: Vec<_> = transfer.deficiencies().iter().map(|zero| zero.vector).collect();
+    assert_eq!(dropped, [12; 8], "{}", context.device());
+    assert!(transfer.orthonormality_error().unwrap() < tolerance::<T>());
+}
+
+#[test]
+fn the_exact_difference_of_nearly_parallel_vectors_is_dropped() {
+    for context in all_contexts() {
+        difference::<f32>(context);
+        if context.target().capabilities.doubles {
+            difference::<f64>(context);
+        }
     }
 }

@@ -11,9 +11,6 @@
 #define PARTS(whole, part) (((whole) + (part) - 1) / (part))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
-// The rounding errors of a sum grow with its length, so longer ones are settled run by run.
-#define LONGEST_RUN 128
-
 #define COARSE (LATTICE / BLOCK)
 
 INLINE uint chirality_of(uint block) {

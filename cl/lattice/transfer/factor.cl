@@ -1,6 +1,7 @@
 // From a Gram matrix to the factor R that a pass divides by. Its diagonal is stored inverted, with
 // zero for a column that is dropped.
-// Defines: TOLERANCE, for the result's orthonormality; LEAST_REMAINDER, in machine epsilons.
+// Defines: TOLERANCE, for the result's orthonormality; LEAST_REMAINDER and NOISE, in machine
+// epsilons.
 
 #if REAL_BITS == 64
 #define EPSILON DBL_EPSILON
@@ -11,7 +12,7 @@
 #endif
 
 // Of an entry of the Gram matrix, relative to the norms of its columns.
-#define GRAM_ERROR (16 * EPSILON)
+#define GRAM_ERROR ((GRAM_ROUNDINGS + 4) * EPSILON / 2)
 // A pivot is trusted if it is this many times its error.
 #define TRUST 16
 #define NOT_FINITE INT_MAX
@@ -20,6 +21,8 @@ typedef struct {
     // Squared, as are the floors: the least remainders that keep a column.
     Real norms[VECTORS];
     Real floors[VECTORS];
+    // The squared rounding errors that the columns may have by now.
+    Real noises[VECTORS];
     Real scales[VECTORS];
     int exponents[VECTORS];
     uint trusted;
@@ -35,6 +38,7 @@ INLINE void note_norms(Matrix gram, bool is_unchanged, local Ledger *ledger) {
         const Real norm = ledger->norms[k] = gram[k][k].x;
         if (is_unchanged) {
             ledger->floors[k] = least * least * norm;
+            ledger->noises[k] = NOISE * EPSILON * NOISE * EPSILON * norm;
         }
         if (!(norm < largest && norm * largest > 1)) {
             atomic_or(&ledger->is_out_of_range, 1);
@@ -65,15 +69,19 @@ INLINE void eliminate(Matrix gram, local const Ledger *ledger) {
     }
 }
 
-// A pivot's error grows with the terms that cancelled to give it.
+// A pivot's error grows with the terms that cancelled to give it. A remainder that is only their
+// noise has been projected on, so trust ends there; a zero scale marks it.
 INLINE void judge_pivots(Matrix gram, local Ledger *ledger) {
     FOR_GROUP(k, VECTORS) {
-        Real terms = ledger->norms[k];
+        Real terms = ledger->norms[k], noise = ledger->noises[k];
         for (uint j = 0; j < k; j++) {
             terms += dot(gram[k][j], gram[k][j]) * ledger->norms[j];
+            noise += dot(gram[k][j], gram[k][j]) * ledger->noises[j];
         }
         const Real error = GRAM_ERROR * terms, pivot = gram[k][k].x, floor = ledger->floors[k];
-        const bool is_trusted = TRUST * error <= fmax(pivot, floor);
+        const bool is_noise = floor > 0 && pivot > floor && fmax(pivot, TRUST * error) <= noise;
+        const bool is_trusted = !is_noise && TRUST * error <= fmax(pivot, floor);
+        ledger->scales[k] = !is_noise;
         if (!is_trusted) {
             atomic_min(&ledger->trusted, k);
         }
@@ -87,7 +95,9 @@ INLINE void judge_pivots(Matrix gram, local Ledger *ledger) {
 INLINE void choose_scales(Matrix gram, local Ledger *ledger) {
     FOR_GROUP(k, VECTORS) {
         const Real norm = k < ledger->trusted ? gram[k][k].x : ledger->norms[k];
-        const Real scale = ledger->scales[k] = norm > ledger->floors[k] ? rsqrt(norm) : 0;
+        const bool is_kept = norm > ledger->floors[k] && (k != ledger->trusted || ledger->scales[k] != 0);
+        const Real scale = ledger->scales[k] = is_kept ? rsqrt(norm) : 0;
+        ledger->noises[k] = ledger->noises[k] * scale * scale;
         // A trusted column's fate is decided.
         ledger->floors[k] = k < ledger->trusted ? 0 : ledger->floors[k] * scale * scale;
     }

@@ -7,13 +7,17 @@
 #define TILES (SIDE * (SIDE + 1) / 2)
 #define TILES_AT_ONCE LESSER(TILES, MAX_THREADS)
 #define TILES_PER_THREAD PARTS(TILES, TILES_AT_ONCE)
-#define SLICES LESSER(MAX_THREADS / TILES_AT_ONCE, LONGEST_RUN / 2)
 
 #define STAGE_PITCH (SIDE * TILE | 1)
 #define THREADS_PER_ROW LESSER(VECTORS, MAX_THREADS < STAGE_ROWS ? 1 : MAX_THREADS / STAGE_ROWS)
 #define LOADS_PER_THREAD PARTS(VECTORS, THREADS_PER_ROW)
-#define STAGES_PER_RUN PARTS(LONGEST_RUN / 2, PARTS(STAGE_ROWS, SLICES))
-#define IS_LONG (ROWS > SLICES * LONGEST_RUN)
+
+// A thread sums its rows of a stage, then the stages, with their rounding errors if they are many.
+// Last come the slices.
+#define STAGES PARTS(ROWS, STAGE_ROWS)
+#define IS_LONG (STAGES > 16)
+// The most roundings of an entry, of which a complex product has two.
+#define GRAM_ROUNDINGS (2 * PARTS(STAGE_ROWS, SLICES) + (IS_LONG ? 2 : STAGES) + SLICES)
 
 typedef struct {
     Complex at[TILE][TILE];
@@ -63,7 +67,9 @@ INLINE void add_row(Tile *sums, uint2 corner, local const Complex *row) {
 
 INLINE void settle_tile(Tile *totals, Tile *run) {
     UNROLL for (uint i = 0; i < TILE * TILE; i++) {
-        settle(&totals->at[i / TILE][i % TILE], &run->at[i / TILE][i % TILE]);
+        Complex *own = &run->at[i / TILE][i % TILE];
+        settle(&totals->at[i / TILE][i % TILE], own);
+        *own = IS_LONG ? *own : (Complex)0;
     }
 }
 
@@ -112,14 +118,11 @@ INLINE void find_gram(const Source *source, local Complex *stage, Matrix gram) {
             for (uint row = slice; row < rows; row += SLICES) {
                 add_row(&runs[own], corner, stage + row * STAGE_PITCH);
             }
-            if (IS_LONG && first / STAGE_ROWS % STAGES_PER_RUN == 0) {
-                settle_tile(&totals[own], &runs[own]);
-            }
+            settle_tile(&totals[own], &runs[own]);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     FOR_OWN_TILES(own) {
-        settle_tile(&totals[own], &runs[own]);
         store_tiles(&totals[own], own * TILES_AT_ONCE, stage, gram);
     }
 }

@@ -12,7 +12,7 @@ KERNEL void transfer_prolong(global Complex *basis, uint first,
         return;
     }
     Complex sums[BATCH] = {0};
-    _Pragma("unroll 1") for (uint start = 0; start < VECTORS; start += PANEL) {
+    LOOP for (uint start = 0; start < VECTORS; start += PANEL) {
         const uint coefficient = (first + index) * VECTORS + start;
         Complex entries[PANEL];
         UNROLL for (uint j = 0; j < PANEL; j++) {

@@ -4,6 +4,8 @@
 #define PANELS PARTS(VECTORS, PANEL)
 #define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 #define TASKS_PER_GROUP (MAX_THREADS / LANES)
+// The rounding errors of a sum grow with its length, so longer ones are settled run by run.
+#define LONGEST_RUN 32
 #define IS_LONG (ROWS > LANES * LONGEST_RUN)
 
 #define FIELD_ARGUMENTS(i) , global const Complex *fine##i, global Complex *coarse##i

@@ -1,9 +1,8 @@
 #define SMALLEST_CELL 1.0f
-// How far outside its half of the chamber a triggered event's cluster can be.
-#define DRIFT_MARGIN 10.0f
 
-// Lays a grid over each row, once the tally's counts have become running sums.
-KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+// Lays a grid over each row, once the tally's counts have become running sums. An event is a time
+// frame if a cluster is over `margin` outside its half of the chamber.
+KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, float margin) {
     OPEN_DATA(data);
     const uint row = get_global_id(0), rows = data->counts.rows;
     if (row >= rows) {
@@ -28,7 +27,7 @@ KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
     const uint side = row / (data->chamber.pad_rows * data->chamber.sectors);
     const float2 depth = side % 2 ? -extent.yx : extent;
     if (!is_empty &&
-        (depth.x < -DRIFT_MARGIN || depth.y > data->chamber.drift_length + DRIFT_MARGIN)) {
+        (depth.x < -margin || depth.y > data->chamber.drift_length + margin)) {
         atomic_or(&events[data->counts.events + side / 2], 1);
     }
 }

@@ -60,7 +60,7 @@ impl Chamber {
         };
         let mut settings = self.settings.as_ref().map_or_else(|| Ok(Settings::default()), read)?;
         settings.geometry.field = self.field.unwrap_or(settings.geometry.field);
-        Ok(settings)
+        Ok(settings.check().map(|()| settings)?)
     }
 }
 

@@ -8,6 +8,9 @@ use crate::{Buffer, Context, Result};
 
 /// A column whose remainder is under this many machine epsilons of its norm is dropped.
 pub const LEAST_REMAINDER: u8 = 16;
+/// So is one under this many of the terms that cancelled to give it, which rounding cannot tell from
+/// zero.
+pub const NOISE: u8 = 4;
 
 /// The flaws of a column: it is zero, its input is not finite, or it is not yet orthonormal.
 pub const DROPPED: u8 = 1;

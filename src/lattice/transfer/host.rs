@@ -6,7 +6,7 @@ use num_complex::{Complex, Complex64};
 use rayon::prelude::*;
 
 use super::Blocking;
-use super::basis::{Basis, DROPPED, LEAST_REMAINDER, UNUSABLE};
+use super::basis::{Basis, DROPPED, LEAST_REMAINDER, NOISE, UNUSABLE};
 use super::blocking::CHIRALITIES;
 use crate::lattice::real::convert;
 use crate::lattice::{Real, SpinorField};
@@ -46,8 +46,15 @@ fn add_multiple<A: Real>(sum: &mut [Complex64], factor: Complex64, column: &[Com
     sum.iter_mut().zip(column).for_each(|(sum, &entry)| *sum += factor * convert::<A, f64>(entry));
 }
 
-/// Turns `column` into its normalised remainder, or into zero, and returns its flaw.
-fn gram_schmidt(column: &mut [Complex64], earlier: &[Vec<Complex64>], least: f64) -> u8 {
+/// A column of Q, and the multiples of the normalised vectors that it is made of.
+struct Column {
+    entries: Vec<Complex64>,
+    recipe: Vec<Complex64>,
+}
+
+/// Turns `own` into its normalised remainder, or into zero, and returns its flaw.
+fn gram_schmidt(own: &mut Column, earlier: &[Column], epsilon: f64) -> u8 {
+    let Column { entries: column, recipe } = own;
     if !column.iter().all(|entry| entry.is_finite()) {
         column.fill(Complex64::ZERO);
         return UNUSABLE;
@@ -59,21 +66,28 @@ fn gram_schmidt(column: &mut [Complex64], earlier: &[Vec<Complex64>], least: f64
 
     let length = |column: &[Complex64]| dot(column, column).re.sqrt();
     let norm = length(column);
-    let (mut before, mut remainder) = (f64::INFINITY, norm);
+    let (least, mut before, mut remainder) =
+        (f64::from(LEAST_REMAINDER) * epsilon * norm, f64::INFINITY, norm);
+    recipe.resize(earlier.len(), Complex64::ZERO);
+    recipe.push(norm.into());
     // A sweep that cancels much leaves its rounding errors for the next.
-    while remainder < before / 2.0 && remainder > least * norm {
-        earlier.iter().for_each(|other| add_multiple(column, -dot(other, column), other));
+    while remainder < before / 2.0 && remainder > least {
+        for other in earlier {
+            let factor = -dot(&other.entries, column);
+            add_multiple(column, factor, &other.entries);
+            add_multiple(recipe, factor, &other.recipe);
+        }
         (before, remainder) = (remainder, length(column));
     }
-    let is_kept = remainder > least * norm;
+    let is_kept = remainder > least.max(f64::from(NOISE) * epsilon * length(recipe));
     let scale = if is_kept { remainder.recip() } else { 0.0 };
-    column.iter_mut().for_each(|entry| *entry *= scale);
+    column.iter_mut().chain(recipe).for_each(|entry| *entry *= scale);
     if is_kept { 0 } else { DROPPED }
 }
 
 /// Returns each column's flaw.
 pub fn orthogonalise<T: Real>(basis: &mut Basis<T>, vectors: &[SpinorField<T>]) -> Vec<u8> {
-    let (blocking, least) = (basis.blocking, f64::from(LEAST_REMAINDER) * T::epsilon().as_());
+    let blocking = basis.blocking;
     let mut flaws = vec![0; blocking.coarse().numbers()];
     for slab in &mut basis.slabs {
         let blocks = slab.numbers.host_mut().par_chunks_mut(blocking.block_numbers());
@@ -81,9 +95,10 @@ pub fn orthogonalise<T: Real>(basis: &mut Basis<T>, vectors: &[SpinorField<T>]) 
         (slab.blocks.clone(), blocks, flaws).into_par_iter().for_each(|(block, numbers, flaws)| {
             let (places, mut columns) = (places(&blocking, block), vec![]);
             for (index, stored) in numbers.chunks_mut(blocking.rows()).enumerate() {
-                let mut column = gather(&vectors[index], &places);
-                flaws[index] = gram_schmidt(&mut column, &columns, least);
-                stored.iter_mut().zip(&column).for_each(|(to, &from)| *to = convert(from));
+                let mut column =
+                    Column { entries: gather(&vectors[index], &places), recipe: vec![] };
+                flaws[index] = gram_schmidt(&mut column, &columns, T::epsilon().as_());
+                stored.iter_mut().zip(&column.entries).for_each(|(to, &from)| *to = convert(from));
                 columns.push(column);
             }
         });

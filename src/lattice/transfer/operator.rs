@@ -114,7 +114,8 @@ impl<T: Real> Transfer<T> {
         self.blocking().vectors()
     }
 
-    /// The vectors whose remainder was under 16 machine epsilons of their norm, block by block.
+    /// Block by block, the vectors whose remainder was under 16 machine epsilons of their norm, or
+    /// under 4 of the terms that cancelled to give it.
     pub fn deficiencies(&self) -> &[Deficiency] {
         &self.deficiencies
     }

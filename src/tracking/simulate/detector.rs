@@ -46,9 +46,12 @@ impl Chamber<'_> {
         let tail = if random.random_bool(TAIL_SHARE) { 3.0 } else { 1.0 };
         let shifts = distortion(pads.x, geometry.angle(sector), position);
         let [y, z] = [0, 1].map(|axis| {
-            let [base, angular, diffusion] =
-                [geometry.base_error, geometry.angular_error, geometry.diffusion[axis]]
-                    .map(|error| f64::from(error).powi(2));
+            let [base, angular, diffusion] = [
+                geometry.base_error,
+                geometry.angular_error,
+                [geometry.y_diffusion, geometry.z_diffusion][axis],
+            ]
+            .map(|error| f64::from(error).powi(2));
             let variance =
                 base + angular * pitch * slopes[axis].powi(2).min(9.0) + diffusion * drift / pitch;
             let error = (tail * tail * variance + f64::from(options.smearing).powi(2)).sqrt();

@@ -3,7 +3,9 @@ use num_complex::Complex;
 use super::{BLOCKS, TAGS, class, defines, even_part};
 use crate::lattice::spinor::kernels::LAYOUT;
 use crate::lattice::transfer::Blocking;
-use crate::lattice::transfer::basis::{Basis, DROPPED, LEAST_REMAINDER, UNFINISHED, UNUSABLE};
+use crate::lattice::transfer::basis::{
+    Basis, DROPPED, LEAST_REMAINDER, NOISE, UNFINISHED, UNUSABLE,
+};
 use crate::lattice::{Real, SpinorField};
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Constraint, Grid, Kernel, Parameter, Target, Values, embed};
@@ -58,12 +60,16 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
     check: |values, target| target.holds_local(2 * 16 * values.threads() * values.integer("tile")),
 }]);
 
+/// Of the sums that make up an entry of the Gram matrix; it bounds the entry's error.
+const LONGEST_SUM: usize = 40;
+
 /// How a group divides its local memory.
 #[derive(Debug)]
 struct Plan {
     panel: usize,
     matrix_pitch: usize,
     is_matrix_local: bool,
+    slices: usize,
     stage_rows: usize,
     stage_length: usize,
 }
@@ -79,7 +85,7 @@ impl Plan {
         let panel = even_part(vectors, columns).next_multiple_of(2);
         let matrix_pitch = vectors.next_multiple_of(panel);
 
-        let ledger = FIXED_BYTES + vectors * (3 * size_of::<T>() + size_of::<(u64, i32)>());
+        let ledger = FIXED_BYTES + vectors * (4 * size_of::<T>() + size_of::<(u64, i32)>());
         let free = (target.limits.local_bytes as usize).saturating_sub(ledger) / number_bytes;
         let (stage_pitch, sums) =
             (vectors.next_multiple_of(tile) | 1, tile * values.threads() as usize);
@@ -92,17 +98,18 @@ impl Plan {
         let matrix = vectors * matrix_pitch;
         let is_matrix_local = matrix + stage_pitch.max(sums).max(free / 4) <= free;
         let room = (free - usize::from(is_matrix_local) * matrix).min(stage_bytes / number_bytes);
-        let stage_rows = stage_rows(blocking.rows(), room / stage_pitch, values.threads() as usize);
+        let (side, threads) = (vectors.div_ceil(tile), values.threads() as usize);
+        let slices = (threads / (side * (side + 1) / 2)).clamp(1, LONGEST_SUM);
+        let stage_rows =
+            stage_rows(blocking.rows(), (room / stage_pitch).min(LONGEST_SUM * slices), threads);
         let stage_length = sums.max(stage_rows * stage_pitch);
-        Ok(Self { panel, matrix_pitch, is_matrix_local, stage_rows, stage_length })
+        Ok(Self { panel, matrix_pitch, is_matrix_local, slices, stage_rows, stage_length })
     }
 }
 
 /// As many as fit, such that all threads have as much to load.
 fn stage_rows(rows: usize, fitting: usize, threads: usize) -> usize {
-    /// A thread's sum is only settled between stages.
-    const MOST_PER_THREAD: usize = 32;
-    match fitting.clamp(1, MOST_PER_THREAD.max(threads)) {
+    match fitting.max(1) {
         fitting if fitting >= rows => rows,
         fitting if fitting >= threads => fitting - fitting % threads,
         fitting => threads / threads.div_ceil(fitting).next_power_of_two().min(threads),
@@ -130,6 +137,8 @@ fn compile<T: Real>(context: &Context, blocking: &Blocking) -> Result<(Program, 
         .with("STAGE_LENGTH", plan.stage_length)
         .with("TOLERANCE", if T::BITS == 64 { "1e-13" } else { "1e-5f" })
         .with("LEAST_REMAINDER", LEAST_REMAINDER)
+        .with("NOISE", NOISE)
+        .with("SLICES", plan.slices)
         .with("DROPPED", DROPPED)
         .with("UNUSABLE", UNUSABLE)
         .with("UNFINISHED", UNFINISHED);
