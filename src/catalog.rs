@@ -14,6 +14,9 @@ pub static KERNELS: &[&Kernel] = &[
     &gauge::kernels::LINKS,
     &gauge::kernels::PLAQUETTE,
     &gauge::kernels::POLYAKOV,
+    &gauge::kernels::SMOOTH,
+    &gauge::kernels::CLOVER,
+    &runtime::partials::TOTAL,
     &spinor::kernels::COPY,
     &transfer::kernels::ORTHOGONALISE,
     &transfer::kernels::RESTRICT,
@@ -40,6 +43,7 @@ const DOMAINS: &[Domain] = &[
     bandwidth::DOMAIN,
     histogram::workloads::DOMAIN,
     gauge::workloads::DOMAIN,
+    gauge::flow_workloads::DOMAIN,
     transfer::workloads::DOMAIN,
     tracking::workloads::DOMAIN,
 ];

@@ -55,6 +55,10 @@ pub enum Error {
     #[error("wrong result: {0}")]
     WrongResult(String),
 
+    /// A rank of a team has failed, and every rank has this error.
+    #[error("{0}")]
+    Team(String),
+
     /// A file is not what it should be.
     #[error("{}: {problem}", path.display())]
     File {
@@ -79,6 +83,7 @@ impl Error {
     pub(crate) fn in_file(path: &Path) -> impl Fn(Self) -> Self {
         move |error| match error {
             Self::Invalid(problem) => Self::File { path: path.to_owned(), problem },
+            Self::Team(problem) => Self::Team(format!("{}: {problem}", path.display())),
             other => other,
         }
     }

@@ -9,6 +9,8 @@ pub mod registry;
 
 pub mod runtime;
 
+pub mod team;
+
 pub mod workload;
 
 pub mod histogram;
@@ -16,7 +18,11 @@ pub mod lattice;
 pub mod tracking;
 
 pub mod catalog;
+#[cfg(feature = "mpi")]
+mod distributed;
 
 pub use error::{Error, Result};
 pub use half;
+#[cfg(feature = "mpi")]
+pub use mpi;
 pub use runtime::{Buffer, Context, Device, Input, Options, View};

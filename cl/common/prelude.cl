@@ -26,6 +26,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+#define LOOP _Pragma("unroll 1")
 
 #if defined(POCL_DEVICE_ADDRESS_BITS) && MAX_THREADS > 1
 // PoCL mixes up a group's threads once the optimiser has merged their tests across barriers.

@@ -38,9 +38,9 @@ typedef struct {
     Wide second;
 } Pair;
 
-// Leaves the sum of a group's pairs, or the greatest of their second parts, in `results`.
+// Gives a group's first thread the sum of its pairs, or the greatest of their second parts.
 // `scratch` has room for MAX_THREADS pairs.
-INLINE void reduce_group(Pair own, bool second_is_max, local Pair *scratch, global Pair *results) {
+INLINE Pair reduce_group(Pair own, bool second_is_max, local Pair *scratch) {
     const uint thread = get_local_id(0);
     UNROLL for (uint count = MAX_THREADS; count > 1; count = (count + 1) / 2) {
         const uint kept = (count + 1) / 2;
@@ -55,7 +55,13 @@ INLINE void reduce_group(Pair own, bool second_is_max, local Pair *scratch, glob
                                        : wide_sum(own.second, other.second);
         }
     }
-    if (thread == 0) {
+    return own;
+}
+
+// The same, into the group's place in `results`.
+INLINE void store_reduced(Pair own, bool second_is_max, local Pair *scratch, global Pair *results) {
+    own = reduce_group(own, second_is_max, scratch);
+    if (get_local_id(0) == 0) {
         results[get_group_id(0)] = own;
     }
 }

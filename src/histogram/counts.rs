@@ -42,7 +42,7 @@ pub enum Slot {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Joint<T, const N: usize> {
     shape: [usize; N],
-    slots: Vec<T>,
+    pub(super) slots: Vec<T>,
 }
 
 impl<T: Copy, const N: usize> Joint<T, N> {

@@ -24,10 +24,10 @@ impl Extent {
             Input::Slice(samples) => host::extent(samples),
             Input::View(samples) => kernels::extent(context, samples)?,
         };
-        let Some([mut least, mut greatest]) = keys.map(|keys| keys.map(|key| T::FORMAT.value(key)))
-        else {
-            return Ok(());
-        };
+        keys.map_or(Ok(()), |keys| self.widen(keys.map(|key| T::FORMAT.value(key))))
+    }
+
+    pub(super) fn widen(&mut self, [mut least, mut greatest]: [Number; 2]) -> Result<()> {
         if let Some((low, high)) = self.0 {
             let is_below =
                 |a: Number, b: Number| -> Result<_> { Ok(a.exact()?.compare(&b.exact()?).is_lt()) };

@@ -19,6 +19,7 @@ pub mod kernels;
 mod number;
 mod region;
 mod sample;
+mod summed;
 mod sums;
 mod thresholds;
 pub mod workloads;
@@ -30,6 +31,7 @@ pub use forms::{Histogram, JointHistogram, MultiHistogram};
 pub use number::Number;
 pub use region::Region;
 pub use sample::Sample;
+pub use summed::Content;
 pub use sums::{Sum, Unweighted, Weight};
 
 /// The most bins on an axis, and in a histogram.

@@ -21,7 +21,8 @@ pub enum Unweighted {}
 ///
 /// Each error is at most 1e-12 of the sum of the magnitudes, however many samples there are. The
 /// last bits may differ between runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Sum {
     /// Their sum.
     pub weights: f64,

@@ -1,5 +1,6 @@
 use std::array::from_fn;
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use crate::error::ensure;
@@ -152,6 +153,27 @@ impl SiteBox {
 
     pub(super) fn slice_volume(&self) -> usize {
         self.size[..TIME].iter().product()
+    }
+
+    /// Its time slice number `t`.
+    pub(super) fn slice(mut self, t: usize) -> Self {
+        (self.origin[TIME], self.size[TIME]) = (self.origin[TIME] + t, 1);
+        self
+    }
+
+    /// The numbers in `outer` of its own sites with the numbers `own`, as unbroken runs.
+    pub(super) fn runs_in(
+        self,
+        outer: Self,
+        own: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let first_cut = (0..TIME).find(|&mu| self.size[mu] < outer.size[mu]).unwrap_or(TIME);
+        let length: usize = self.size[..=first_cut].iter().product();
+        (own.start / length..own.end.div_ceil(length)).map(move |run| {
+            let (start, end) = (own.start.max(run * length), own.end.min((run + 1) * length));
+            let first = outer.index(self.site(start)).unwrap_or_default();
+            first..first + end - start
+        })
     }
 
     pub(super) fn check_within(&self, outer: &Self) -> Result<()> {

@@ -5,13 +5,15 @@
 
 pub mod gauge;
 mod geometry;
+mod partition;
 mod real;
 pub mod spinor;
 pub mod transfer;
 
-pub use gauge::{GaugeField, Order, Plaquette, Storage};
+pub use gauge::{Action, Clover, GaugeField, LinkSummary, Order, Plaquette, Scales, Storage};
 pub use geometry::{Lattice, Side, SiteBox};
 pub use num_complex::Complex;
+pub use partition::Partition;
 pub use real::Real;
 pub use spinor::{Shape, SiteOrder, SpinorField, VectorFile};
 pub use transfer::{Blocking, Deficiency, Transfer};

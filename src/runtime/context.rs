@@ -95,6 +95,11 @@ impl Context {
         self.backend.queue().map_or(Ok(()), Queue::finish)
     }
 
+    /// Has the device start on what has been asked of it, without waiting.
+    pub(crate) fn flush(&self) -> Result<()> {
+        self.backend.queue().map_or(Ok(()), Queue::flush)
+    }
+
     /// The kernels that profiles may name.
     pub fn kernels(&self) -> Vec<&'static Kernel> {
         lock(&self.settings).kernels.clone()

@@ -10,7 +10,7 @@ mod driver;
 mod input;
 mod kept;
 mod options;
-mod partials;
+pub mod partials;
 mod program;
 pub mod scan;
 mod select;

@@ -38,6 +38,18 @@ impl Device {
             _ => matching(&selector, Self::all()).cloned(),
         }
     }
+
+    /// The device for the process of that number on its machine: they take turns among this one and
+    /// those like it. See [`Team::rank_on_node`](crate::team::Team::rank_on_node).
+    pub fn for_rank(&self, rank_on_node: usize) -> Self {
+        in_turn(self, rank_on_node, Self::all()).clone()
+    }
+}
+
+fn in_turn<'a>(first: &'a Device, turn: usize, devices: &'a [Device]) -> &'a Device {
+    let alike: Vec<_> =
+        devices.iter().filter(|device| device.identity() == first.identity()).collect();
+    alike.get(turn % alike.len().max(1)).unwrap_or(&first)
 }
 
 fn best(devices: &[Device]) -> Option<&Device> {
@@ -106,6 +118,14 @@ mod tests {
         for (selector, index) in cases {
             assert_eq!(matching(selector, &machine()).unwrap().index, Some(index), "{selector}");
         }
+    }
+
+    #[test]
+    fn ranks_take_turns_among_like_devices() {
+        let (devices, host) = (machine(), Device::host());
+        let indices = |first| [0, 1, 2].map(|rank| in_turn(first, rank, &devices).index);
+        assert_eq!(indices(&devices[2]), [2, 3, 2].map(Some));
+        assert_eq!((indices(&devices[1]), indices(&host)), ([Some(1); 3], [None; 3]));
     }
 
     #[test]

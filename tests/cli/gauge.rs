@@ -49,7 +49,7 @@ fn convert_keeps_the_links_and_their_precision() {
             assert!((found["plaquette"].as_f64().unwrap() - plaquette).abs() < 1e-14);
         }
     }
-    shell.fails("gauge check good --dims 4,2,6,2", "states 2x4x6x2");
+    shell.fails("gauge check good --dims 4,2,6,2", "states 2x4x6x2, not the 4x2x6x2");
     shell.fails("gauge convert bad none --format ildg", "--no-verify");
     shell.fails("gauge convert good none --format scidac", "choose from nersc, ildg");
     shell.fails("gauge convert good good --format milc", "also the input");

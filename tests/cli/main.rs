@@ -4,8 +4,11 @@ mod benchmarks;
 #[path = "../common/mod.rs"]
 mod common;
 mod devices;
+mod flow;
 mod gauge;
 mod hist;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod ortho;
 mod track;
 
@@ -19,16 +22,28 @@ use tempfile::TempDir;
 struct Shell {
     folder: TempDir,
     environment: Vec<(&'static str, PathBuf)>,
+    ranks: Option<usize>,
 }
 
 impl Shell {
     fn new() -> Self {
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
-        Self { folder: tempfile::tempdir().unwrap(), environment: vec![("HEPCL_CACHE_DIR", cache)] }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            environment: vec![("HEPCL_CACHE_DIR", cache)],
+            ranks: None,
+        }
     }
 
     fn with(mut self, variable: &'static str, value: impl Into<PathBuf>) -> Self {
         self.environment.push((variable, value.into()));
+        self
+    }
+
+    /// Runs the commands from now on under `mpirun`, or without it.
+    #[cfg(feature = "mpi")]
+    fn on_ranks(&mut self, ranks: Option<usize>) -> &Self {
+        self.ranks = ranks;
         self
     }
 
@@ -46,7 +61,11 @@ impl Shell {
     }
 
     fn output(&self, arguments: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hepcl"));
+        let hepcl = env!("CARGO_BIN_EXE_hepcl");
+        let mut command = Command::new(if self.ranks.is_some() { "mpirun" } else { hepcl });
+        if let Some(ranks) = self.ranks {
+            command.args(format!("--oversubscribe --timeout 600 -n {ranks}").split(' ')).arg(hepcl);
+        }
         command
             .env_remove("HEPCL_DEVICE")
             .env_remove("HEPCL_PROFILE")

@@ -9,7 +9,7 @@ const SHAPE: &str = "(2, 1, 1, 1, 2, 2, 2)";
 const INPUT: [f32; 16] = [3., 4., 0., 2., 1., 0., 5., 0., 1., 0., 7., 1., 2., 0., 1., -3.];
 const OUTPUT: [f32; 16] = [0.6, 0.8, 0., 1., 1., 0., 1., 0., 0.8, -0.6, 1., 0., 0., 0., 0., -1.];
 
-fn npy(kind: &str, order: &str, shape: &str, values: impl IntoIterator<Item = u8>) -> Vec<u8> {
+pub fn npy(kind: &str, order: &str, shape: &str, values: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let text = format!("{{'descr': '{kind}', 'fortran_order': {order}, 'shape': {shape}}}\n");
     [b"\x93NUMPY\x01\0", &[text.len() as u8, 0][..], text.as_bytes(), &Vec::from_iter(values)]
         .concat()

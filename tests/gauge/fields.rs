@@ -20,7 +20,7 @@ fn check_everywhere<T: Real>(links: &Links, border: [usize; 4], expected: [f64; 
     {
         let field = links.field::<T>(context, storage, border).unwrap();
         assert_close(observables(&field), expected, tolerance::<T>());
-        assert!(field.su3_deviation().unwrap() < 10.0 * tolerance::<T>());
+        assert!(field.link_summary().unwrap().su3_deviation < 10.0 * tolerance::<T>());
     }
 }
 
@@ -60,7 +60,7 @@ fn unit_and_random_fields_are_the_same_everywhere_and_on_every_run() {
         for storage in STORAGES {
             let unit = GaugeField::<f32>::unit(context, lattice, storage).unwrap();
             assert_eq!(
-                (observables(&unit), unit.su3_deviation().unwrap()),
+                (observables(&unit), unit.link_summary().unwrap().su3_deviation),
                 ([1.0, 1.0, 1.0, 1.0, 0.0], 0.0)
             );
         }
@@ -84,7 +84,7 @@ fn sums_are_wider_than_the_links() {
     let links = Links::of(&unit).scaled(|_, _| scale);
     for context in all_contexts() {
         let field = links.field::<f32>(context, Storage::Full, NO_BORDER).unwrap();
-        assert_close([field.link_trace().unwrap()], [scale], 1e-12);
+        assert_close([field.link_summary().unwrap().trace], [scale], 1e-12);
     }
 }
 
@@ -186,7 +186,7 @@ fn two_rows_refuse_what_they_cannot_hold() {
         for (other, deviation) in &cases {
             let full = other.field::<f32>(context, Storage::Full, NO_BORDER).unwrap();
             assert_close(observables(&full), other.observables(), 2e-7);
-            assert_close([full.su3_deviation().unwrap()], [*deviation], 1e-6);
+            assert_close([full.link_summary().unwrap().su3_deviation], [*deviation], 1e-6);
             assert_fails(
                 compressed.import(&other.numbers(), Order::Lexicographic),
                 "need full storage",
@@ -202,8 +202,9 @@ fn two_rows_refuse_what_they_cannot_hold() {
             broken
                 .field::<f32>(context, Storage::Full, NO_BORDER)
                 .unwrap()
-                .su3_deviation()
-                .unwrap(),
+                .link_summary()
+                .unwrap()
+                .su3_deviation,
             f64::INFINITY
         );
     }

@@ -32,7 +32,7 @@ pub fn contexts_for<T>() -> impl Iterator<Item = &'static Context> {
 pub fn observables<T: Real>(field: &GaugeField<T>) -> [f64; 5] {
     let (plaquette, line) = (field.plaquette().unwrap(), field.polyakov_loop().unwrap());
     assert_eq!(plaquette.mean, (plaquette.spatial + plaquette.temporal) / 2.0);
-    [plaquette.spatial, plaquette.temporal, field.link_trace().unwrap(), line.re, line.im]
+    [plaquette.spatial, plaquette.temporal, field.link_summary().unwrap().trace, line.re, line.im]
 }
 
 #[track_caller]

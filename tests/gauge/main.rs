@@ -5,5 +5,7 @@ mod common;
 mod damage;
 mod fields;
 mod files;
+mod flow;
 mod links;
+mod partitions;
 mod reference;

@@ -30,7 +30,7 @@ fn check_row<T: Real>(path: &Path, row: &[&str], tolerance: f64) {
         );
         assert_close(observables(&loaded.field), expected, tolerance);
 
-        let is_su3 = loaded.field.su3_deviation().unwrap() < 1e-3;
+        let is_su3 = loaded.field.link_summary().unwrap().su3_deviation < 1e-3;
         match file.load::<T>(context, &ReadOptions { storage: Storage::TwoRows, ..options }) {
             Ok(compressed) => assert_close(
                 observables(&compressed.field),

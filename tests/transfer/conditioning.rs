@@ -195,11 +195,9 @@ fn difference<T: Real>(context: &Context) {
     let whole = |z: C, size: f64| C::new((size * z.re).round(), (size * z.im).round());
     let fields = fields(|block| {
         let mut columns = random_matrix(ROWS, VECTORS, block);
-        for row in 0..ROWS {
-            let small = whole(columns[7][row], 3f64.powi(block as i32));
-            columns[3][row] = whole(columns[3][row], 9000.0);
-            (columns[7][row], columns[12][row]) = (columns[3][row] + small, small);
-        }
+        columns[3] = columns[3].iter().map(|&z| whole(z, 9000.0)).collect();
+        columns[12] = columns[12].iter().map(|&z| whole(z, 3f64.powi(block as i32))).collect();
+        columns[7] = columns[3].iter().zip(&columns[12]).map(|(a, b)| a + b).collect();
         columns
     });
     let transfer = Transfer::new(&upload::<T>(context, wilson(), &fields), BLOCK).unwrap();

@@ -126,7 +126,8 @@ pub fn checked<T: Real>(
     let vectors = upload::<T>(context, shape, fields);
     let before = download(&vectors);
     let transfer = Transfer::new(&vectors, block).unwrap();
-    assert!(download(&vectors) == before && transfer.deficiencies().is_empty(), "{what}");
+    assert!(download(&vectors) == before, "{what}");
+    assert_eq!(transfer.deficiencies(), [], "{what}");
     let q = basis(&transfer);
     for places in blocks(shape, block) {
         assert_qr::<T>(rows(&before, &places), &rows(&q, &places), condition, &what);

@@ -1,10 +1,12 @@
 //! Every kind of field, block and batch.
 
 use hepcl::Context;
-use hepcl::lattice::{Complex, Real, Shape, SiteOrder, SpinorField, Transfer};
+use hepcl::lattice::{Complex, Partition, Real, Shape, SiteOrder, SpinorField, Transfer};
 use proptest::prelude::*;
 
-use crate::common::{all_contexts, contexts, devices, open, restrict, seeded};
+use crate::common::{
+    all_contexts, assert_fails, contexts, devices, open, restrict, seeded, threads,
+};
 use crate::oracle::*;
 
 /// Random blocks that are at most half as wide as they are tall.
@@ -142,5 +144,29 @@ proptest! {
         for context in contexts() {
             check::<f32>(context, shape, block, ((share * rows as f64) as usize).clamp(1, 40));
         }
+    }
+}
+
+#[test]
+fn each_rank_has_its_part_of_the_whole_transfer() {
+    for (context, spins) in contexts().iter().flat_map(|context| [(context, 1), (context, 4)]) {
+        let (whole, block) = (shape([4, 4, 6, 4], spins, 3), [2, 2, 3, 1]);
+        let fields = random_matrix(whole.numbers(), 7, 1);
+        let expected =
+            basis(&Transfer::new(&upload::<f32>(context, whole, &fields), block).unwrap());
+        threads::run(4, |team| {
+            let partition = |grid| Partition::new(team, whole.lattice(), Some(grid)).unwrap();
+            assert_fails(partition([1, 1, 2, 2]).shape(1, 3), "not 3 along z");
+            let partition = partition([2, 1, 1, 2]);
+            let cut =
+                |all: &Matrix| Vec::from_iter(all.iter().map(|one| partition.cut(one).unwrap()));
+            let vectors = upload::<f32>(context, partition.shape(spins, 3).unwrap(), &cut(&fields));
+            assert_close(
+                &basis(&Transfer::new(&vectors, block).unwrap()),
+                &cut(&expected),
+                1e-6,
+                "a part",
+            );
+        });
     }
 }

@@ -12,7 +12,7 @@ KERNEL void gauge_copy(Slice links, Slab slab, global Link *array, uint array_st
     for (uint mu = 0; mu < DIRECTIONS; mu++) {
         if (is_import) {
             const Link u = own[mu];
-            store_link(slice, site, mu, &u);
+            store_rows(slice, site, mu, &u, ROWS);
         } else {
             own[mu] = load_link(slice, site, mu);
         }

@@ -24,40 +24,80 @@ INLINE Slice slice_at(Slice links, const Slab *slab, uint t) {
     return links + t * slab->slice_elements;
 }
 
+// The place in a slice of its site number `index`, if each link has that many elements.
+INLINE uint place_in_runs(uint index, uint elements) {
+    return index / RUN_SITES * (RUN_SITES * DIRECTIONS * elements) + index % RUN_SITES;
+}
+
+INLINE uint place_of_index(uint index) {
+    return place_in_runs(index, LINK_ELEMENTS);
+}
+
+INLINE uint index_at(const Slab *slab, uint x, uint y, uint z) {
+    return x + slab->extents[0] * (y + slab->extents[1] * z);
+}
+
 // A site's place in its slice.
 INLINE uint site_at(const Slab *slab, uint x, uint y, uint z) {
-    const uint index = x + slab->extents[0] * (y + slab->extents[1] * z);
-    return index / RUN_SITES * (RUN_SITES * DIRECTIONS * LINK_ELEMENTS) + index % RUN_SITES;
+    return place_of_index(index_at(slab, x, y, z));
 }
 
 INLINE uint slice_work(const Slab *slab) {
     return slab->size[0] * slab->size[1] * slab->size[2];
 }
 
-// The place of the `index`th of the sites to work on in a slice.
-INLINE uint nth_site(const Slab *slab, uint index) {
+// The coordinates of the `index`th of the sites to work on in a slice.
+INLINE uint3 nth_coordinates(const Slab *slab, uint index) {
     const uint row = index / slab->size[0];
-    return site_at(slab, slab->origin[0] + index % slab->size[0],
-                   slab->origin[1] + row % slab->size[1], slab->origin[2] + row / slab->size[1]);
+    return (uint3)(slab->origin[0] + index % slab->size[0], slab->origin[1] + row % slab->size[1],
+                   slab->origin[2] + row / slab->size[1]);
+}
+
+// Its place.
+INLINE uint nth_site(const Slab *slab, uint index) {
+    const uint3 at = nth_coordinates(slab, index);
+    return site_at(slab, at.x, at.y, at.z);
 }
 
 INLINE global Complex *element_at(Slice slice, uint site, uint mu, uint element) {
     return slice + site + (mu * LINK_ELEMENTS + element) * RUN_SITES;
 }
 
-INLINE Link load_link(Slice slice, uint site, uint mu) {
+INLINE Link load_rows(Slice slice, uint site, uint mu, uint rows) {
     Link u;
     UNROLL for (uint i = 0; i < LINK_ELEMENTS; i++) {
-        u.at[i / COLOURS][i % COLOURS] = *element_at(slice, site, mu, i);
+        if (i < rows * COLOURS) {
+            u.at[i / COLOURS][i % COLOURS] = *element_at(slice, site, mu, i);
+        }
     }
-    if (ROWS < COLOURS) {
+    if (rows < COLOURS) {
         complete(&u);
     }
     return u;
 }
 
-INLINE void store_link(Slice slice, uint site, uint mu, const Link *u) {
+INLINE Link load_link(Slice slice, uint site, uint mu) {
+    return load_rows(slice, site, mu, ROWS);
+}
+
+// For a link that is known to be in SU(3).
+INLINE Link load_su3(Slice slice, uint site, uint mu) {
+    return load_rows(slice, site, mu, 2);
+}
+
+INLINE void store_rows(Slice slice, uint site, uint mu, const Link *u, uint rows) {
     UNROLL for (uint i = 0; i < LINK_ELEMENTS; i++) {
-        *element_at(slice, site, mu, i) = u->at[i / COLOURS][i % COLOURS];
+        if (i < rows * COLOURS) {
+            *element_at(slice, site, mu, i) = u->at[i / COLOURS][i % COLOURS];
+        }
     }
+}
+
+// The flow's forces are laid out as links of this many elements would be.
+#define FORCE_ELEMENTS 4
+
+INLINE global Complex *force_at(Slice forces, const Slab *slab, uint4 at, uint mu, uint element) {
+    const Slice slice = forces + at.w * (slab->slice_elements / LINK_ELEMENTS * FORCE_ELEMENTS);
+    return slice + place_in_runs(index_at(slab, at.x, at.y, at.z), FORCE_ELEMENTS) +
+           (mu * FORCE_ELEMENTS + element) * RUN_SITES;
 }

@@ -12,5 +12,5 @@ KERNEL void gauge_links(Slice links, Slab slab, global Pair *results, uint first
             own.second = wide_max(own.second, widen(squared_deviation(&u)));
         }
     }
-    reduce_group(own, true, scratch, results + first_result);
+    store_reduced(own, true, scratch, results + first_result);
 }

@@ -91,7 +91,7 @@ INLINE Real temporal_planes(Link *own, Slice slice, Slice next, const Path *path
 INLINE Real three_planes(Slice slice, Slice next, const Path *path) {
     Real sum = 0;
     uint ahead = path->ahead[0], second = path->ahead[1], third = path->ahead[2];
-    _Pragma("unroll 1") for (uint mu = 0; mu < TIME; mu++) {
+    LOOP for (uint mu = 0; mu < TIME; mu++) {
         const uint nu = next ? TIME : (mu + 1) % TIME;
         const Link along = load_link(slice, path->site, mu);
         const Link one_way = corner(&along, slice, ahead, nu);
@@ -130,5 +130,5 @@ KERNEL void gauge_plaquette(Slice links, Slab slab, global Pair *results, uint f
             sums.second = wide_sum(sums.second, widen(temporal_planes(own, slice, next, &path)));
         }
     }
-    reduce_group(sums, false, scratch, results + first_result);
+    store_reduced(sums, false, scratch, results + first_result);
 }

@@ -21,5 +21,5 @@ KERNEL void gauge_polyakov(Slice links, Slab slab, global Pair *results, global 
         }
         own = (Pair){widen(trace(&line).x), widen(trace(&line).y)};
     }
-    reduce_group(own, false, scratch, results);
+    store_reduced(own, false, scratch, results);
 }

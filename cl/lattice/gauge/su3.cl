@@ -39,6 +39,34 @@ INLINE Link product(const Link *a, const Link *b) {
     return c;
 }
 
+INLINE Link adjoint(const Link *u) {
+    Link a;
+    UNROLL for (uint i = 0; i < COLOURS * COLOURS; i++) {
+        a.at[i / COLOURS][i % COLOURS] = conjugate(u->at[i % COLOURS][i / COLOURS]);
+    }
+    return a;
+}
+
+INLINE void add_multiple(Link *sum, Real factor, const Link *u) {
+    UNROLL for (uint i = 0; i < COLOURS * COLOURS; i++) {
+        sum->at[i / COLOURS][i % COLOURS] += factor * u->at[i / COLOURS][i % COLOURS];
+    }
+}
+
+// Takes a matrix whose first rows are nearly orthonormal into SU(3), by one step of Newton's
+// method.
+INLINE void restore(Link *u) {
+    const Complex mixed = row_dot(u->at[0], u->at[1]) / -2;
+    const Real first = (3 - row_dot(u->at[0], u->at[0]).x) / 2,
+               second = (3 - row_dot(u->at[1], u->at[1]).x) / 2;
+    UNROLL for (uint i = 0; i < COLOURS; i++) {
+        const Complex upper = u->at[0][i], lower = u->at[1][i];
+        u->at[0][i] = add_product(first * upper, mixed, lower);
+        u->at[1][i] = add_product(second * lower, conjugate(mixed), upper);
+    }
+    complete(u);
+}
+
 INLINE Complex trace(const Link *u) {
     return u->at[0][0] + u->at[1][1] + u->at[2][2];
 }

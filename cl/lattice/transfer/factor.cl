@@ -69,8 +69,9 @@ INLINE void eliminate(Matrix gram, local const Ledger *ledger) {
     }
 }
 
-// A pivot's error grows with the terms that cancelled to give it. A remainder that is only their
-// noise has been projected on, so trust ends there; a zero scale marks it.
+// A pivot's error grows with the terms that cancelled to give it, and so does the remainder's
+// noise, which is left in `scales`. A remainder that is only noise has been projected on, so trust
+// ends there.
 INLINE void judge_pivots(Matrix gram, local Ledger *ledger) {
     FOR_GROUP(k, VECTORS) {
         Real terms = ledger->norms[k], noise = ledger->noises[k];
@@ -79,9 +80,9 @@ INLINE void judge_pivots(Matrix gram, local Ledger *ledger) {
             noise += dot(gram[k][j], gram[k][j]) * ledger->noises[j];
         }
         const Real error = GRAM_ERROR * terms, pivot = gram[k][k].x, floor = ledger->floors[k];
-        const bool is_noise = floor > 0 && pivot > floor && fmax(pivot, TRUST * error) <= noise;
+        const bool is_noise = floor > 0 && pivot > floor && pivot <= noise;
         const bool is_trusted = !is_noise && TRUST * error <= fmax(pivot, floor);
-        ledger->scales[k] = !is_noise;
+        ledger->scales[k] = noise;
         if (!is_trusted) {
             atomic_min(&ledger->trusted, k);
         }
@@ -94,12 +95,15 @@ INLINE void judge_pivots(Matrix gram, local Ledger *ledger) {
 // Columns past the trusted ones keep about their length, and nothing is projected on them.
 INLINE void choose_scales(Matrix gram, local Ledger *ledger) {
     FOR_GROUP(k, VECTORS) {
-        const Real norm = k < ledger->trusted ? gram[k][k].x : ledger->norms[k];
-        const bool is_kept = norm > ledger->floors[k] && (k != ledger->trusted || ledger->scales[k] != 0);
-        const Real scale = ledger->scales[k] = is_kept ? rsqrt(norm) : 0;
+        const Real norm = k < ledger->trusted ? gram[k][k].x : ledger->norms[k],
+                   floor = ledger->floors[k];
+        // Only for the first of them is the noise that of what is really subtracted.
+        const Real next_floor =
+            k == ledger->trusted && floor > 0 ? fmax(floor, ledger->scales[k]) : floor;
+        const Real scale = ledger->scales[k] = norm > floor ? rsqrt(norm) : 0;
         ledger->noises[k] = ledger->noises[k] * scale * scale;
         // A trusted column's fate is decided.
-        ledger->floors[k] = k < ledger->trusted ? 0 : ledger->floors[k] * scale * scale;
+        ledger->floors[k] = k < ledger->trusted ? 0 : next_floor * scale * scale;
     }
 }
 

@@ -26,8 +26,7 @@ KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, float margin) {
 
     const uint side = row / (data->chamber.pad_rows * data->chamber.sectors);
     const float2 depth = side % 2 ? -extent.yx : extent;
-    if (!is_empty &&
-        (depth.x < -margin || depth.y > data->chamber.drift_length + margin)) {
+    if (!is_empty && (depth.x < -margin || depth.y > data->chamber.drift_length + margin)) {
         atomic_or(&events[data->counts.events + side / 2], 1);
     }
 }

@@ -30,8 +30,8 @@ pub fn workloads(filters: &[String], sets: &[Set]) -> Result<Vec<Box<dyn Workloa
 }
 
 pub fn progress_bar(len: u64) -> Result<ProgressBar> {
-    Ok(ProgressBar::new(len)
-        .with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}")?))
+    let bar = if output::is_leader() { ProgressBar::new(len) } else { ProgressBar::hidden() };
+    Ok(bar.with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}")?))
 }
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {

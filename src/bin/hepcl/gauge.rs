@@ -1,12 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use hepcl::Context;
 use hepcl::lattice::gauge::file::{Format, GaugeFile, Loaded, ReadOptions};
-use hepcl::lattice::{Lattice, Real};
+use hepcl::lattice::{Lattice, LinkSummary, Partition, Real};
+use hepcl::team::{Team, agree};
+use hepcl::{Context, Error};
 use serde_json::json;
 
-use crate::output::{self, say};
+use crate::output::{self, remark, say};
+use crate::ranks::shared;
 use crate::setup::Setup;
 
 /// Far beyond rounding.
@@ -24,6 +26,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Follow the gradient flow, with the energy, the topological charge, t0 and w0
+    Flow(crate::flow::Args),
     /// Write a gauge file in another format, keeping its precision where that allows
     Convert {
         #[arg(value_name = "IN")]
@@ -49,9 +53,12 @@ pub struct Reading {
     /// openqcd or ddalphaamg, for a file whose plaquette does not tell
     #[arg(long, value_name = "FORMAT", value_parser = |name: &str| format(name, |_| true))]
     input_format: Option<Format>,
+    /// Under mpirun, the ranks along each direction [default: chosen]
+    #[arg(long, value_name = "X,Y,Z,T")]
+    grid: Option<Lattice>,
 }
 
-fn format(name: &str, is_allowed: fn(Format) -> bool) -> Result<Format> {
+pub fn format(name: &str, is_allowed: fn(Format) -> bool) -> Result<Format> {
     let allowed = || Format::ALL.into_iter().filter(|&format| is_allowed(format));
     let names: Vec<_> = allowed().map(|format| format.to_string()).collect();
     let found = allowed().find(|format| format.to_string().eq_ignore_ascii_case(name));
@@ -59,91 +66,117 @@ fn format(name: &str, is_allowed: fn(Format) -> bool) -> Result<Format> {
 }
 
 impl Reading {
+    pub fn open(&self, path: &Path, team: &dyn Team) -> Result<GaugeFile> {
+        Ok(agree(team, GaugeFile::open(path, self.dims))?)
+    }
+
     /// Leaves verification to [`Self::verify`], so that a bad file can still be described.
-    fn load<T: Real>(&self, file: &GaugeFile, context: &Context) -> Result<Loaded<T>> {
+    pub fn load<'a, T: Real>(
+        &self,
+        file: &GaugeFile,
+        context: &Context,
+        team: &'a dyn Team,
+        border: usize,
+    ) -> Result<(Loaded<T>, Partition<'a>)> {
         let options = ReadOptions {
             skip_verification: true,
             format: self.input_format,
             ..Default::default()
         };
-        Ok(file.load(context, &options)?)
+        let grid = self.grid.map(|grid| grid.extents());
+        Ok(file.load_part(context, &options, |whole| {
+            Ok(Partition::new(team, whole, grid)?.with_border(border))
+        })?)
     }
 
-    fn verify<T: Real>(&self, path: &Path, loaded: &Loaded<T>) -> Result<()> {
-        let extents = loaded.field.lattice();
-        ensure!(
-            self.dims.is_none_or(|dims| dims == extents),
-            "{}: the file states {extents}, not what --dims says",
-            path.display()
-        );
-        if !loaded.is_verifiable() && loaded.field.su3_deviation()? > SUSPECT_DEVIATION {
-            eprintln!(
-                "warning: {}: some links are not in SU(3), and the file has no checksum to rule out damage",
-                path.display()
+    pub fn verify<T: Real>(
+        &self,
+        path: &Path,
+        loaded: &Loaded<T>,
+        links: LinkSummary,
+    ) -> Result<()> {
+        let name = path.display();
+        if !loaded.is_verifiable() && links.su3_deviation > SUSPECT_DEVIATION {
+            remark!(
+                "warning: {name}: some links are not in SU(3), and the file has no checksum to rule out damage"
             );
         }
         let Err(error) = loaded.verify() else { return Ok(()) };
-        ensure!(self.no_verify, "{}: {error}; --no-verify accepts it", path.display());
-        eprintln!("warning: {}: {error}", path.display());
+        ensure!(self.no_verify, "{name}: {error}; --no-verify accepts it");
+        remark!("warning: {name}: {error}");
         Ok(())
     }
 }
 
-pub fn run(setup: &Setup, command: &Command) -> Result<()> {
+pub fn run(setup: &Setup, team: &dyn Team, command: &Command) -> Result<()> {
     match command {
         Command::Check { files, reading, json } => {
             let bytes = files.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len());
-            let context = setup.context_for(bytes.sum())?;
+            let context = setup.context_for(bytes.sum::<u64>() / team.ranks() as u64)?;
             let check =
                 if context.target().capabilities.doubles { check::<f64> } else { check::<f32> };
             let mut failures = 0;
             for path in files {
-                if let Err(error) = check(&context, path, reading, *json) {
-                    eprintln!("error: {error:#}");
+                // Only rank 0 can fail to print.
+                if let Err(error) =
+                    agree(team, check(&context, team, path, reading, *json).map_err(shared))
+                {
+                    remark!("error: {error}");
                     failures += 1;
                 }
             }
-            ensure!(failures == 0, "{failures} of {} files failed", files.len());
+            ensure!(
+                failures == 0,
+                Error::Team(format!("{failures} of {} files failed", files.len()))
+            );
             Ok(())
         }
+        Command::Flow(args) => crate::flow::run(setup, team, args),
         Command::Convert { input, output, format, reading } => {
             output::check_paths([&**output], [&**input])?;
-            let file = GaugeFile::open(input, reading.dims)?;
+            let file = reading.open(input, team)?;
             // Nothing here is worth a device's while, unless one was asked for.
             let context = setup.context_for(0)?;
             let convert = if file.bits() == 64 { convert::<f64> } else { convert::<f32> };
-            convert(&context, &file, [input, output], *format, reading)
+            convert(&context, team, &file, [input, output], *format, reading)
         }
     }
 }
 
 fn convert<T: Real>(
     context: &Context,
+    team: &dyn Team,
     file: &GaugeFile,
     [input, output]: [&Path; 2],
     format: Format,
     reading: &Reading,
 ) -> Result<()> {
-    let loaded = reading.load::<T>(file, context)?;
-    reading.verify(input, &loaded)?;
+    let (loaded, partition) = reading.load::<T>(file, context, team, 1)?;
+    reading.verify(input, &loaded, partition.link_summary(&loaded.field)?)?;
     if format == Format::Milc && file.bits() == 64 {
-        eprintln!("note: MILC's format has single precision, so the links are rounded");
+        remark!("note: MILC's format has single precision, so the links are rounded");
     }
-    Ok(loaded.field.write(output, format)?)
+    Ok(partition.write(&loaded.field, output, format)?)
 }
 
-fn check<T: Real>(context: &Context, path: &Path, reading: &Reading, is_json: bool) -> Result<()> {
-    let file = GaugeFile::open(path, reading.dims)?;
-    let loaded = reading.load::<T>(&file, context)?;
+fn check<T: Real>(
+    context: &Context,
+    team: &dyn Team,
+    path: &Path,
+    reading: &Reading,
+    is_json: bool,
+) -> Result<()> {
+    let file = reading.open(path, team)?;
+    let (loaded, partition) = reading.load::<T>(&file, context, team, 1)?;
     let Loaded { field, format, checksum, .. } = &loaded;
-    let (plaquette, trace) = (loaded.plaquette()?, field.link_trace()?);
-    let (line, deviation) = (field.polyakov_loop()?, field.su3_deviation()?);
+    let (plaquette, line) = (loaded.plaquette()?, partition.polyakov_loop(field)?);
+    let links @ LinkSummary { trace, su3_deviation: deviation } = partition.link_summary(field)?;
     if is_json {
         output::json(&json!({
             "file": path.to_string_lossy(),
             "format": format.to_string(),
             "precision": file.bits(),
-            "dims": field.lattice().extents(),
+            "dims": partition.whole().extents(),
             "checksum": checksum.to_string(),
             "plaquette": plaquette.mean,
             "spatial": plaquette.spatial,
@@ -156,7 +189,7 @@ fn check<T: Real>(context: &Context, path: &Path, reading: &Reading, is_json: bo
         say!(
             "{}: {format}, {}, {}-bit, checksum {checksum}",
             path.display(),
-            field.lattice(),
+            partition.whole(),
             file.bits()
         );
         say!("  plaquette     {:18.15}", plaquette.mean);
@@ -166,7 +199,7 @@ fn check<T: Real>(context: &Context, path: &Path, reading: &Reading, is_json: bo
         say!("  Polyakov loop {:18.15} {:+.15}i", line.re, line.im);
         say!("  off SU(3) by   {deviation:.1e} at most");
     }
-    reading.verify(path, &loaded)?;
+    reading.verify(path, &loaded, links)?;
     ensure!(deviation.is_finite(), "{}: some links are not finite", path.display());
     Ok(())
 }

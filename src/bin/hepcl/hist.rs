@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use hepcl::Context;
 use hepcl::histogram::{Axis, Binned, Extent, Histogram, Number, Sample, Sum};
+use hepcl::team::Team;
 use serde::Serialize;
 
 use crate::output::{self, say};
@@ -64,12 +65,17 @@ struct Report {
     squares: Option<Vec<f64>>,
 }
 
-pub fn run(setup: &Setup, args: &Args) -> Result<()> {
+pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     let name = || args.file.display().to_string();
     let metadata = args.file.metadata().with_context(name)?;
     output::check_paths(args.plot.as_deref(), [&*args.file])?;
-    let context = setup.context_for(metadata.len())?;
-    let table = Table::new(&args.file, &args.columns);
+    let context = setup.context_for(metadata.len() / team.ranks() as u64)?;
+    ensure!(
+        metadata.is_file() || team.ranks() == 1,
+        "{} is not a file that every rank can read",
+        name()
+    );
+    let table = Table::new(&args.file, &args.columns, team);
 
     let axis = match (&args.edges, args.range.as_deref(), args.bins.unwrap_or_default()) {
         (Some(edges), ..) => Axis::with_edges(edges)?,
@@ -84,7 +90,7 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
                 name()
             );
             table.stream(&mut spanning).with_context(name)?;
-            Axis::spanning(bins, &spanning.1)?
+            Axis::spanning(bins, &spanning.1.merged(team)?)?
         }
     };
     let axis = if args.closed { axis.closed() } else { axis };
@@ -94,7 +100,10 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     };
     let label = table.stream(&mut filling).with_context(name)?;
 
-    let report = filling.report(&axis)?;
+    let report = filling.report(&axis, team)?;
+    if !output::is_leader() {
+        return Ok(());
+    }
     if let Some(path) = &args.plot {
         let y_label = if report.sums.is_some() { "sum of weights" } else { "count" };
         plot::write_svg(path, plot::SVG_SIZE, |area| {
@@ -127,10 +136,12 @@ impl Sink for Filling {
 }
 
 impl Filling {
-    fn report(&self, axis: &Axis) -> Result<Report> {
+    fn report(&self, axis: &Axis, team: &dyn Team) -> Result<Report> {
         let (Binned { bins: counts, underflow, overflow, nan }, sums) = match self {
-            Self::Plain(histogram) => (histogram.counts()?, None),
-            Self::Weighted(histogram) => (histogram.counts()?, Some(histogram.sums()?.bins)),
+            Self::Plain(histogram) => (histogram.counts()?.summed(team)?, None),
+            Self::Weighted(histogram) => {
+                (histogram.counts()?.summed(team)?, Some(histogram.sums()?.summed(team)?.bins))
+            }
         };
         let part =
             |part: fn(&Sum) -> f64| sums.as_ref().map(|sums| sums.iter().map(part).collect());

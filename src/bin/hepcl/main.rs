@@ -3,12 +3,14 @@
 mod bench;
 mod devices;
 mod display;
+mod flow;
 mod gauge;
 mod hist;
 mod kernels;
 mod ortho;
 mod output;
 mod plot;
+mod ranks;
 mod report;
 mod setup;
 mod simulate;
@@ -20,6 +22,7 @@ use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use hepcl::team::Team;
 
 /// GPU kernels for high-energy physics, on AMD, NVIDIA and Intel.
 #[derive(Parser)]
@@ -39,7 +42,7 @@ enum Command {
     Kernels(kernels::Args),
     /// Histogram a column of a CSV or .npy file
     Hist(hist::Args),
-    /// Check and convert SU(3) gauge files
+    /// Check, convert and flow SU(3) gauge files
     #[command(subcommand)]
     Gauge(gauge::Command),
     /// Orthonormalise multigrid null vectors, block by block
@@ -59,23 +62,31 @@ enum Command {
 fn main() -> ExitCode {
     let filter = env_logger::Env::new().filter_or("HEPCL_LOG", "warn");
     env_logger::Builder::from_env(filter).format_timestamp(None).format_target(false).init();
-    let Cli { setup, command } = Cli::parse();
-    let result = match command {
-        Command::Devices(args) => devices::run(&setup, &args),
-        Command::Kernels(args) => kernels::run(&setup, &args),
-        Command::Hist(args) => hist::run(&setup, &args),
-        Command::Gauge(command) => gauge::run(&setup, &command),
-        Command::Ortho(args) => ortho::run(&setup, &args),
-        Command::Track(args) => track::run(&setup, &args),
+    let Cli { mut setup, command } = Cli::parse();
+    ranks::run(|team| run(setup.join(team), team, command), report)
+}
+
+fn run(setup: &setup::Setup, team: &dyn Team, command: Command) -> anyhow::Result<()> {
+    output::set_leader(team.own_rank() == 0);
+    match command {
+        Command::Hist(args) => hist::run(setup, team, &args),
+        Command::Gauge(command) => gauge::run(setup, team, &command),
+        Command::Track(args) => track::run(setup, team, &args),
+        // The rest cannot be shared.
+        _ if !output::is_leader() => Ok(()),
+        Command::Devices(args) => devices::run(setup, &args),
+        Command::Kernels(args) => kernels::run(setup, &args),
+        Command::Ortho(args) => ortho::run(setup, &args),
         Command::Simulate(args) => simulate::run(&args),
-        Command::Bench(args) => bench::run(&setup, &args),
-        Command::Tune(args) => tune::run(&setup, &args),
+        Command::Bench(args) => bench::run(setup, &args),
+        Command::Tune(args) => tune::run(setup, &args),
         Command::Report(args) => report::run(&args),
-    };
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    }
+}
+
+fn report(error: &anyhow::Error) {
     // A reader such as `head` that has seen enough needs no message.
     if error.downcast_ref().is_none_or(|error: &io::Error| error.kind() != ErrorKind::BrokenPipe) {
         eprintln!("error: {error:#}");
     }
-    ExitCode::FAILURE
 }

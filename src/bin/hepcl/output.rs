@@ -1,27 +1,50 @@
 //! Text in and out.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
+
+/// Among MPI's ranks, only the first prints and writes what they have found together.
+static IS_LEADER: AtomicBool = AtomicBool::new(true);
+
+pub fn set_leader(is_leader: bool) {
+    IS_LEADER.store(is_leader, Ordering::Relaxed);
+}
+
+pub fn is_leader() -> bool {
+    IS_LEADER.load(Ordering::Relaxed)
+}
 
 /// `println!` that returns an error when the reader has gone, instead of panicking.
 macro_rules! say {
     ($($line:tt)*) => {{
         use std::io::Write;
-        writeln!(std::io::stdout(), $($line)*)?
+        if $crate::output::is_leader() {
+            writeln!(std::io::stdout(), $($line)*)?
+        }
     }};
 }
 pub(crate) use say;
 
+/// `eprintln!` for what all ranks know.
+macro_rules! remark {
+    ($($line:tt)*) => {
+        if $crate::output::is_leader() {
+            eprintln!($($line)*)
+        }
+    };
+}
+pub(crate) use remark;
+
 /// Prints `value` as one line of JSON.
 pub fn json(value: &impl Serialize) -> Result<()> {
-    let mut out = io::BufWriter::new(io::stdout());
-    serde_json::to_writer(&mut out, value).map_err(io::Error::from)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
+    say!("{}", serde_json::to_string(value)?);
+    Ok(())
 }
 
 /// The text of a file, as UTF-8 without a byte-order mark.
@@ -48,8 +71,9 @@ pub fn check_paths<'a>(
     outputs: impl IntoIterator<Item = &'a Path>,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let inputs: Vec<_> = inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
-    let mut earlier = vec![];
+    let inputs: HashSet<_> =
+        inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let mut earlier = HashSet::new();
     for output in outputs.into_iter().filter(|output| output.is_file() || !output.exists()) {
         let (name, absolute) = (output.display(), std::path::absolute(output)?);
         let folder = absolute
@@ -60,8 +84,7 @@ pub fn check_paths<'a>(
         let target =
             output.canonicalize().unwrap_or(folder.join(output.file_name().unwrap_or_default()));
         ensure!(!inputs.contains(&target), "{name} is also the input; write to another file");
-        ensure!(!earlier.contains(&target), "{name} is given for two results");
-        earlier.push(target);
+        ensure!(earlier.insert(target), "{name} is given for two results");
     }
     Ok(())
 }

@@ -73,7 +73,7 @@ pub fn draw_line(area: &Area, [x_label, y_label]: [&str; 2], points: &[(f64, f64
         Ok(low..high)
     };
     let x = span(&mut points.iter().map(|point| point.0))?;
-    let y = span(&mut points.iter().map(|point| point.1 * 1.05))?;
+    let y = span(&mut points.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
 
     let mut chart = frame(area).build_cartesian_2d(x, y)?;
     // Control characters are not allowed in XML, even escaped.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use hepcl::registry::{Class, Kind, Profile, Value};
+use hepcl::team::Team;
 use hepcl::{Context, Device, Options};
 
 /// Below this many bytes of input, the host is done before a GPU's driver has started.
@@ -30,15 +31,27 @@ pub struct Setup {
     /// Use these shipped profiles, not the device's own; `none` leaves the vendor-neutral defaults
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
     shipped: Option<Vec<String>>,
+    #[arg(skip)]
+    rank_on_node: usize,
 }
 
 impl Setup {
+    pub fn join(&mut self, team: &dyn Team) -> &Self {
+        self.rank_on_node = team.rank_on_node();
+        self
+    }
+
     fn is_automatic(&self) -> bool {
         ["", "auto"].contains(&&*self.device.trim().to_lowercase())
     }
 
     pub fn device(&self) -> Result<Device> {
-        Ok(if self.is_automatic() { Device::best() } else { Device::select(&self.device)? })
+        let device =
+            if self.is_automatic() { Device::best() } else { Device::select(&self.device)? };
+        // An index means that very device.
+        let is_exact = self.rank_on_node == 0
+            || device.index.is_none_or(|index| self.device.trim().parse() == Ok(index));
+        Ok(if is_exact { device } else { device.for_rank(self.rank_on_node) })
     }
 
     pub fn context(&self) -> Result<Context> {

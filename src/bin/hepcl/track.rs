@@ -1,12 +1,14 @@
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use hepcl::histogram::Number;
+use hepcl::team::{Team, collect};
 use hepcl::tracking::{Cluster, Geometry, Settings, Track, Tracker, Tracks};
 use serde_json::json;
 
-use crate::output::{self, say};
+use crate::output::{self, remark, say};
+use crate::ranks::shared;
 use crate::setup::Setup;
 use crate::{display, table};
 
@@ -14,9 +16,10 @@ const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "dz_ds", "q_over_pt"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Clusters, in columns sector, row, y and z
+    /// Events, with their clusters in columns sector, row, y and z. With several, `{}` in the names of
+    /// the results stands for each one's name
     #[arg(value_name = "CLUSTERS.csv", required_unless_present = "print_settings")]
-    file: Option<PathBuf>,
+    files: Vec<PathBuf>,
     /// Write the tracks
     #[arg(long, value_name = "TRACKS.csv")]
     output: Option<PathBuf>,
@@ -64,38 +67,77 @@ impl Chamber {
     }
 }
 
-pub fn run(setup: &Setup, args: &Args) -> Result<()> {
+/// One file of clusters, and where its results go.
+struct Job<'a> {
+    input: &'a Path,
+    tracks: Option<PathBuf>,
+    assignments: Option<PathBuf>,
+    plot: Option<PathBuf>,
+}
+
+impl<'a> Job<'a> {
+    fn new(input: &'a Path, args: &Args) -> Self {
+        let stem = input.file_stem().unwrap_or_default().to_string_lossy();
+        let name = |path: &PathBuf| {
+            path.to_str().map_or(path.clone(), |name| name.replace("{}", &stem).into())
+        };
+        let [tracks, assignments, plot] =
+            [&args.output, &args.assignments, &args.plot].map(|path| path.as_ref().map(name));
+        Self { input, tracks, assignments, plot }
+    }
+
+    /// Returns the numbers of clusters, tracks and crowded clusters.
+    fn run(&self, tracker: &mut Tracker, format: &table::Format) -> Result<[usize; 3]> {
+        let (mut clusters, text) = (vec![], output::open_text(self.input)?);
+        let read = table::read_rows(text, &["sector", "row", "y", "z"], format, |numbers| {
+            let cluster = cluster(numbers, &tracker.settings().geometry);
+            clusters.push(cluster.with_context(|| format!("cluster {}", clusters.len()))?);
+            Ok(())
+        });
+        let tracks = read
+            .and_then(|()| Ok(tracker.find(&clusters)?))
+            .with_context(|| self.input.display().to_string())?;
+        write_results(self, &tracker.settings().geometry, &clusters, &tracks)?;
+        Ok([clusters.len(), tracks.len(), tracks.crowded_clusters()])
+    }
+}
+
+pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     let mut settings = args.chamber.settings()?;
     settings.keep_further_turns |= args.keep_further_turns;
-    let Some(file) = args.file.as_ref().filter(|_| !args.print_settings) else {
+    if args.print_settings {
         say!("{}", settings.to_string().trim_end());
         return Ok(());
-    };
-    let outputs = [&args.output, &args.assignments, &args.plot].map(Option::as_deref);
-    output::check_paths(
-        outputs.into_iter().flatten(),
-        [&**file].into_iter().chain(args.chamber.settings.as_deref()),
-    )?;
-    let mut tracker = Tracker::new(&setup.context()?, settings.clone())?;
-
-    let mut clusters = vec![];
-    let text = output::open_text(file)?;
-    table::read_rows(text, &["sector", "row", "y", "z"], &args.format, |numbers| {
-        let cluster = cluster(numbers, &settings.geometry);
-        clusters.push(cluster.with_context(|| format!("cluster {}", clusters.len()))?);
-        Ok(())
-    })
-    .with_context(|| file.display().to_string())?;
-    let tracks = tracker.find(&clusters)?;
-    write_results(args, &settings.geometry, &clusters, &tracks)?;
-
-    if tracks.crowded_clusters() > 0 {
-        eprintln!("note: {} clusters lie too densely to be searched", tracks.crowded_clusters());
     }
-    if args.json {
-        return output::json(&json!({"clusters": clusters.len(), "tracks": tracks.len()}));
+    let jobs: Vec<_> = args.files.iter().map(|file| Job::new(file, args)).collect();
+    let outputs = jobs.iter().flat_map(|job| [&job.tracks, &job.assignments, &job.plot]).flatten();
+    let inputs = args.files.iter().chain(&args.chamber.settings);
+    let checked = output::check_paths(outputs.map(PathBuf::as_path), inputs.map(PathBuf::as_path));
+    checked.map_err(|error| {
+        if jobs.len() > 1 {
+            error.context("each event needs its own results; put `{}` in their names")
+        } else {
+            error
+        }
+    })?;
+    let mut tracker = Tracker::new(&setup.context()?, settings)?;
+
+    for turn in jobs.chunks(team.ranks()) {
+        let own = turn.get(team.own_rank()).map(|job| job.run(&mut tracker, &args.format));
+        let all = collect(team, own.into_iter().collect::<Result<_>>().map_err(shared))?;
+        for (job, [clusters, tracks, crowded]) in turn.iter().zip(all.into_iter().flatten()) {
+            let file = job.input.to_string_lossy();
+            if crowded > 0 {
+                remark!("note: {file}: {crowded} clusters lie too densely to be searched");
+            }
+            match args.json {
+                true => {
+                    output::json(&json!({"file": file, "clusters": clusters, "tracks": tracks}))?
+                }
+                false => say!("{file}: {clusters} clusters, {tracks} tracks"),
+            }
+        }
     }
-    say!("{} clusters, {} tracks", clusters.len(), tracks.len());
     Ok(())
 }
 
@@ -115,12 +157,12 @@ fn cluster(numbers: &[Number], geometry: &Geometry) -> Result<Cluster> {
 }
 
 fn write_results(
-    args: &Args,
+    job: &Job,
     geometry: &Geometry,
     clusters: &[Cluster],
     tracks: &Tracks,
 ) -> Result<()> {
-    if let Some(path) = &args.output {
+    if let Some(path) = &job.tracks {
         let pairs = (0..5).flat_map(|i| (0..=i).map(move |j| [PARAMETERS[i], PARAMETERS[j]]));
         let covariances: String = pairs.map(|[a, b]| format!(",cov_{a}_{b}")).collect();
         let header = format!(
@@ -130,13 +172,13 @@ fn write_results(
         let rows = tracks.iter().enumerate().map(|(index, track)| track_row(index, track, tracks));
         output::write_lines(path, &header, rows)?;
     }
-    if let Some(path) = &args.assignments {
+    if let Some(path) = &job.assignments {
         let pairs = tracks.iter().enumerate().flat_map(|(index, track)| {
             tracks.clusters(track).iter().map(move |cluster| format!("{index},{cluster}"))
         });
         output::write_lines(path, "track,cluster", pairs)?;
     }
-    args.plot.iter().try_for_each(|path| display::write(path, geometry, clusters, tracks))
+    job.plot.iter().try_for_each(|path| display::write(path, geometry, clusters, tracks))
 }
 
 fn track_row(index: usize, track: &Track, tracks: &Tracks) -> String {

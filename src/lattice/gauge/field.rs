@@ -1,7 +1,9 @@
 use bytemuck::Pod;
 use num_complex::Complex;
+use once_cell::sync::OnceCell;
 use rayon::prelude::*;
 
+use super::exchange::Mail;
 use super::kernels::Launcher;
 use super::slabs::Slabs;
 use super::su3::{self, Site};
@@ -57,7 +59,12 @@ pub struct GaugeField<T> {
     pub(super) slabs: Slabs<T>,
     pub(super) launcher: Lent<Launcher<T>>,
     /// By direction and side.
-    is_border_given: [[bool; 2]; DIRECTIONS],
+    pub(super) is_border_given: [[bool; 2]; DIRECTIONS],
+    /// Whether a partition has filled the borders since the interior was last written.
+    pub(super) is_exchanged: bool,
+    pub(super) mail: Mail<T>,
+    /// From SU(3), once it has been measured, and until the interior is written.
+    pub(super) deviation: OnceCell<f64>,
     /// The precision of its links, which is less than its own if they came from such a file.
     pub(super) data_bits: u32,
 }
@@ -70,6 +77,9 @@ impl<T: Real> GaugeField<T> {
             slabs,
             launcher: Lent::default(),
             is_border_given: Default::default(),
+            is_exchanged: false,
+            mail: Mail::default(),
+            deviation: OnceCell::new(),
             data_bits: T::BITS,
         })
     }
@@ -156,7 +166,7 @@ impl<T: Real> GaugeField<T> {
         let links = as_array(links, border.volume())?;
         self.check_storable(border, 0, links)?;
         self.is_border_given[direction][side as usize] = true;
-        self.write_sites(border, 0, links)?;
+        self.write_boxes(&[border], links)?;
         self.wrap_borders()
     }
 
@@ -201,23 +211,49 @@ impl<T: Real> GaugeField<T> {
         first: usize,
         links: &[Site<T>],
     ) -> Result<()> {
+        (self.is_exchanged, self.deviation) = (false, OnceCell::new());
         match self.slabs.context.is_host() {
-            _ if links.is_empty() => {}
             true => host::write(&mut self.slabs, sites, first, links),
-            false => {
-                self.launcher.with(|device| device.write(&mut self.slabs, sites, first, links))?
-            }
+            false => self
+                .launcher
+                .with(|device| device.write(&mut self.slabs, &[sites], first, links))?,
+        }
+        Ok(())
+    }
+
+    /// Writes whole boxes of the border, one after another.
+    pub(super) fn write_boxes(&mut self, boxes: &[SiteBox], mut links: &[Site<T>]) -> Result<()> {
+        if !self.slabs.context.is_host() {
+            return self.launcher.with(|device| device.write(&mut self.slabs, boxes, 0, links));
+        }
+        for &sites in boxes {
+            host::write(
+                &mut self.slabs,
+                sites,
+                0,
+                links.split_off(..sites.volume()).unwrap_or_default(),
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_boxes(&self, boxes: &[SiteBox], mut links: &mut [Site<T>]) -> Result<()> {
+        if !self.slabs.context.is_host() {
+            return self.launcher.with(|device| device.read(&self.slabs, boxes, links));
+        }
+        for &sites in boxes {
+            host::read(
+                &self.slabs,
+                sites,
+                links.split_off_mut(..sites.volume()).unwrap_or_default(),
+            );
         }
         Ok(())
     }
 
     pub(super) fn sites(&self, sites: SiteBox) -> Result<Vec<Site<T>>> {
         let mut links = host_zeros(sites.volume())?;
-        match self.slabs.context.is_host() {
-            true => host::read(&self.slabs, sites, 0, &mut links),
-            false => self.launcher.with(|device| device.read(&self.slabs, sites, &mut links))?,
-        }
-        Ok(links)
+        self.read_boxes(&[sites], &mut links).map(|()| links)
     }
 
     /// One direction after another, which also fills the corners.
@@ -229,7 +265,7 @@ impl<T: Real> GaugeField<T> {
                     (lattice.face(mu, side.opposite())?, lattice.border(mu, side)?);
                 match self.slabs.context.is_host() {
                     _ if self.is_border_given[mu][side as usize] || border.volume() == 0 => {}
-                    true => self.write_sites(border, 0, &self.sites(face)?)?,
+                    true => self.write_boxes(&[border], &self.sites(face)?)?,
                     false => self
                         .launcher
                         .with(|device| device.duplicate(&mut self.slabs, face, border))?,

@@ -45,6 +45,9 @@ fn place(lattice: &Lattice, [x, y, z, _]: [usize; DIRECTIONS]) -> usize {
 
 /// Copies `links` to the sites of a box, from its site number `first` on.
 pub fn write<T: Real>(slabs: &mut Slabs<T>, sites: SiteBox, first: usize, links: &[Site<T>]) {
+    if links.is_empty() {
+        return;
+    }
     let (whole, rows_per_link) = (slabs.lattice.whole(), slabs.storage.rows());
     let site_rows = DIRECTIONS * rows_per_link;
     let times = sites.site(first)[TIME]..=sites.site(first + links.len() - 1)[TIME];
@@ -67,10 +70,10 @@ pub fn write<T: Real>(slabs: &mut Slabs<T>, sites: SiteBox, first: usize, links:
     }
 }
 
-/// The reverse of [`write`].
-pub fn read<T: Real>(slabs: &Slabs<T>, sites: SiteBox, first: usize, links: &mut [Site<T>]) {
+/// Copies a whole box to `links`.
+pub fn read<T: Real>(slabs: &Slabs<T>, sites: SiteBox, links: &mut [Site<T>]) {
     links.par_iter_mut().with_min_len(SITES_PER_TASK).enumerate().for_each(|(index, links)| {
-        let at = sites.site(first + index);
+        let at = sites.site(index);
         let (slice, site) = (Slice::of_field(slabs, at[TIME]), place(&slabs.lattice, at));
         *links = std::array::from_fn(|mu| su3::rounded(slice.link(site, mu)));
     });
@@ -147,13 +150,19 @@ pub fn links<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
     slices.fold([0.0; 2], add_and_max)
 }
 
-/// The sum of the traces of the products of time links.
-pub fn polyakov<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
-    over_slice(&slabs.lattice, add, |at| {
-        let links = times(&slabs.lattice)
-            .map(|t| Slice::of_field(slabs, t).link(place(&slabs.lattice, at), TIME));
-        let Complex64 { re, im } =
-            su3::trace(&links.fold(su3::unit(), |line, u| su3::product(&line, &u)));
-        [re, im]
-    })
+/// The product of the time links at each site of space.
+pub fn lines<T: Real>(slabs: &Slabs<T>) -> Vec<Link> {
+    let (lattice, interior) = (&slabs.lattice, slabs.lattice.interior());
+    let line = |index| {
+        let site = place(lattice, interior.site(index));
+        let links = times(lattice).map(|t| Slice::of_field(slabs, t).link(site, TIME));
+        links.fold(su3::unit(), |line, u| su3::product(&line, &u))
+    };
+    (0..interior.slice_volume()).into_par_iter().with_min_len(SITES_PER_TASK).map(line).collect()
+}
+
+pub fn sum_traces(lines: &[Link]) -> [f64; 2] {
+    let runs =
+        lines.chunks(SITES_PER_TASK).map(|run| run.iter().map(su3::trace).sum::<Complex64>());
+    bytemuck::cast(runs.sum::<Complex64>())
 }

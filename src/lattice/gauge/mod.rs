@@ -1,15 +1,21 @@
 //! SU(3) gauge fields.
 
+mod exchange;
 mod field;
 pub mod file;
+mod flow;
+pub(crate) mod flow_workloads;
 mod host;
 pub mod kernels;
 mod observables;
 mod order;
+mod scales;
 mod slabs;
 mod su3;
 pub(crate) mod workloads;
 
 pub use field::{GaugeField, Storage};
-pub use observables::Plaquette;
+pub use flow::Action;
+pub use observables::{Clover, LinkSummary, Plaquette};
 pub use order::Order;
+pub use scales::Scales;

@@ -1,10 +1,13 @@
+use std::f64::consts::PI;
+
 use num_complex::Complex64;
 
-use super::su3::{COLOURS, Site};
+use super::su3::{self, COLOURS, Link, Site};
 use super::{GaugeField, host};
-use crate::Result;
+use crate::error::ensure;
 use crate::lattice::geometry::{DIRECTIONS, TIME};
-use crate::lattice::{Lattice, Real};
+use crate::lattice::{Lattice, Partition, Real};
+use crate::{Result, team};
 
 /// The mean of Re tr P / 3 over the plaquettes P of the interior. Unit links give 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,8 +29,48 @@ impl Plaquette {
     }
 }
 
-fn mean_link_trace(sum: f64, lattice: &Lattice) -> f64 {
-    sum / ((DIRECTIONS * COLOURS) as f64 * lattice.volume() as f64)
+/// What one pass over the links of the interior gives.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LinkSummary {
+    /// The mean of Re tr U / 3.
+    pub trace: f64,
+    /// The largest of |(U U† - 1)ᵢⱼ| and |det U - 1|; infinite if a link is not finite.
+    pub su3_deviation: f64,
+}
+
+impl LinkSummary {
+    fn from_sums([trace, squared_deviation]: [f64; 2], lattice: &Lattice) -> Self {
+        let entries = (DIRECTIONS * COLOURS) as f64 * lattice.volume() as f64;
+        Self { trace: trace / entries, su3_deviation: squared_deviation.sqrt() }
+    }
+}
+
+/// From the clover field strength F: the traceless anti-Hermitian part of the mean of four leaves.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clover {
+    /// The mean over the sites of -Σ tr F_μν F_μν, over μ < ν.
+    pub energy: f64,
+    /// -Σ tr[F_xy F_zt - F_xz F_yt + F_yz F_xt] / 4π² over the sites. The sign is MILC's; openQCD's is
+    /// the opposite.
+    pub charge: f64,
+    /// The mean in each time slice.
+    pub slice_energies: Vec<f64>,
+    /// The sum in each time slice.
+    pub slice_charges: Vec<f64>,
+}
+
+impl Clover {
+    fn from_sums(slices: &[[f64; 2]], lattice: &Lattice) -> Self {
+        /// The kernel adds the leaves of each factor, and does not average them.
+        const LEAF_PAIRS: f64 = 16.0;
+        let sites = lattice.interior().slice_volume() as f64;
+        let (slice_energies, slice_charges): (Vec<_>, Vec<_>) = slices
+            .iter()
+            .map(|sums| (sums[0] / (LEAF_PAIRS * sites), sums[1] / (LEAF_PAIRS * 4.0 * PI * PI)))
+            .collect();
+        let energy = slice_energies.iter().sum::<f64>() / slices.len() as f64;
+        Self { energy, charge: slice_charges.iter().sum(), slice_energies, slice_charges }
+    }
 }
 
 /// Sums are carried in double precision, or compensated on a device without it. With the same
@@ -35,30 +78,29 @@ fn mean_link_trace(sum: f64, lattice: &Lattice) -> f64 {
 impl<T: Real> GaugeField<T> {
     /// The plaquette.
     pub fn plaquette(&self) -> Result<Plaquette> {
-        let sums = match self.slabs.context.is_host() {
-            true => host::plaquette(&self.slabs),
-            false => self.launcher.with(|device| device.plaquette(&self.slabs))?,
-        };
-        Ok(Plaquette::from_sums(sums, &self.lattice()))
+        Ok(Plaquette::from_sums(self.plaquette_sums()?, &self.lattice()))
     }
 
-    /// The mean of Re tr U / 3 over the links.
-    pub fn link_trace(&self) -> Result<f64> {
-        Ok(mean_link_trace(self.link_sums()?[0], &self.lattice()))
-    }
-
-    /// The largest of |(U U† - 1)ᵢⱼ| and |det U - 1| over the links; infinite if one is not finite.
-    pub fn su3_deviation(&self) -> Result<f64> {
-        Ok(self.link_sums()?[1].sqrt())
+    /// The link trace, and the deviation from SU(3).
+    pub fn link_summary(&self) -> Result<LinkSummary> {
+        Ok(LinkSummary::from_sums(self.link_sums()?, &self.lattice()))
     }
 
     /// The mean over space of the trace of the product of the time links, divided by 3.
     pub fn polyakov_loop(&self) -> Result<Complex64> {
-        let [re, im] = match self.slabs.context.is_host() {
-            true => host::polyakov(&self.slabs),
-            false => self.launcher.with(|device| device.polyakov(&self.slabs))?,
-        };
-        Ok(Complex64::new(re, im) / (COLOURS * self.lattice().interior().slice_volume()) as f64)
+        Partition::alone(self.lattice())?.polyakov_loop(self)
+    }
+
+    /// The energy density and the topological charge. It has the needs of [`Self::flow`].
+    pub fn clover(&self) -> Result<Clover> {
+        Partition::alone(self.lattice())?.clover(self)
+    }
+
+    fn plaquette_sums(&self) -> Result<[f64; 2]> {
+        match self.slabs.context.is_host() {
+            true => Ok(host::plaquette(&self.slabs)),
+            false => self.launcher.with(|device| device.plaquette(&self.slabs)),
+        }
     }
 
     fn link_sums(&self) -> Result<[f64; 2]> {
@@ -66,6 +108,104 @@ impl<T: Real> GaugeField<T> {
             true => Ok(host::links(&self.slabs)),
             false => self.launcher.with(|device| device.links(&self.slabs)),
         }
+    }
+
+    fn polyakov_sums(&self) -> Result<[f64; 2]> {
+        match self.slabs.context.is_host() {
+            true => Ok(host::sum_traces(&host::lines(&self.slabs))),
+            false => self.launcher.with(|device| device.polyakov(&self.slabs)),
+        }
+    }
+
+    /// The product of the time links at each site of space.
+    fn lines(&self) -> Result<Vec<Link>> {
+        match self.slabs.context.is_host() {
+            true => Ok(host::lines(&self.slabs)),
+            false => self.launcher.with(|device| device.lines(&self.slabs)),
+        }
+    }
+}
+
+/// The observables of the whole lattice, from each rank's field. Ranks are added in a fixed order.
+impl Partition<'_> {
+    /// As [`GaugeField::plaquette`].
+    pub fn plaquette<T: Real>(&self, field: &GaugeField<T>) -> Result<Plaquette> {
+        self.check_exchanged(field, Ok(()))?;
+        Ok(Plaquette::from_sums(self.combine(field.plaquette_sums(), host::add)?, &self.whole()))
+    }
+
+    /// As [`GaugeField::link_summary`].
+    pub fn link_summary<T: Real>(&self, field: &GaugeField<T>) -> Result<LinkSummary> {
+        self.check_part(field, Ok(()))?;
+        Ok(LinkSummary::from_sums(
+            self.combine(field.link_sums(), host::add_and_max)?,
+            &self.whole(),
+        ))
+    }
+
+    /// As [`GaugeField::polyakov_loop`].
+    pub fn polyakov_loop<T: Real>(&self, field: &GaugeField<T>) -> Result<Complex64> {
+        self.check_part(field, Ok(()))?;
+        let own = if self.is_cut(TIME) { self.polyakov_sums(field) } else { field.polyakov_sums() };
+        let [re, im] = self.combine(own, host::add)?;
+        let traces = COLOURS * self.whole().interior().slice_volume() * self.grid()[TIME];
+        Ok(Complex64::new(re, im) / traces as f64)
+    }
+
+    /// Each rank multiplies its lines by those of the ranks after it, all the way round.
+    fn polyakov_sums<T: Real>(&self, field: &GaugeField<T>) -> Result<[f64; 2]> {
+        let own = team::agree(self.team, field.lines())?;
+        let (mut lines, mut later) = (own.clone(), own.clone());
+        for ahead in 1..self.grid()[TIME] as isize {
+            self.team.pass_bytes(
+                Some((self.neighbour([0, 0, 0, -ahead]), bytemuck::cast_slice(&own))),
+                Some((self.neighbour([0, 0, 0, ahead]), bytemuck::cast_slice_mut(&mut later))),
+            );
+            lines
+                .iter_mut()
+                .zip(&later)
+                .for_each(|(line, later)| *line = su3::product(line, later));
+        }
+        Ok(host::sum_traces(&lines))
+    }
+
+    /// As [`GaugeField::clover`].
+    pub fn clover<T: Real>(&self, field: &GaugeField<T>) -> Result<Clover> {
+        self.check_exchanged(field, field.check_su3(self.sites().origin))?;
+        let own = field.launcher.with(|device| device.clover.run(&field.slabs));
+        let mut slices = vec![[0.0; 2]; self.whole().extents()[TIME]];
+        for (rank, sums) in team::collect(self.team, own)?.into_iter().enumerate() {
+            let totals = &mut slices[self.sites_of(rank).origin[TIME]..];
+            totals.iter_mut().zip(sums).for_each(|(total, own)| *total = host::add(*total, own));
+        }
+        Ok(Clover::from_sums(&slices, &self.whole()))
+    }
+
+    fn combine(
+        &self,
+        own: Result<[f64; 2]>,
+        fold: fn([f64; 2], [f64; 2]) -> [f64; 2],
+    ) -> Result<[f64; 2]> {
+        Ok(team::collect(self.team, own.map(|sums| vec![sums]))?
+            .into_iter()
+            .flatten()
+            .fold([0.0; 2], fold))
+    }
+
+    /// [`Self::check_part`], for what reads the borders.
+    pub(super) fn check_exchanged<T: Real>(
+        &self,
+        field: &GaugeField<T>,
+        ready: Result<()>,
+    ) -> Result<()> {
+        let ready = ready.and_then(|()| {
+            ensure!(
+                field.is_exchanged || self.team.ranks() == 1,
+                "the links have changed since the borders were filled; call fill_borders"
+            );
+            Ok(())
+        });
+        self.check_part(field, ready)
     }
 }
 
@@ -88,5 +228,8 @@ pub(super) fn measure_slices<T: Real>(
         trace += host::slice_links(lattice, own)[0];
         current = next;
     }
-    Ok((Plaquette::from_sums(plaquette, lattice), mean_link_trace(trace, lattice)))
+    Ok((
+        Plaquette::from_sums(plaquette, lattice),
+        LinkSummary::from_sums([trace, 0.0], lattice).trace,
+    ))
 }

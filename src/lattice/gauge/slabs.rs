@@ -54,6 +54,10 @@ impl<T: Real> Slabs<T> {
         self.buffers[slab].len() / self.slice_rows
     }
 
+    pub fn first_slice(&self, slab: usize) -> usize {
+        slab * self.slices_per_slab
+    }
+
     /// In order of time. None is empty.
     pub fn parts(&self, sites: SiteBox) -> impl Iterator<Item = Part> + Clone + use<T> {
         let (per_slab, start) = (self.slices_per_slab, sites.origin[TIME]);

@@ -92,7 +92,7 @@ impl<T: Real> Workload for Case<T> {
 
     fn family(&self) -> String {
         let operation = self.name.split(&format!("/{}", T::NAME)).next().unwrap_or_default();
-        format!("{operation} {}", kernels::class::<T>(&self.lattice, self.storage))
+        format!("{operation} {}", kernels::class::<T>(&self.lattice, self.storage, ""))
     }
 
     fn bytes(&self) -> u64 {
@@ -157,7 +157,7 @@ impl<T: Real> Trial for Measuring<T> {
             self.field.import(links, Order::Lexicographic)?;
         }
         self.found = match self.operation {
-            Operation::Links => [self.field.link_trace()?, 0.0],
+            Operation::Links => [self.field.link_summary()?.trace, 0.0],
             Operation::Polyakov => self.field.polyakov_loop().map(|line| [line.re, line.im])?,
             _ => self.field.plaquette().map(|plaquette| [plaquette.spatial, plaquette.temporal])?,
         };

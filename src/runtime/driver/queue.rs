@@ -91,6 +91,11 @@ impl Queue {
         memory.map(Memory)
     }
 
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is alive.
+        check("clFlush", unsafe { ffi::clFlush(self.handle.raw) })
+    }
+
     /// Queues the zeroing of the first `bytes` bytes.
     pub fn zero(&self, memory: &Memory, bytes: usize) -> Result<()> {
         let (queue, memory) = (self.handle.raw, memory.0.raw);

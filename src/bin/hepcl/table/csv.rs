@@ -2,6 +2,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, ensure};
 use hepcl::histogram::{Number, Sample};
+use hepcl::team::Team;
 
 use super::dialect::Dialect;
 use super::rows::{LineFeeds, Rows};
@@ -34,7 +35,13 @@ pub fn read_rows(
     Ok(dialect.label)
 }
 
-pub fn stream(text: impl Read, columns: &Columns, sink: &mut impl Sink) -> Result<String> {
+/// Only reading a file from its start tells where its rows are, so every rank does, and they take turns.
+pub fn stream(
+    text: impl Read,
+    columns: &Columns,
+    team: &dyn Team,
+    sink: &mut impl Sink,
+) -> Result<String> {
     let names: Vec<_> = columns.column.iter().chain(&columns.weights).map(String::as_str).collect();
     let wanted = Wanted {
         takes_the_other: columns.column.is_none(),
@@ -43,9 +50,13 @@ pub fn stream(text: impl Read, columns: &Columns, sink: &mut impl Sink) -> Resul
     };
     let (mut reals, mut signed, mut unsigned) =
         (Batch::default(), Batch::default(), Batch::default());
+    let (mut turns, own) = ((0..team.ranks()).cycle(), Some(team.own_rank()));
     let label = read_rows(text, &wanted, |numbers| {
         let (sample, weight) = (numbers[0], numbers.get(1).map(|weight| weight.to_f64()));
         ensure!(weight.is_none_or(f64::is_finite), "the weight is missing or not finite");
+        if turns.next() != own {
+            return Ok(());
+        }
         let large = match sample {
             Number::Whole(whole) if whole.unsigned_abs() >= SMALL_WHOLE => Some(whole),
             _ => None,

@@ -14,6 +14,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use hepcl::files::npy::MAGIC as NPY_MAGIC;
 use hepcl::histogram::{Number, Sample};
+use hepcl::team::Team;
 
 /// The values in a batch, at most.
 const BATCH: usize = 1 << 20;
@@ -72,22 +73,25 @@ pub trait Sink {
 pub struct Table<'a> {
     path: &'a Path,
     columns: &'a Columns,
+    team: &'a dyn Team,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(path: &'a Path, columns: &'a Columns) -> Self {
-        Self { path, columns }
+    pub fn new(path: &'a Path, columns: &'a Columns, team: &'a dyn Team) -> Self {
+        Self { path, columns, team }
     }
 
-    /// Hands every sample to `sink`, and returns the column's name.
+    /// Hands this rank's share of the samples to `sink`, and returns the column's name.
     pub fn stream(&self, sink: &mut impl Sink) -> Result<String> {
         let mut start = vec![];
         if self.path.is_file() {
             File::open(self.path)?.take(NPY_MAGIC.len() as u64).read_to_end(&mut start)?;
         }
         match start == NPY_MAGIC {
-            true => npy::stream(self.path, self.columns, sink),
-            false => csv::stream(crate::output::open_text(self.path)?, self.columns, sink),
+            true => npy::stream(self.path, self.columns, self.team, sink),
+            false => {
+                csv::stream(crate::output::open_text(self.path)?, self.columns, self.team, sink)
+            }
         }
     }
 }

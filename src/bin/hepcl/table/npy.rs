@@ -1,11 +1,13 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use hepcl::files::npy::Array;
 use hepcl::half::f16;
 use hepcl::histogram::Sample;
+use hepcl::team::{Team, share};
 use npyz::{DType, Endianness, Order, TypeChar, TypeStr};
 
 use super::{Columns, Sink, find_column, list_columns};
@@ -41,7 +43,12 @@ struct Column {
     len: u64,
 }
 
-pub fn stream(path: &Path, wanted: &Columns, sink: &mut impl Sink) -> Result<String> {
+pub fn stream(
+    path: &Path,
+    wanted: &Columns,
+    team: &dyn Team,
+    sink: &mut impl Sink,
+) -> Result<String> {
     let (array, mut file) = Array::open(path)?;
     let samples = column(&array, wanted.column.as_deref())?;
     let weights = wanted.weights.as_deref().map(|name| column(&array, Some(name))).transpose()?;
@@ -49,7 +56,8 @@ pub fn stream(path: &Path, wanted: &Columns, sink: &mut impl Sink) -> Result<Str
         weights.as_ref().is_none_or(|weights| weights.len == samples.len),
         "with --weights, choose the samples with --column"
     );
-    with_type!(samples, stream_column(&mut file, &samples, weights.as_ref(), sink))?;
+    let rows = share(team, samples.len as usize);
+    with_type!(samples, stream_column(&mut file, &samples, weights.as_ref(), rows, sink))?;
     Ok(samples.name)
 }
 
@@ -88,12 +96,13 @@ fn stream_column<T: Sample>(
     file: &mut File,
     column: &Column,
     weights: Option<&Column>,
+    rows: Range<usize>,
     sink: &mut impl Sink,
 ) -> Result<()> {
     let batch = (BATCH_BYTES / column.stride.max(1)).max(1);
     let (mut samples, mut doubles) = (Vec::<T>::new(), vec![]);
-    for first in (0..column.len).step_by(batch as usize) {
-        let count = batch.min(column.len - first) as usize;
+    for first in rows.clone().step_by(batch as usize) {
+        let (count, first) = ((batch as usize).min(rows.end - first), first as u64);
         read(file, column, first, count, &mut samples)?;
         if let Some(weights) = weights {
             doubles = with_type!(weights, read_weights(file, weights, first, count))?;

@@ -12,9 +12,14 @@ mod nersc;
 mod npy;
 mod openqcd;
 mod read;
+mod stream;
 mod write;
 
 use std::fmt;
+
+use crate::Result;
+use crate::error::ensure;
+use crate::lattice::Lattice;
 
 pub use checksum::Checksum;
 pub use read::{GaugeFile, Loaded, ReadOptions};
@@ -54,6 +59,12 @@ impl Format {
     /// Whether fields can be written in it.
     pub fn is_writable(self) -> bool {
         !matches!(self, Self::Scidac | Self::DdAlphaAmg)
+    }
+
+    /// Says why a field on `lattice` cannot be written in it.
+    pub fn check_writable(self, lattice: Lattice) -> Result<()> {
+        ensure!(self.is_writable(), "{self} files can be read, but not written");
+        if self == Self::OpenQcd { openqcd::check_extents(lattice) } else { Ok(()) }
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! The two look alike, and only the plaquette tells which order a file is in.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
@@ -11,7 +14,7 @@ use super::header::{Header, Source, Stated, Summary, lattice_of};
 use crate::error::ensure;
 use crate::lattice::gauge::su3::{COLOURS, Link, Site};
 use crate::lattice::geometry::{DIRECTIONS, TIME};
-use crate::lattice::{Lattice, Real};
+use crate::lattice::{Lattice, Real, SiteBox};
 use crate::{Error, Result};
 
 const HEADER_BYTES: usize = 24;
@@ -79,15 +82,33 @@ fn place(lattice: &Lattice, t: usize, mut at: [usize; DIRECTIONS], mu: usize) ->
     )
 }
 
-/// Slice `t` of the field, from that slice of the file and the next.
+/// The numbers in a slice of the file of the records that hold the links of `slice`, as runs of whole
+/// lines along z. They count in sites, of which a record has two.
+pub fn lines_of(lattice: &Lattice, slice: SiteBox) -> Vec<Range<usize>> {
+    let size = lattice.extents();
+    // Links that lead out of the box may be kept at their far end.
+    let reached = |mu: usize| {
+        (slice.origin[mu]..=slice.origin[mu] + slice.size[mu]).map(move |at| at % size[mu])
+    };
+    let lines: BTreeSet<_> =
+        reached(0).flat_map(|x| reached(1).map(move |y| y + size[1] * x)).collect();
+    let lines = Vec::from_iter(lines);
+    lines
+        .chunk_by(|a, b| a + 1 == *b)
+        .map(|run| run[0] * size[2]..(run[0] + run.len()) * size[2])
+        .collect()
+}
+
+/// Part of a slice of the field, from that slice of the file and the next.
 pub fn gather<T: Real>(
     lattice: &Lattice,
-    t: usize,
+    slice: SiteBox,
     stored: [&[Site<T>]; 2],
     sites: &mut [Site<T>],
 ) {
+    let t = slice.origin[TIME];
     sites.par_iter_mut().enumerate().for_each(|(site, links)| {
-        let at = lattice.interior().site(site);
+        let at = slice.site(site);
         for (mu, link) in links.iter_mut().enumerate() {
             let (is_in_next, index) = place(lattice, t, at, mu);
             *link = stored[usize::from(is_in_next)].as_flattened()[index];

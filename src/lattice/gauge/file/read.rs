@@ -1,22 +1,16 @@
+use std::array::from_fn;
 use std::path::Path;
 
 use once_cell::sync::OnceCell;
-use rayon::prelude::*;
 
-use super::checksum::{Checksum, Scheme, Sums};
+use super::checksum::{Checksum, Sums};
 use super::header::{Header, Source, Stated};
 use super::{Format, openqcd};
 use crate::error::ensure;
 use crate::lattice::gauge::su3::Site;
-use crate::lattice::geometry::{DIRECTIONS, TIME};
-use crate::lattice::{GaugeField, Lattice, Plaquette, Real, Storage};
-use crate::runtime::host_zeros;
-use crate::{Context, Error, Result};
-
-/// The sites that one thread reads at a time; they stay in its cache while they are decoded.
-const SITES_PER_TASK: usize = 512;
-/// The tasks for each thread between one write to the field and the next.
-const TASKS_PER_BATCH: usize = 8;
+use crate::lattice::geometry::DIRECTIONS;
+use crate::lattice::{GaugeField, Lattice, Partition, Plaquette, Real, Storage};
+use crate::{Context, Error, Result, team};
 
 /// How to load a file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,11 +56,23 @@ impl GaugeFile {
     /// Reads the header. `extents` are for LIME files that hold nothing but links.
     ///
     /// # Errors
-    /// If it is no gauge file, is truncated, or has another size than its header claims.
+    /// If it is no gauge file, is truncated, has another size than its header claims, or states other
+    /// extents.
     pub fn open(path: impl AsRef<Path>, extents: Option<Lattice>) -> Result<Self> {
         let open = || {
             let source = Source::open(path.as_ref())?;
-            Ok(Self { header: Header::read(&source, extents)?, source })
+            let header = Header::read(&source, extents)?;
+            if let Some(given) = extents.filter(|given| given.extents() != header.lattice.extents())
+            {
+                let is_ddalphaamgs = header.format == Format::OpenQcd
+                    && openqcd::as_ddalphaamg(&header)?.lattice == given;
+                ensure!(
+                    is_ddalphaamgs,
+                    "the file states {}, not the {given} given",
+                    header.lattice
+                );
+            }
+            Ok(Self { header, source })
         };
         open().map_err(Error::in_file(path.as_ref()))
     }
@@ -81,43 +87,65 @@ impl GaugeFile {
     /// # Errors
     /// As [`Loaded::verify`], unless that is skipped; or if the field cannot hold them.
     pub fn load<T: Real>(&self, context: &Context, options: &ReadOptions) -> Result<Loaded<T>> {
+        self.load_part(context, options, Partition::alone).map(|(loaded, _)| loaded)
+    }
+
+    /// Has each rank read its own part, as `partition` cuts the file's lattice, and fills the borders.
+    /// The checksum and the plaquette are the whole file's. It is collective.
+    pub fn load_part<'a, T: Real>(
+        &self,
+        context: &Context,
+        options: &ReadOptions,
+        partition: impl Fn(Lattice) -> Result<Partition<'a>>,
+    ) -> Result<(Loaded<T>, Partition<'a>)> {
+        let load_as = |header: &Header| {
+            let partition = partition(header.lattice)?;
+            Ok((self.load_as(header, context, options, &partition)?, partition))
+        };
         let load = || {
-            let loaded = match (self.header.format, options.format) {
-                (Format::OpenQcd, None) => self.load_either_order(context, options)?,
+            let part = match (self.header.format, options.format) {
+                (Format::OpenQcd, None) => self.load_either_order(load_as)?,
                 (Format::OpenQcd, Some(Format::DdAlphaAmg)) => {
-                    self.load_as(&openqcd::as_ddalphaamg(&self.header)?, context, options)?
+                    load_as(&openqcd::as_ddalphaamg(&self.header)?)?
                 }
                 (found, wanted) => {
                     ensure!(
                         wanted.is_none_or(|wanted| wanted == found),
                         "the format is {found}, not the one given"
                     );
-                    self.load_as(&self.header, context, options)?
+                    load_as(&self.header)?
                 }
             };
-            if options.skip_verification { Ok(loaded) } else { loaded.verify().map(|()| loaded) }
+            if options.skip_verification { Ok(part) } else { part.0.verify().map(|()| part) }
         };
         load().map_err(Error::in_file(&self.source.path))
     }
 
     /// Takes the order whose plaquette is nearer to the header's, holding one field at a time.
-    fn load_either_order<T: Real>(
+    fn load_either_order<T: Real, P>(
         &self,
-        context: &Context,
-        options: &ReadOptions,
-    ) -> Result<Loaded<T>> {
+        load_as: impl Fn(&Header) -> Result<(Loaded<T>, P)>,
+    ) -> Result<(Loaded<T>, P)> {
         let other = openqcd::as_ddalphaamg(&self.header)?;
         if openqcd::check_extents(self.header.lattice).is_err() {
-            return self.load_as(&other, context, options);
+            return load_as(&other);
         }
         let rounding = (2.0 * T::epsilon().as_()).max(1e-11);
-        let first_miss = match self.load_as::<T>(&self.header, context, options)? {
-            loaded if loaded.plaquette_miss()? <= rounding => return Ok(loaded),
-            loaded => loaded.plaquette_miss()?,
+        let first_miss = match load_as(&self.header) {
+            Ok(first) if first.0.plaquette_miss()? <= rounding => return Ok(first),
+            Ok(first) => first.0.plaquette_miss()?,
+            // A grid may suit only the true order of the extents.
+            Err(error @ Error::Team(_)) => {
+                return load_as(&other)
+                    .ok()
+                    .filter(|second| second.0.verify().is_ok())
+                    .ok_or(error);
+            }
+            Err(error) => return Err(error),
         };
-        let second = self.load_as::<T>(&other, context, options)?;
+        let second = load_as(&other)?;
         let (second_miss, tolerance) =
-            (second.plaquette_miss()?, other.plaquette.map_or(0.0, |stated| stated.tolerance));
+            (second.0.plaquette_miss()?, other.plaquette.map_or(0.0, |stated| stated.tolerance));
         ensure!(
             first_miss.min(second_miss) <= tolerance,
             "the header's plaquette fits the links in neither openQCD's order nor DDalphaAMG's; to \
@@ -127,7 +155,7 @@ impl GaugeFile {
             return Ok(second);
         }
         drop(second);
-        self.load_as(&self.header, context, options)
+        load_as(&self.header)
     }
 
     fn load_as<T: Real>(
@@ -135,87 +163,39 @@ impl GaugeFile {
         header: &Header,
         context: &Context,
         options: &ReadOptions,
+        partition: &Partition,
     ) -> Result<Loaded<T>> {
-        let lattice = Lattice::extended(header.lattice.extents(), options.border)?;
-        let mut field = GaugeField::allocate(context, lattice, options.storage)?;
-        field.data_bits = header.encoding.bits.min(T::BITS);
-        let mut store = |first, sites: &[Site<T>]| {
-            field.check_storable(lattice.interior(), first, sites)?;
-            field.write_sites(lattice.interior(), first, sites)
+        let read = || {
+            let (sites, border) = (partition.sites(), partition.lattice()?.interior().origin);
+            let lattice =
+                Lattice::extended(sites.size, from_fn(|mu| border[mu].max(options.border[mu])))?;
+            let mut field = GaugeField::allocate(context, lattice, options.storage)?;
+            field.data_bits = header.encoding.bits.min(T::BITS);
+            let mut store = |first, links: &[Site<T>]| {
+                field.check_storable(lattice.interior(), first, links)?;
+                field.write_sites(lattice.interior(), first, links)
+            };
+            let sums = match header.format {
+                Format::OpenQcd => self
+                    .source
+                    .stream_openqcd(header, sites, &mut store)
+                    .map(|()| Sums::default())?,
+                _ => self.source.stream(header, sites, &mut store)?,
+            };
+            Ok((field, sums))
         };
-        let checksum = match header.format {
-            Format::OpenQcd => {
-                self.stream_openqcd(header, &mut store).map(|()| Checksum::Absent)?
-            }
-            _ => self.stream(header, &mut store)?,
-        };
-        field.wrap_borders()?;
-        let (format, stated) = (header.format, header.plaquette);
-        Ok(Loaded { field, format, checksum, stated, measured: OnceCell::new() })
-    }
-
-    /// For the formats whose sites are in lexicographic order.
-    fn stream<T: Real>(
-        &self,
-        header: &Header,
-        store: &mut impl FnMut(usize, &[Site<T>]) -> Result<()>,
-    ) -> Result<Checksum> {
-        let volume = header.lattice.volume();
-        let batch_sites =
-            volume.min(SITES_PER_TASK * TASKS_PER_BATCH * rayon::current_num_threads());
-        let (mut batch, mut sums) = (host_zeros(batch_sites)?, Sums::default());
-        for first in (0..volume).step_by(batch_sites) {
-            let sites = &mut batch[..batch_sites.min(volume - first)];
-            sums = self.read_sites(header, first, sites, sums)?;
-            store(first, sites)?;
-        }
-        Ok(header
-            .checksum
-            .map_or(Checksum::Absent, |(scheme, stated)| scheme.compare(stated, sums)))
-    }
-
-    fn stream_openqcd<T: Real>(
-        &self,
-        header: &Header,
-        store: &mut impl FnMut(usize, &[Site<T>]) -> Result<()>,
-    ) -> Result<()> {
-        openqcd::check_extents(header.lattice)?;
-        let (slice, slices) =
-            (header.lattice.interior().slice_volume(), header.lattice.extents()[TIME]);
-        let (mut own, mut next, mut sites) =
-            (host_zeros(slice)?, host_zeros(slice)?, host_zeros(slice)?);
-        self.read_sites(header, 0, &mut next, Sums::default())?;
-        for t in 0..slices {
-            std::mem::swap(&mut own, &mut next);
-            self.read_sites(header, (t + 1) % slices * slice, &mut next, Sums::default())?;
-            openqcd::gather(&header.lattice, t, [&own, &next], &mut sites);
-            store(t * slice, &sites)?;
-        }
-        Ok(())
-    }
-
-    /// Decodes the file's sites from number `first` on, and adds their checksum to `sums`.
-    fn read_sites<T: Real>(
-        &self,
-        header: &Header,
-        first: usize,
-        sites: &mut [Site<T>],
-        sums: Sums,
-    ) -> Result<Sums> {
-        let (encoding, scheme) = (header.encoding, header.checksum.map(|(scheme, _)| scheme));
-        let tasks = sites.par_chunks_mut(SITES_PER_TASK).enumerate();
-        let partials = tasks.map_init(Vec::new, |bytes, (task, sites)| {
-            let first = first + task * SITES_PER_TASK;
-            bytes.resize(sites.len() * encoding.site_bytes(), 0);
-            self.source.read_into(header.start + (first * encoding.site_bytes()) as u64, bytes)?;
-            encoding.decode(bytes, sites.as_flattened_mut());
-            if header.format == Format::DdAlphaAmg {
-                sites.iter_mut().for_each(|links| links.reverse());
-            }
-            Ok(scheme.map(|scheme| scheme.of(bytes, first, encoding)).unwrap_or_default())
+        let (mut field, sums) = team::agree(partition.team, read())?;
+        partition.fill_borders(&mut field)?;
+        let sums = team::collect(partition.team, Ok(vec![sums]))?.into_iter().flatten();
+        let checksum = header.checksum.map_or(Checksum::Absent, |(scheme, stated)| {
+            scheme.compare(stated, sums.fold(Sums::default(), |a, b| scheme.merge(a, b)))
         });
-        let merge = |a, b| scheme.map(|scheme: Scheme| scheme.merge(a, b)).unwrap_or_default();
-        Ok(partials.collect::<Result<Vec<_>>>()?.into_iter().fold(sums, merge))
+        // Later, a rank could only measure its own part.
+        let measured = match partition.team.ranks() {
+            1 => OnceCell::new(),
+            _ => partition.plaquette(&field)?.into(),
+        };
+        Ok(Loaded { field, format: header.format, checksum, stated: header.plaquette, measured })
     }
 }
 

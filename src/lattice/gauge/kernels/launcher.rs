@@ -1,9 +1,10 @@
 use bytemuck::{Pod, Zeroable};
 
+use super::stencil::{CloverSums, Smoother};
 use super::tiling::Tiling;
 use super::{COPY, LINKS, PLAQUETTE, POLYAKOV};
 use crate::lattice::gauge::slabs::{Part, RUN_SITES, Slabs};
-use crate::lattice::gauge::su3::{COLOURS, Link, Site};
+use crate::lattice::gauge::su3::{self, COLOURS, Link, Site};
 use crate::lattice::gauge::{Storage, host};
 use crate::lattice::{Lattice, Real, SiteBox};
 use crate::registry::{Class, Defines, Grid, Kernel};
@@ -11,19 +12,19 @@ use crate::runtime::{Arg, Kept, Partials, Program};
 use crate::{Buffer, Context, Result};
 
 /// The class of a field's problems.
-pub fn class<T: Real>(lattice: &Lattice, storage: Storage) -> Class {
+pub fn class<T: Real>(lattice: &Lattice, storage: Storage, further: &str) -> Class {
     let size = match lattice.volume() >> 18 {
         0 => "small",
         1..16 => "medium",
         _ => "large",
     };
-    Class::new(&format!("{} r{} {size}", T::NAME, 2 * COLOURS * storage.rows()))
+    Class::new(&format!("{} r{} {size} {further}", T::NAME, 2 * COLOURS * storage.rows()))
 }
 
 /// The kernels' `Slab`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct SlabArgument {
+pub struct SlabArgument {
     extents: [u32; 3],
     slices: u32,
     origin: [u32; 4],
@@ -32,7 +33,7 @@ struct SlabArgument {
 }
 
 impl SlabArgument {
-    fn new<T: Real>(slabs: &Slabs<T>, part: &Part) -> Self {
+    pub fn new<T: Real>(slabs: &Slabs<T>, part: &Part) -> Self {
         let [x, y, z, _] = slabs.lattice.whole().size.map(|extent| extent as u32);
         Self {
             extents: [x, y, z],
@@ -55,18 +56,27 @@ pub struct Launcher<T> {
     landing: Option<Buffer<Site<T>>>,
     lines: Option<Buffer<Link<T>>>,
     partials: Partials,
+    pub smoother: Smoother<T>,
+    pub clover: CloverSums,
 }
 
-fn compile<T: Real>(kernel: &'static Kernel, slabs: &Slabs<T>) -> Result<Program> {
-    let variant = Defines::new().with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
-    let class = class::<T>(&slabs.lattice, slabs.storage);
+/// `tag` and `variant` add to what the field decides.
+pub fn compile<T: Real>(
+    kernel: &'static Kernel,
+    slabs: &Slabs<T>,
+    tag: &str,
+    variant: Defines,
+) -> Result<Program> {
+    let variant = variant.with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
+    let class = class::<T>(&slabs.lattice, slabs.storage, tag);
     slabs.context.program(kernel, &class, variant.with("RUN_SITES", RUN_SITES))
 }
 
 impl<T> Default for Launcher<T> {
     fn default() -> Self {
-        let (copy, links, plaquette, polyakov, landing, lines, partials) = Default::default();
-        Self { copy, links, plaquette, polyakov, landing, lines, partials }
+        let (copy, links, plaquette, polyakov, landing, lines, partials, smoother, clover) =
+            Default::default();
+        Self { copy, links, plaquette, polyakov, landing, lines, partials, smoother, clover }
     }
 }
 
@@ -74,22 +84,27 @@ impl<T: Real> Launcher<T> {
     pub fn write(
         &mut self,
         slabs: &mut Slabs<T>,
-        sites: SiteBox,
+        boxes: &[SiteBox],
         first: usize,
         links: &[Site<T>],
     ) -> Result<()> {
         let piece = piece_sites::<T>(&slabs.context);
         for (index, links) in links.chunks(piece).enumerate() {
             slabs.context.scratch(&mut self.landing, links.len())?.write(0, links)?;
-            self.copy(slabs, sites, first + index * piece, links.len(), true)?;
+            self.copy(slabs, boxes, first + index * piece, links.len(), true)?;
         }
         Ok(())
     }
 
-    pub fn read(&mut self, slabs: &Slabs<T>, sites: SiteBox, links: &mut [Site<T>]) -> Result<()> {
+    pub fn read(
+        &mut self,
+        slabs: &Slabs<T>,
+        boxes: &[SiteBox],
+        links: &mut [Site<T>],
+    ) -> Result<()> {
         let piece = piece_sites::<T>(&slabs.context);
         for (index, links) in links.chunks_mut(piece).enumerate() {
-            self.copy(slabs, sites, index * piece, links.len(), false)?
+            self.copy(slabs, boxes, index * piece, links.len(), false)?
                 .view(..links.len())?
                 .read(links)?;
         }
@@ -101,35 +116,39 @@ impl<T: Real> Launcher<T> {
         let piece = piece_sites::<T>(&slabs.context);
         for first in (0..from.volume()).step_by(piece) {
             let count = piece.min(from.volume() - first);
-            self.copy(slabs, from, first, count, false)?;
-            self.copy(slabs, to, first, count, true)?;
+            self.copy(slabs, &[from], first, count, false)?;
+            self.copy(slabs, &[to], first, count, true)?;
         }
         Ok(())
     }
 
-    /// Copies `count` sites of a box between the field and the landing buffer, which it returns.
+    /// Copies `count` of the sites of `boxes` between the field and the landing buffer, which it returns.
     /// To import, the caller must hold the field mutably.
     fn copy(
         &mut self,
         slabs: &Slabs<T>,
-        sites: SiteBox,
+        boxes: &[SiteBox],
         first: usize,
         count: usize,
         is_import: bool,
     ) -> Result<&Buffer<Site<T>>> {
-        let program = self.copy.get(&slabs.context, || compile(&COPY, slabs))?;
+        let program =
+            self.copy.get(&slabs.context, || compile(&COPY, slabs, "", Defines::new()))?;
         let landing = slabs.context.scratch(&mut self.landing, count)?;
-        for mut part in slabs.parts(sites) {
+        let mut earlier = 0;
+        for mut part in boxes.iter().flat_map(|&sites| slabs.parts(sites)) {
+            (part.first, earlier) = (earlier, earlier + part.sites.volume());
             let (start, end) =
                 (first.max(part.first), (first + count).min(part.first + part.sites.volume()));
             if start >= end {
                 continue;
             }
             // Whole slices are skipped here, which keeps the kernel's numbers within 32 bits.
-            let slice = sites.slice_volume();
+            let slice = part.sites.slice_volume();
             part.sites.origin[3] += (start - part.first) / slice;
             let numbers =
-                [start - first, start % slice, end - start, is_import.into()].map(|n| n as u32);
+                [start - first, (start - part.first) % slice, end - start, is_import.into()]
+                    .map(|n| n as u32);
             let [a, b, c, d] = numbers.each_ref().map(Arg::value);
             let slab = SlabArgument::new(slabs, &part);
             let args = [
@@ -150,7 +169,7 @@ impl<T: Real> Launcher<T> {
     pub fn plaquette(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
         let parts = slabs.parts(slabs.lattice.interior());
         let (program, tilings) = self.plaquette.get(&slabs.context, || {
-            let program = compile(&PLAQUETTE, slabs)?;
+            let program = compile(&PLAQUETTE, slabs, "", Defines::new())?;
             let tilings =
                 parts.clone().map(|part| Tiling::new(&program, part.sites.size)).collect();
             Ok((program, tilings))
@@ -178,7 +197,8 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn links(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let program = self.links.get(&slabs.context, || compile(&LINKS, slabs))?;
+        let program =
+            self.links.get(&slabs.context, || compile(&LINKS, slabs, "", Defines::new()))?;
         let parts = slabs.parts(slabs.lattice.interior());
         let most_sites = parts.clone().map(|part| part.sites.volume()).max().unwrap_or(0);
         let groups = program.groups(Grid::Automatic).min(program.groups(Grid::Items(most_sites)));
@@ -198,17 +218,34 @@ impl<T: Real> Launcher<T> {
     }
 
     pub fn polyakov(&mut self, slabs: &Slabs<T>) -> Result<[f64; 2]> {
-        let program = self.polyakov.get(&slabs.context, || compile(&POLYAKOV, slabs))?;
+        self.multiply_lines(slabs, true)?;
+        self.partials.combine(&slabs.context, host::add)
+    }
+
+    /// The product of the time links at each site of space.
+    pub fn lines(&mut self, slabs: &Slabs<T>) -> Result<Vec<Link>> {
+        let lines =
+            self.multiply_lines(slabs, false)?.view(..slabs.lattice.interior().slice_volume())?;
+        Ok(lines.to_vec()?.iter().map(|line| su3::from_rows(line)).collect())
+    }
+
+    /// Leaves the sums of their traces in the partials, or else returns them.
+    fn multiply_lines(&mut self, slabs: &Slabs<T>, sums_traces: bool) -> Result<&Buffer<Link<T>>> {
+        let program =
+            self.polyakov.get(&slabs.context, || compile(&POLYAKOV, slabs, "", Defines::new()))?;
         let interior = slabs.lattice.interior();
         let (grid, last) =
             (Grid::Items(interior.slice_volume()), slabs.parts(interior).count() - 1);
-        let lines = slabs
-            .context
-            .scratch(&mut self.lines, if last > 0 { interior.slice_volume() } else { 0 })?;
+        let lines = slabs.context.scratch(
+            &mut self.lines,
+            if last > 0 || !sums_traces { interior.slice_volume() } else { 0 },
+        )?;
         let results = self.partials.reserve(&slabs.context, program.groups(grid))?;
         for (index, part) in slabs.parts(interior).enumerate() {
-            let (slab, ends) =
-                (SlabArgument::new(slabs, &part), [index == 0, index == last].map(u32::from));
+            let (slab, ends) = (
+                SlabArgument::new(slabs, &part),
+                [index == 0, index == last && sums_traces].map(u32::from),
+            );
             let [is_first, is_last] = ends.each_ref().map(Arg::value);
             let args = [
                 Arg::input(&slabs.buffers[part.slab]),
@@ -221,7 +258,7 @@ impl<T: Real> Launcher<T> {
             // SAFETY: there is a result for each group and, between slabs, a line for each site.
             unsafe { program.launch(grid, &args) }?;
         }
-        self.partials.combine(&slabs.context, host::add)
+        Ok(lines)
     }
 }
 

@@ -1,23 +1,23 @@
 //! The gauge field's kernels: their registry entries, and their launches.
 
 mod launcher;
+mod stencil;
 mod tiling;
 
 pub(super) use launcher::{Launcher, class};
+pub(super) use stencil::Stage;
+
+use crate::runtime::partials::PAIRS_FIT;
 
 use crate::registry::headers::{COMPLEX, PREFETCH, REDUCE};
 use crate::registry::{Constraint, Kernel, Parameter, Source, Target, embed};
 
 const SU3: Source = embed!("lattice/gauge/su3.cl");
 const GAUGE: Source = embed!("lattice/gauge/layout.cl");
+const ALGEBRA: Source = embed!("lattice/gauge/algebra.cl");
+const STENCIL: Source = embed!("lattice/gauge/stencil.cl");
 
-const TAGS: &[&str] = &["f32 f64 r12 r18 small medium large"];
-
-/// A pair of sums for each thread.
-const SUMS_FIT: Constraint = Constraint {
-    parameters: &["max_threads"],
-    check: |values, target| target.holds_local(values.threads() * size_of::<[f64; 2]>() as u32),
-};
+const TAGS: &[&str] = &["f32 f64 r12 r18 small medium large wilson symanzik"];
 
 /// Copies links into and out of a field.
 pub static COPY: Kernel =
@@ -30,7 +30,7 @@ pub static LINKS: Kernel =
     Kernel::new("gauge_links", &[COMPLEX, REDUCE, SU3, GAUGE, embed!("lattice/gauge/links.cl")])
         .tags(TAGS)
         .min_blocks(|_| 2, &[1, 2, 3, 4, 6, 8])
-        .constraints(&[SUMS_FIT]);
+        .constraints(&[PAIRS_FIT]);
 
 /// Measures the Polyakov loop.
 pub static POLYAKOV: Kernel = Kernel::new(
@@ -39,7 +39,7 @@ pub static POLYAKOV: Kernel = Kernel::new(
 )
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 1, 2, 4])
-.constraints(&[SUMS_FIT]);
+.constraints(&[PAIRS_FIT]);
 
 /// Measures the plaquette.
 pub static PLAQUETTE: Kernel = Kernel::new(
@@ -89,4 +89,51 @@ pub static PLAQUETTE: Kernel = Kernel::new(
         &[0, 1],
     ),
 ])
-.constraints(&[SUMS_FIT]);
+.constraints(&[PAIRS_FIT]);
+
+const COLUMN_SITES: Parameter = Parameter::integer(
+    "column_sites",
+    "the sites of a slice that go through time together",
+    [1, 1 << 26],
+    |_| 8192,
+    &[2048, 4096, 8192, 16_384, 1 << 26],
+)
+.host_only();
+
+const SITE_FITS: Constraint = Constraint {
+    parameters: &["max_threads"],
+    check: |values, _| {
+        if values.threads() < 4 { Err("a site takes 4 threads".into()) } else { Ok(()) }
+    },
+};
+
+/// Does a stage of the gradient flow, or a step of stout smearing.
+pub static SMOOTH: Kernel = Kernel::new(
+    "gauge_smooth",
+    &[COMPLEX, SU3, GAUGE, ALGEBRA, STENCIL, embed!("lattice/gauge/smooth.cl")],
+)
+.tags(TAGS)
+.max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
+.min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
+.parameters(&[COLUMN_SITES])
+.constraints(&[SITE_FITS]);
+
+/// Measures the clover energy and charge.
+pub static CLOVER: Kernel = Kernel::new(
+    "gauge_clover",
+    &[COMPLEX, REDUCE, SU3, GAUGE, ALGEBRA, STENCIL, embed!("lattice/gauge/clover.cl")],
+)
+.tags(TAGS)
+.max_threads(|target| target.limits.threads.min(192), &[96, 192, 384])
+.min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
+.parameters(&[COLUMN_SITES])
+.constraints(&[
+    SITE_FITS,
+    Constraint {
+        parameters: &["max_threads"],
+        // Two field strengths of 8 reals, and a pair of sums.
+        check: |values, target| {
+            target.holds_local(values.threads() * size_of::<[f64; 18]>() as u32)
+        },
+    },
+]);

@@ -1,0 +1,301 @@
+//! Workloads named `flow/ACTION/TYPE/LATTICE`, `stout/TYPE/LATTICE` and `charge/TYPE/LATTICE`.
+
+use std::array::from_fn;
+use std::f64::consts::{PI, TAU};
+use std::marker::PhantomData;
+
+use num_complex::Complex64;
+
+use super::su3::{self, Link};
+use super::{Action, GaugeField, Storage, kernels};
+use crate::lattice::geometry::DIRECTIONS;
+use crate::lattice::{Lattice, Real};
+use crate::workload::input::generate;
+use crate::workload::{Domain, Set, Trial, Workload};
+use crate::{Context, Error, Result};
+
+pub const DOMAIN: Domain =
+    Domain { names, parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)) };
+
+const SEED: u64 = 1;
+const STEP: f64 = 0.01;
+/// The charges of the colours under the U(1) that the input's field is in.
+const CHARGES: [f64; 3] = [1.0, 0.5, -1.5];
+
+fn names(set: Set) -> Vec<String> {
+    let names: &[&str] = match set {
+        Set::Tiny => &[
+            "flow/wilson/f64/3x2x2x3",
+            "flow/symanzik/f32/3x2x2x3",
+            "charge/f32/3x3x3x3",
+            "charge/f64/3x3x3x3",
+        ],
+        Set::Default => &["flow/wilson/f64/16x16x16x16", "charge/f64/16x16x16x16"],
+        Set::Large => &[
+            "flow/wilson/f64/32x32x32x32",
+            "flow/wilson/f32/32x32x32x32",
+            "flow/symanzik/f64/32x32x32x32",
+            "stout/f64/32x32x32x32",
+            "charge/f64/32x32x32x32",
+            "charge/f32/32x32x32x32",
+        ],
+    };
+    names.iter().map(|&name| name.into()).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Operation {
+    Flow(Action),
+    Stout,
+    Charge,
+}
+
+#[derive(Clone)]
+struct Case<T> {
+    name: String,
+    operation: Operation,
+    lattice: Lattice,
+    real: PhantomData<T>,
+}
+
+impl<T: Real> Case<T> {
+    fn parse(name: &str) -> Option<Box<dyn Workload>> {
+        let (operation, extents) = name.split_once(&format!("/{}/", T::NAME))?;
+        let operation = match operation {
+            "flow/wilson" => Operation::Flow(Action::Wilson),
+            "flow/symanzik" => Operation::Flow(Action::Symanzik),
+            "stout" => Operation::Stout,
+            "charge" => Operation::Charge,
+            _ => return None,
+        };
+        Some(Box::new(Self {
+            name: name.into(),
+            operation,
+            lattice: extents.parse().ok()?,
+            real: PhantomData,
+        }))
+    }
+}
+
+impl<T: Real> Workload for Case<T> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn family(&self) -> String {
+        let operation = if self.operation == Operation::Stout {
+            Operation::Flow(Action::Wilson)
+        } else {
+            self.operation
+        };
+        format!("{operation:?} {}", kernels::class::<T>(&self.lattice, Storage::Full, ""))
+            .to_lowercase()
+    }
+
+    /// Two rows of each link are read, and written but for the last time; a force has 8 reals.
+    fn bytes(&self) -> u64 {
+        let reals = match self.operation {
+            Operation::Flow(_) => 5 * 12 + 18 + 4 * 8,
+            Operation::Stout => 12 + 18,
+            Operation::Charge => 12,
+        };
+        (self.lattice.volume() * DIRECTIONS * reals * size_of::<T>()) as u64
+    }
+
+    fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>> {
+        let (wave, rotations) = (
+            Wave::new(self.lattice),
+            generate(self.lattice.volume(), SEED, |random, _| su3::random(random))?,
+        );
+        let field = GaugeField::unit(context, self.lattice, Storage::Full)?;
+        let mut trial = Smoothing { case: self.clone(), field, wave, rotations };
+        trial.reset().map(|()| Box::new(trial) as _)
+    }
+}
+
+/// A field that stays diagonal, and so can be followed with numbers: the x links' angles depend on y
+/// alone, and the z links' on t. A random gauge rotation hides that from the kernels.
+#[derive(Clone)]
+struct Wave {
+    lattice: Lattice,
+    /// By pair of directions, colour and coordinate.
+    angles: [[Vec<f64>; 3]; 2],
+}
+
+impl Wave {
+    fn new(lattice: Lattice) -> Self {
+        let profile = |extent: usize, charge: f64| {
+            let angle = |at| {
+                0.4 * charge
+                    * (TAU * ((at * (extent / 3).max(1)) % extent) as f64 / extent as f64 + 0.3)
+                        .sin()
+            };
+            (0..extent).map(angle).collect()
+        };
+        Self {
+            lattice,
+            angles: [1, 3].map(|nu| CHARGES.map(|charge| profile(lattice.extents()[nu], charge))),
+        }
+    }
+
+    fn link(&self, site: [usize; DIRECTIONS], mu: usize) -> Link {
+        let angle = |colour: usize| {
+            if mu.is_multiple_of(2) { self.angles[mu / 2][colour][site[mu + 1]] } else { 0.0 }
+        };
+        from_fn(|row| from_fn(|column| Complex64::cis(angle(row)) * f64::from(row == column)))
+    }
+
+    /// For each colour, the sum of `terms(angle of the link that many sites on, less this one's)`, made
+    /// traceless.
+    fn traceless(
+        &self,
+        pair: usize,
+        at: usize,
+        terms: impl Fn(&dyn Fn(isize) -> f64) -> f64,
+    ) -> [f64; 3] {
+        let values = self.angles[pair].each_ref().map(|angles| {
+            terms(&|steps| {
+                angles[(at as isize + steps).rem_euclid(angles.len() as isize) as usize]
+                    - angles[at]
+            })
+        });
+        values.map(|value| value - values.iter().sum::<f64>() / 3.0)
+    }
+
+    /// Moves the angles by the sum of `weights` times the forces of those waves.
+    fn moved(&self, c1: f64, weighted: &[(f64, &Self)]) -> Self {
+        let force = |change: &dyn Fn(isize) -> f64| {
+            let side = |s| {
+                (1.0 - 8.0 * c1) * change(s).sin()
+                    + c1 * (change(2 * s).sin() + 2.0 * (2.0 * change(s)).sin())
+            };
+            side(1) + side(-1)
+        };
+        let mut next = self.clone();
+        for (pair, colours) in next.angles.iter_mut().enumerate() {
+            for (colour, angles) in colours.iter_mut().enumerate() {
+                for (at, angle) in angles.iter_mut().enumerate() {
+                    *angle += weighted
+                        .iter()
+                        .map(|(weight, wave)| weight * wave.traceless(pair, at, force)[colour])
+                        .sum::<f64>();
+                }
+            }
+        }
+        next
+    }
+
+    /// Lüscher's step, as he states it.
+    fn flowed(&self, c1: f64) -> Self {
+        let first = self.moved(c1, &[(STEP / 4.0, self)]);
+        let second = first.moved(c1, &[(STEP * 8.0 / 9.0, &first), (STEP * -17.0 / 36.0, self)]);
+        second.moved(
+            c1,
+            &[(STEP * 0.75, &second), (STEP * -8.0 / 9.0, &first), (STEP * 17.0 / 36.0, self)],
+        )
+    }
+
+    /// The energy density and the charge density in each time slice.
+    fn clover(&self) -> Vec<[f64; 2]> {
+        let strength = |pair, at| {
+            self.traceless(pair, at, |change| (change(-1).sin() - change(1).sin()) / 2.0)
+        };
+        let dot =
+            |a: [f64; 3], b: [f64; 3]| (0..3).map(|colour| a[colour] * b[colour]).sum::<f64>();
+        let [_, height, _, slices] = self.lattice.extents();
+        let slice = |t| {
+            let sites = (0..height).map(|y| [strength(0, y), strength(1, t)]);
+            let densities =
+                sites.map(|[xy, zt]| [dot(xy, xy) + dot(zt, zt), dot(xy, zt) / (4.0 * PI * PI)]);
+            densities.fold([0.0; 2], super::host::add).map(|sum| sum / height as f64)
+        };
+        (0..slices).map(slice).collect()
+    }
+}
+
+struct Smoothing<T> {
+    case: Case<T>,
+    field: GaugeField<T>,
+    wave: Wave,
+    rotations: Vec<Link>,
+}
+
+impl<T: Real> Smoothing<T> {
+    /// The links of one time slice of `wave`, rotated.
+    fn slice(&self, wave: &Wave, t: usize) -> Result<Vec<su3::Site<T>>> {
+        let whole = wave.lattice.interior();
+        let rotation = |site| &self.rotations[whole.index(site).unwrap_or_default()];
+        generate(whole.slice_volume(), 0, |_, index| {
+            let site = whole.slice(t).site(index);
+            from_fn(|mu| {
+                let end =
+                    rotation(from_fn(|nu| (site[nu] + usize::from(nu == mu)) % whole.size[nu]));
+                let back = from_fn(|row| from_fn(|column| end[column][row].conj()));
+                su3::rounded(su3::product(
+                    &su3::product(rotation(site), &wave.link(site, mu)),
+                    &back,
+                ))
+            })
+        })
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        let whole = self.case.lattice.interior();
+        (0..whole.size[3])
+            .try_for_each(|t| self.field.replace(whole.slice(t), &self.slice(&self.wave, t)?))
+    }
+}
+
+fn compare<T: Real>(what: &str, differences: impl IntoIterator<Item = f64>) -> Result<()> {
+    match differences
+        .into_iter()
+        .find(|difference| difference.is_nan() || difference.abs() > 30.0 * T::epsilon().as_())
+    {
+        Some(difference) => Err(Error::WrongResult(format!("{what} is off by {difference:e}"))),
+        None => Ok(()),
+    }
+}
+
+impl<T: Real> Trial for Smoothing<T> {
+    fn run(&mut self) -> Result<()> {
+        match self.case.operation {
+            Operation::Flow(action) => self.field.flow(action, STEP, 1),
+            Operation::Stout => self.field.stout(STEP, 1),
+            Operation::Charge => self.field.clover().map(|_| ()),
+        }
+    }
+
+    fn check(&mut self) -> Result<()> {
+        // A new launcher has nothing left from earlier runs.
+        self.field.launcher = Default::default();
+        self.reset()?;
+        let whole = self.case.lattice.interior();
+        let expected = match self.case.operation {
+            Operation::Flow(action) => {
+                self.wave.flowed(if action == Action::Wilson { 0.0 } else { -1.0 / 12.0 })
+            }
+            Operation::Stout => self.wave.moved(0.0, &[(STEP, &self.wave)]),
+            Operation::Charge => {
+                let (found, sites) = (self.field.clover()?, whole.slice_volume() as f64);
+                let slices = self
+                    .wave
+                    .clover()
+                    .into_iter()
+                    .zip(found.slice_energies)
+                    .zip(found.slice_charges);
+                let differences = slices.flat_map(|((right, energy), charge)| {
+                    [energy - right[0], charge / sites - right[1]]
+                });
+                return compare::<T>("a slice's energy or charge", differences);
+            }
+        };
+        self.run()?;
+        (0..whole.size[3]).try_for_each(|t| {
+            let (found, expected) = (self.field.sites(whole.slice(t))?, self.slice(&expected, t)?);
+            let pairs = bytemuck::cast_slice::<_, T>(&found)
+                .iter()
+                .zip(bytemuck::cast_slice::<_, T>(&expected));
+            compare::<T>("a link", pairs.map(|(&a, &b)| (a - b).as_()))
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! Processes that share a job. With the feature `mpi`, every communicator is a [`Team`].
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use crate::{Error, Result};
+
+/// How the processes of a job, its ranks, reach each other.
+///
+/// A function that takes a team is collective: all ranks must call it, in the same order.
+pub trait Team {
+    /// This process, from 0.
+    fn own_rank(&self) -> usize;
+
+    /// The number of processes.
+    fn ranks(&self) -> usize;
+
+    /// This process's number among those on its machine.
+    fn rank_on_node(&self) -> usize;
+
+    /// What each rank gives, in order.
+    fn gather_bytes(&self, own: &[u8]) -> Vec<Vec<u8>>;
+
+    /// Sends to a rank and receives from a rank at the same time. Only those take part.
+    fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>);
+
+    /// Replaces each count by its sum over the ranks.
+    fn add_counts(&self, counts: &mut [u64]);
+
+    /// Replaces each value by its sum over the ranks.
+    fn add_reals(&self, values: &mut [f64]);
+}
+
+/// The team of a process that works alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Solo;
+
+impl Team for Solo {
+    fn own_rank(&self) -> usize {
+        0
+    }
+
+    fn ranks(&self) -> usize {
+        1
+    }
+
+    fn rank_on_node(&self) -> usize {
+        0
+    }
+
+    fn gather_bytes(&self, own: &[u8]) -> Vec<Vec<u8>> {
+        vec![own.into()]
+    }
+
+    fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>) {
+        if let Some(((_, from), (_, to))) = send.zip(receive) {
+            to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+        }
+    }
+
+    fn add_counts(&self, _: &mut [u64]) {}
+
+    fn add_reals(&self, _: &mut [f64]) {}
+}
+
+/// This rank's stretch of `count` items, such as samples or events. It is not collective.
+pub fn share(team: &dyn Team, count: usize) -> Range<usize> {
+    let start = |rank: usize| (count as u128 * rank as u128 / team.ranks() as u128) as usize;
+    start(team.own_rank())..start(team.own_rank() + 1)
+}
+
+/// Each rank's values, in order.
+///
+/// # Errors
+/// On every rank if any brings one, so that none is left waiting: [`Error::Team`] with the first.
+pub fn collect<T: Pod>(team: &dyn Team, own: Result<Vec<T>>) -> Result<Vec<Vec<T>>> {
+    const HAS_FAILED: u8 = 1;
+    if team.ranks() == 1 {
+        return own.map(|values| vec![values]);
+    }
+    let all = team.gather_bytes(&match own {
+        Ok(values) => [&[0], bytemuck::cast_slice(&values)].concat(),
+        Err(error) => [&[HAS_FAILED], error.to_string().as_bytes()].concat(),
+    });
+    let Some(rank) = all.iter().position(|message| message[0] == HAS_FAILED) else {
+        return Ok(all.iter().map(|message| bytemuck::pod_collect_to_vec(&message[1..])).collect());
+    };
+    let cause = String::from_utf8_lossy(&all[rank][1..]);
+    let is_unanimous = all.iter().all(|message| *message == all[rank]);
+    Err(Error::Team(if is_unanimous { cause.into() } else { format!("rank {rank}: {cause}") }))
+}
+
+/// This rank's result, unless any rank has failed; see [`collect`].
+pub fn agree<T>(team: &dyn Team, own: Result<T>) -> Result<T> {
+    match own {
+        Ok(value) => collect::<u8>(team, Ok(vec![])).map(|_| value),
+        Err(error) => {
+            Err(collect::<u8>(team, Err(error)).err().unwrap_or(Error::Team(String::new())))
+        }
+    }
+}
+
+/// Refuses `values` that differ between the ranks, and says that they are `what`.
+pub(crate) fn check_same<T: Pod + PartialEq>(
+    team: &dyn Team,
+    values: Result<Vec<T>>,
+    what: &str,
+) -> Result<()> {
+    let all = collect(team, values)?;
+    match all.iter().position(|values| *values != all[0]) {
+        Some(rank) => Err(Error::Team(format!("ranks 0 and {rank} differ in {what}"))),
+        None => Ok(()),
+    }
+}
