@@ -37,6 +37,14 @@ fn main() -> Result<()> {
     )?;
 
     let exchange = time(&context, || partition.fill_borders(&mut links))?;
+    let border = links.lattice().whole().volume() - links.lattice().volume();
+    let sent = vec![1; Storage::Full.bytes::<f64>(border) as usize];
+    let (mut received, [to, from]) =
+        (sent.clone(), [1, world.ranks() - 1].map(|by| (world.own_rank() + by) % world.ranks()));
+    let network = time(&context, || {
+        world.pass_bytes(Some((to, &sent)), Some((from, &mut received)));
+        Ok(())
+    })?;
     let step = time(&context, || partition.flow(&mut links, Action::Wilson, 0.02, 1))?;
     let (plaquette, charge) = (partition.plaquette(&links)?.mean, partition.clover(&links)?.charge);
 
@@ -46,10 +54,10 @@ fn main() -> Result<()> {
     let errors = collect(&world, transfer.and_then(|own| Ok(vec![own.orthonormality_error()?])))?;
 
     if world.own_rank() == 0 {
-        let border = links.lattice().whole().volume() - links.lattice().volume();
-        let megabytes = Storage::Full.bytes::<f64>(border) as f64 / 1e6;
+        let megabytes = sent.len() as f64 / 1e6;
+        println!("{partition:?}: {step} us a flow step");
         println!(
-            "{partition:?}: {exchange} us to exchange {megabytes:.1} MB a rank, {step} us a flow step"
+            "{megabytes:.1} MB a rank: {exchange} us to exchange, of which MPI takes {network}"
         );
         println!(
             "plaquette {plaquette:.6}, charge {charge:.3}, transfers orthonormal to {errors:?}"

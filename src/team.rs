@@ -55,7 +55,8 @@ impl Team for Solo {
 
     fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>) {
         if let Some(((_, from), (_, to))) = send.zip(receive) {
-            to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+            let len = to.len().min(from.len());
+            to[..len].copy_from_slice(&from[..len]);
         }
     }
 

@@ -10,8 +10,6 @@ const NVIDIA_REGISTERS_PER_THREAD: [u32; 2] = [32, 255];
 /// A unit has four register files, so a group is in effect granted four warps at a time.
 const NVIDIA_THREADS_PER_GRANT: u32 = 128;
 const INTEL_LARGE_REGISTER_THREADS: u32 = 512;
-/// That every such GPU has. The narrower, the more registers each work-item gets.
-const INTEL_NARROWEST_SUB_GROUP: u32 = 16;
 const AMD_SIMDS_PER_UNIT: u32 = 4;
 const AMD_MOST_WAVES_PER_SIMD: u32 = 8;
 
@@ -68,7 +66,9 @@ impl Specialisation {
             defines = defines.with("NVIDIA_REGISTERS", registers);
         }
         if self.wants_intel_large_registers(target) {
-            defines = defines.with("INTEL_SUB_GROUP_SIZE", INTEL_NARROWEST_SUB_GROUP);
+            // The narrowest that the GPU has, which gives each work-item the most registers.
+            let width = if target.architecture.starts_with("xe-12.5") { 8 } else { 16 };
+            defines = defines.with("INTEL_SUB_GROUP_SIZE", width);
         }
         if let Some(waves) = self.amd_waves_per_simd(target) {
             defines = defines.with("AMD_WAVES_PER_SIMD", waves);

@@ -25,6 +25,7 @@ pub(crate) use kept::{Kept, Lent};
 pub use options::Options;
 pub(crate) use partials::Partials;
 pub use program::{Arg, Program};
+pub(crate) use staging::HostArray;
 
 /// The version of `ocl` whose queues and buffers can be adopted.
 pub use ocl;

@@ -42,7 +42,7 @@ INLINE Complex times_i(Complex a) {
 }
 
 // The series is exact to rounding while the eigenvalues' squares, which sum to 2 t, are this small.
-#define SERIES_REACH ((Real)0.08)
+#define SERIES_REACH 0.08f
 #define SERIES_ORDER (REAL_BITS == 64 ? 12 : 7)
 // Enough for any step that makes sense, and an end for one that does not.
 #define MOST_HALVINGS 20
@@ -77,7 +77,7 @@ INLINE Link exponential(Algebra a) {
     uint halvings = 0;
     Real t = inner_product(&a, &a) / 2;
     for (; t > SERIES_REACH && halvings < MOST_HALVINGS; halvings++) {
-        a = scaled(a, (Real)0.5), t /= 4;
+        a = scaled(a, 0.5f), t /= 4;
     }
     // Above the diagonal a has p, q and r, and on it i x, i y and i z. Its square is Hermitian.
     const Complex p = a.at[0], q = a.at[1], r = a.at[2], pr = times(p, r);

@@ -3,6 +3,8 @@
 // Defines: HAS_RECTANGLES.
 
 #define TILE_SITES (MAX_THREADS / DIRECTIONS)
+#define OTHER_DIRECTIONS (DIRECTIONS - 1)
+#define RECTANGLE_SHAPES 3
 #define RECTANGLE_WEIGHT ((Real) - 1 / 12)
 
 typedef struct {
@@ -11,28 +13,39 @@ typedef struct {
     Real weight;
 } Stage;
 
-INLINE void add_staples(Link *sum, const Site *site, uint mu, uint nu, int side) {
+INLINE void add_staple(Link *sum, const Site *site, uint mu, uint nu, int side) {
     const Link short_way = staple(site, mu, nu, side);
     add_multiple(sum, HAS_RECTANGLES ? 1 - 8 * RECTANGLE_WEIGHT : 1, &short_way);
-#if HAS_RECTANGLES
-    const Path rectangles[] = {{{side, side, ALONG, -side, -side}},
-                               {{side, ALONG, ALONG, -side, -ALONG}},
-                               {{-ALONG, side, ALONG, ALONG, -side}}};
-    UNROLL for (uint i = 0; i < 3; i++) {
-        const Link long_way = follow(site, mu, nu, rectangles[i]);
-        add_multiple(sum, RECTANGLE_WEIGHT, &long_way);
+}
+
+// All paths share one piece of code. Written out, they would take more registers than there are.
+INLINE void add_rectangles(Link *sum, const Site *site, uint mu) {
+    LOOP for (uint turn = 0; turn < OTHER_DIRECTIONS * 2 * RECTANGLE_SHAPES; turn++) {
+        const uint nu = mu ^ (1 + turn / (2 * RECTANGLE_SHAPES)), shape = turn % RECTANGLE_SHAPES;
+        const int side = turn / RECTANGLE_SHAPES % 2 ? ACROSS : -ACROSS;
+        // Two steps to the side; or one, and a step too far ahead, or a step back first.
+        const bool overshoots = shape == 1, starts_back = shape == 2;
+        int2 place = 0;
+        Link path = take_step(site, mu, nu, &place, starts_back ? -ALONG : side);
+        extend(&path, site, mu, nu, &place, overshoots ? ALONG : side);
+        extend(&path, site, mu, nu, &place, ALONG);
+        extend(&path, site, mu, nu, &place, starts_back ? ALONG : -side);
+        extend(&path, site, mu, nu, &place, overshoots ? -ALONG : -side);
+        complete(&path);
+        add_multiple(sum, RECTANGLE_WEIGHT, &path);
     }
-#endif
 }
 
 INLINE Link staple_sum(const Site *site, uint mu) {
     Link sum = {0};
-    LOOP for (uint turn = 1; turn < DIRECTIONS; turn++) {
+    LOOP for (uint turn = 1; turn <= OTHER_DIRECTIONS; turn++) {
         // Two directions take their common plane at the same time.
-        const uint nu = mu ^ turn;
-        add_staples(&sum, site, mu, nu, ACROSS);
-        add_staples(&sum, site, mu, nu, -ACROSS);
+        add_staple(&sum, site, mu, mu ^ turn, ACROSS);
+        add_staple(&sum, site, mu, mu ^ turn, -ACROSS);
     }
+#if HAS_RECTANGLES
+    add_rectangles(&sum, site, mu);
+#endif
     return sum;
 }
 

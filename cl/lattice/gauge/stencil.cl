@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     uint4 at;
     uint4 extents;
-    // From REACH before the site's own to REACH after it.
-    Slice slices[2 * REACH + 1];
+    // Not an array, which Intel's compiler would keep in memory.
+    Slice second_before, before, own, after, second_after;
 } Site;
 
 INLINE uint component(uint4 values, uint mu) {
@@ -41,25 +41,36 @@ INLINE Tile own_tile(const Slab *slab, Tiles tiles) {
     return (Tile){earlier + inner % width, inner / width};
 }
 
-INLINE Site site_of(const Slab *slab, uint index, uint t, Slice links, Slice second_before,
+// `near` is the slice just beyond the slab's end that way, and `far` the one after it.
+INLINE Slice slice_near(const Slab *slab, Slice links, int t, Slice near, Slice far) {
+    const int outside = t < 0 ? -t : t + 1 - (int)slab->slices;
+    return outside == 1 ? near : outside == 2 ? far : slice_at(links, slab, t);
+}
+
+INLINE Site site_of(const Slab *slab, uint index, uint number, Slice links, Slice second_before,
                     Slice before, Slice after, Slice second_after, uint4 beyond) {
-    const Slice ends[] = {second_before, before, after, second_after};
-    Site site = {(uint4)(nth_coordinates(slab, index), slab->origin[TIME] + t),
-                 (uint4)(slab->extents[0], slab->extents[1], slab->extents[2], 1)};
-    UNROLL for (int step = -REACH; step <= REACH; step++) {
-        const int reached = site.at.w + step, past = reached - slab->slices;
-        Slice start = links;
-        uint slice = reached;
-        UNROLL for (int end = 0; end < REACH; end++) {
-            if (step < 0 && reached == end - REACH) {
-                start = ends[end], slice = component(beyond, end);
-            } else if (step > 0 && past == end) {
-                start = ends[REACH + end], slice = component(beyond, REACH + end);
-            }
-        }
-        site.slices[REACH + step] = slice_at(start, slab, slice);
-    }
-    return site;
+    const int t = slab->origin[TIME] + number;
+    second_before = slice_at(second_before, slab, beyond.s0),
+    before = slice_at(before, slab, beyond.s1);
+    after = slice_at(after, slab, beyond.s2),
+    second_after = slice_at(second_after, slab, beyond.s3);
+    return (Site){
+        .at = (uint4)(nth_coordinates(slab, index), t),
+        .extents = (uint4)(slab->extents[0], slab->extents[1], slab->extents[2], 1),
+        .second_before = slice_near(slab, links, t - 2, before, second_before),
+        .before = slice_near(slab, links, t - 1, before, second_before),
+        .own = slice_at(links, slab, t),
+        .after = slice_near(slab, links, t + 1, after, second_after),
+        .second_after = slice_near(slab, links, t + 2, after, second_after),
+    };
+}
+
+INLINE Slice slice_from(Site site, int steps) {
+    return steps == -2   ? site.second_before
+           : steps == -1 ? site.before
+           : steps == 1  ? site.after
+           : steps == 2  ? site.second_after
+                         : site.own;
 }
 
 // Site number `index` of those to work on in their slice number `t`.
@@ -91,45 +102,45 @@ INLINE Link link_at(const Site *site, uint mu, uint nu, int along, int across, u
     const uint4 at = site->at, e = site->extents;
     const uint index =
         at.x + e.x * (at.y + e.y * at.z) + shift(site, mu, along) + shift(site, nu, across);
-    const Slice slice = site->slices[REACH];
-    return load_su3(mu == TIME   ? site->slices[REACH + along]
-                    : nu == TIME ? site->slices[REACH + across]
-                                 : slice,
+    const Slice if_along = slice_from(*site, along), if_across = slice_from(*site, across),
+                own = site->own;
+    return load_su3(mu == TIME   ? if_along
+                    : nu == TIME ? if_across
+                                 : own,
                     place_of_index(index), direction);
 }
 
 // The steps of a path. Their signs are their senses.
 #define ALONG 1
 #define ACROSS 2
-#define LONGEST_PATH 5
 
-typedef struct {
-    int steps[LONGEST_PATH];
-} Path;
-
-// The product along a path from the site. It ends at the first zero.
-INLINE Link follow(const Site *site, uint mu, uint nu, const Path path) {
-    int along = 0, across = 0;
-    Link whole;
-    UNROLL for (uint i = 0; i < LONGEST_PATH; i++) {
-        const int step = path.steps[i];
-        if (step != 0) {
-            // A link belongs to its lower end.
-            along -= step == -ALONG, across -= step == -ACROSS;
-            Link next =
-                link_at(site, mu, nu, along, across, step == ALONG || step == -ALONG ? mu : nu);
-            along += step == ALONG, across += step == ACROSS;
-            next = step < 0 ? adjoint(&next) : next;
-            whole = i == 0 ? next : product(&whole, &next);
-        }
+// The link of one step from `*place`, which counts steps along mu and nu, and moves on.
+INLINE Link take_step(const Site *site, uint mu, uint nu, int2 *place, int step) {
+    const bool is_along = step == ALONG || step == -ALONG;
+    const int2 from = *place,
+               to = *place += is_along ? (int2)(step / ALONG, 0) : (int2)(0, step / ACROSS);
+    // A link belongs to its lower end.
+    const int2 owner = step < 0 ? to : from;
+    Link u = link_at(site, mu, nu, owner.x, owner.y, is_along ? mu : nu);
+    if (step < 0) {
+        u = adjoint(&u);
     }
-    // So the products' last rows are never needed.
-    complete(&whole);
-    return whole;
+    return u;
+}
+
+// Paths end with `complete`, so the compiler drops the last rows of these products.
+INLINE void extend(Link *path, const Site *site, uint mu, uint nu, int2 *place, int step) {
+    const Link next = take_step(site, mu, nu, place, step);
+    *path = product(path, &next);
 }
 
 // The three links that lead round to the next site along mu, through `side`, which is ACROSS or
 // -ACROSS.
 INLINE Link staple(const Site *site, uint mu, uint nu, int side) {
-    return follow(site, mu, nu, (Path){{side, ALONG, -side}});
+    int2 place = 0;
+    Link path = take_step(site, mu, nu, &place, side);
+    extend(&path, site, mu, nu, &place, ALONG);
+    extend(&path, site, mu, nu, &place, -side);
+    complete(&path);
+    return path;
 }

@@ -1,7 +1,7 @@
 // A thread takes one row of a block for all BATCH fields, PANEL columns at a time.
 
 #define FIELD_ARGUMENTS(i) , global const Complex *coarse##i, global Complex *fine##i
-#define ADD_TERM(i) sums[i] = add_product(sums[i], entries[j], coarse##i[coefficient + j]);
+#define ADD_TERM(i) sums[i] = add_product(sums[i], entries[j], (coarse##i + coefficient)[j]);
 #define STORE_SUM(i) fine##i[place] = sums[i];
 
 // `basis` holds `count` blocks, from number `first` on.

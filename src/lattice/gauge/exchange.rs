@@ -3,27 +3,14 @@
 use std::array::from_fn;
 
 use super::GaugeField;
-use super::su3::Site;
 use crate::error::ensure;
 use crate::lattice::geometry::DIRECTIONS;
 use crate::lattice::{Lattice, Partition, Real, SiteBox};
+use crate::runtime::HostArray;
 use crate::{Result, team};
 
 /// -1, 0 or 1 along each direction.
 type Steps = [isize; DIRECTIONS];
-
-/// The host's side of an exchange.
-#[derive(Debug)]
-pub struct Mail<T> {
-    sent: Vec<Site<T>>,
-    received: Vec<Site<T>>,
-}
-
-impl<T> Default for Mail<T> {
-    fn default() -> Self {
-        Self { sent: vec![], received: vec![] }
-    }
-}
 
 /// What the neighbour that way needs, and the border that is filled from the opposite one.
 fn face_and_border(lattice: Lattice, steps: Steps) -> (SiteBox, SiteBox) {
@@ -80,13 +67,17 @@ impl Partition<'_> {
             (1..ways.volume()).map(|way| ways.site(way).map(|n| [0, 1, -1][n])).collect();
         let (faces, borders): (Vec<_>, Vec<_>) =
             ways.iter().map(|&way| face_and_border(field.lattice(), way)).collect();
-        let mut mail = std::mem::take(&mut field.mail);
         let volume = faces.iter().map(SiteBox::volume).sum();
-        [&mut mail.sent, &mut mail.received]
-            .into_iter()
-            .for_each(|sites| sites.resize(volume, bytemuck::Zeroable::zeroed()));
+        let mail = field
+            .mail
+            .take()
+            .filter(|mail| mail.0 == volume)
+            .map(|mail| mail.1)
+            .map_or_else(|| HostArray::zeros(&field.slabs.context, 2 * volume), Ok);
+        let mut mail = team::agree(self.team, ready.and(mail))?;
+        let (sent, received) = mail.values()?.split_at_mut(volume);
 
-        let packed = ready.and_then(|()| field.read_boxes(&faces, &mut mail.sent));
+        let packed = field.read_boxes(&faces, sent);
         let started =
             packed.and_then(|()| meanwhile(field)).and_then(|()| field.slabs.context.flush());
         team::agree(self.team, started)?;
@@ -95,19 +86,18 @@ impl Partition<'_> {
             let own = first..first + face.volume();
             first = own.end;
             self.team.pass_bytes(
-                Some((self.neighbour(way), bytemuck::cast_slice(&mail.sent[own.clone()]))),
+                Some((self.neighbour(way), bytemuck::cast_slice(&sent[own.clone()]))),
                 Some((
                     self.neighbour(way.map(|step| -step)),
-                    bytemuck::cast_slice_mut(&mut mail.received[own]),
+                    bytemuck::cast_slice_mut(&mut received[own]),
                 )),
             );
         }
         (0..DIRECTIONS)
             .filter(|&mu| self.is_cut(mu))
             .for_each(|mu| field.is_border_given[mu] = [true; 2]);
-        let unpacked =
-            field.write_boxes(&borders, &mail.received).and_then(|()| field.wrap_borders());
-        (field.mail, field.is_exchanged) = (mail, unpacked.is_ok());
+        let unpacked = field.write_boxes(&borders, received).and_then(|()| field.wrap_borders());
+        (field.mail, field.is_exchanged) = (Some((volume, mail)), unpacked.is_ok());
         team::agree(self.team, unpacked)
     }
 

@@ -3,7 +3,6 @@ use num_complex::Complex;
 use once_cell::sync::OnceCell;
 use rayon::prelude::*;
 
-use super::exchange::Mail;
 use super::kernels::Launcher;
 use super::slabs::Slabs;
 use super::su3::{self, Site};
@@ -11,7 +10,7 @@ use super::{Order, host};
 use crate::error::ensure;
 use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, Side, SiteBox};
-use crate::runtime::{Lent, host_zeros};
+use crate::runtime::{HostArray, Lent, host_zeros};
 use crate::workload::input::generate;
 use crate::{Context, Result};
 
@@ -62,7 +61,8 @@ pub struct GaugeField<T> {
     pub(super) is_border_given: [[bool; 2]; DIRECTIONS],
     /// Whether a partition has filled the borders since the interior was last written.
     pub(super) is_exchanged: bool,
-    pub(super) mail: Mail<T>,
+    /// For exchanges of that many sites: what is sent, then what is received.
+    pub(super) mail: Option<(usize, HostArray<Site<T>>)>,
     /// From SU(3), once it has been measured, and until the interior is written.
     pub(super) deviation: OnceCell<f64>,
     /// The precision of its links, which is less than its own if they came from such a file.
@@ -78,7 +78,7 @@ impl<T: Real> GaugeField<T> {
             launcher: Lent::default(),
             is_border_given: Default::default(),
             is_exchanged: false,
-            mail: Mail::default(),
+            mail: None,
             deviation: OnceCell::new(),
             data_bits: T::BITS,
         })

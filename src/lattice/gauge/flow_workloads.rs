@@ -1,15 +1,17 @@
-//! Workloads named `flow/ACTION/TYPE/LATTICE`, `stout/TYPE/LATTICE` and `charge/TYPE/LATTICE`.
+//! Flow workloads, named `OP/TYPE/LATTICE[/GRID]`; `docs/performance.md` lists the parts.
 
 use std::array::from_fn;
 use std::f64::consts::{PI, TAU};
 use std::marker::PhantomData;
 
 use num_complex::Complex64;
+use rayon::prelude::*;
 
 use super::su3::{self, Link};
 use super::{Action, GaugeField, Storage, kernels};
 use crate::lattice::geometry::DIRECTIONS;
-use crate::lattice::{Lattice, Real};
+use crate::lattice::{Lattice, Partition, Real};
+use crate::team::Team;
 use crate::workload::input::generate;
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Context, Error, Result};
@@ -18,6 +20,7 @@ pub const DOMAIN: Domain =
     Domain { names, parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)) };
 
 const SEED: u64 = 1;
+const MOST_RANKS: usize = 1 << 16;
 const STEP: f64 = 0.01;
 /// The charges of the colours under the U(1) that the input's field is in.
 const CHARGES: [f64; 3] = [1.0, 0.5, -1.5];
@@ -25,7 +28,7 @@ const CHARGES: [f64; 3] = [1.0, 0.5, -1.5];
 fn names(set: Set) -> Vec<String> {
     let names: &[&str] = match set {
         Set::Tiny => &[
-            "flow/wilson/f64/3x2x2x3",
+            "flow/wilson/f64/3x2x2x3/1x1x2x2",
             "flow/symanzik/f32/3x2x2x3",
             "charge/f32/3x3x3x3",
             "charge/f64/3x3x3x3",
@@ -38,6 +41,12 @@ fn names(set: Set) -> Vec<String> {
             "stout/f64/32x32x32x32",
             "charge/f64/32x32x32x32",
             "charge/f32/32x32x32x32",
+            "borders/f64/32x32x32x32/1x1x1x2",
+            "flow/wilson/f64/32x32x32x32/1x1x1x2",
+            "borders/f64/32x32x32x32/1x2x2x2",
+            "flow/wilson/f64/32x32x32x32/1x2x2x2",
+            "borders/f64/32x32x32x32/2x2x4x4",
+            "flow/wilson/f64/32x32x32x32/2x2x4x4",
         ],
     };
     names.iter().map(|&name| name.into()).collect()
@@ -48,6 +57,7 @@ enum Operation {
     Flow(Action),
     Stout,
     Charge,
+    Borders,
 }
 
 #[derive(Clone)]
@@ -55,25 +65,75 @@ struct Case<T> {
     name: String,
     operation: Operation,
     lattice: Lattice,
+    /// Of the job that this is one rank of.
+    grid: [usize; DIRECTIONS],
     real: PhantomData<T>,
 }
 
 impl<T: Real> Case<T> {
     fn parse(name: &str) -> Option<Box<dyn Workload>> {
         let (operation, extents) = name.split_once(&format!("/{}/", T::NAME))?;
+        let (extents, grid) = extents.split_once('/').unwrap_or((extents, "1x1x1x1"));
+        let grid =
+            grid.parse::<Lattice>().ok().filter(|grid| grid.volume() <= MOST_RANKS)?.extents();
         let operation = match operation {
             "flow/wilson" => Operation::Flow(Action::Wilson),
             "flow/symanzik" => Operation::Flow(Action::Symanzik),
             "stout" => Operation::Stout,
             "charge" => Operation::Charge,
+            "borders" => Operation::Borders,
             _ => return None,
         };
         Some(Box::new(Self {
             name: name.into(),
             operation,
             lattice: extents.parse().ok()?,
+            grid,
             real: PhantomData,
         }))
+    }
+
+    fn partition<'a>(&self, team: &'a Mirrors) -> Result<Partition<'a>> {
+        let whole = Lattice::new(from_fn(|mu| self.lattice.extents()[mu] * self.grid[mu]))?;
+        let border = if let Operation::Flow(action) = self.operation { action.reach() } else { 1 };
+        Ok(Partition::new(team, whole, Some(self.grid))?.with_border(border))
+    }
+}
+
+/// A team whose other ranks do just what this one does, so that a copy in memory stands in for the
+/// network.
+struct Mirrors(usize);
+
+impl Team for Mirrors {
+    fn own_rank(&self) -> usize {
+        0
+    }
+
+    fn ranks(&self) -> usize {
+        self.0
+    }
+
+    fn rank_on_node(&self) -> usize {
+        0
+    }
+
+    fn gather_bytes(&self, own: &[u8]) -> Vec<Vec<u8>> {
+        vec![own.into(); self.0]
+    }
+
+    fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>) {
+        const PIECE_BYTES: usize = 256 << 10;
+        let ((_, sent), (_, received)) = (send.unwrap_or_default(), receive.unwrap_or_default());
+        let pieces = received.par_chunks_mut(PIECE_BYTES).zip(sent.par_chunks(PIECE_BYTES));
+        pieces.for_each(|(to, from)| to.copy_from_slice(from));
+    }
+
+    fn add_counts(&self, counts: &mut [u64]) {
+        counts.iter_mut().for_each(|count| *count *= self.0 as u64);
+    }
+
+    fn add_reals(&self, values: &mut [f64]) {
+        values.iter_mut().for_each(|value| *value *= self.0 as f64);
     }
 }
 
@@ -98,6 +158,7 @@ impl<T: Real> Workload for Case<T> {
             Operation::Flow(_) => 5 * 12 + 18 + 4 * 8,
             Operation::Stout => 12 + 18,
             Operation::Charge => 12,
+            Operation::Borders => 0,
         };
         (self.lattice.volume() * DIRECTIONS * reals * size_of::<T>()) as u64
     }
@@ -107,8 +168,9 @@ impl<T: Real> Workload for Case<T> {
             Wave::new(self.lattice),
             generate(self.lattice.volume(), SEED, |random, _| su3::random(random))?,
         );
-        let field = GaugeField::unit(context, self.lattice, Storage::Full)?;
-        let mut trial = Smoothing { case: self.clone(), field, wave, rotations };
+        let team = Mirrors(self.grid.iter().product());
+        let field = GaugeField::unit(context, self.partition(&team)?.lattice()?, Storage::Full)?;
+        let mut trial = Smoothing { case: self.clone(), team, field, wave, rotations };
         trial.reset().map(|()| Box::new(trial) as _)
     }
 }
@@ -215,6 +277,7 @@ impl Wave {
 
 struct Smoothing<T> {
     case: Case<T>,
+    team: Mirrors,
     field: GaugeField<T>,
     wave: Wave,
     rotations: Vec<Link>,
@@ -240,9 +303,11 @@ impl<T: Real> Smoothing<T> {
     }
 
     fn reset(&mut self) -> Result<()> {
-        let whole = self.case.lattice.interior();
-        (0..whole.size[3])
-            .try_for_each(|t| self.field.replace(whole.slice(t), &self.slice(&self.wave, t)?))
+        let inside = self.field.lattice().interior();
+        for t in 0..inside.size[3] {
+            self.field.replace(inside.slice(t), &self.slice(&self.wave, t)?)?;
+        }
+        self.case.partition(&self.team)?.fill_borders(&mut self.field)
     }
 }
 
@@ -258,10 +323,12 @@ fn compare<T: Real>(what: &str, differences: impl IntoIterator<Item = f64>) -> R
 
 impl<T: Real> Trial for Smoothing<T> {
     fn run(&mut self) -> Result<()> {
+        let (partition, field) = (self.case.partition(&self.team)?, &mut self.field);
         match self.case.operation {
-            Operation::Flow(action) => self.field.flow(action, STEP, 1),
-            Operation::Stout => self.field.stout(STEP, 1),
-            Operation::Charge => self.field.clover().map(|_| ()),
+            Operation::Flow(action) => partition.flow(field, action, STEP, 1),
+            Operation::Stout => partition.stout(field, STEP, 1),
+            Operation::Charge => partition.clover(field).map(|_| ()),
+            Operation::Borders => partition.fill_borders(field),
         }
     }
 
@@ -269,13 +336,14 @@ impl<T: Real> Trial for Smoothing<T> {
         // A new launcher has nothing left from earlier runs.
         self.field.launcher = Default::default();
         self.reset()?;
-        let whole = self.case.lattice.interior();
+        let whole = self.field.lattice().interior();
         let expected = match self.case.operation {
             Operation::Flow(action) => {
                 self.wave.flowed(if action == Action::Wilson { 0.0 } else { -1.0 / 12.0 })
             }
             Operation::Stout => self.wave.moved(0.0, &[(STEP, &self.wave)]),
-            Operation::Charge => {
+            // The clover reads the borders.
+            Operation::Charge | Operation::Borders => {
                 let (found, sites) = (self.field.clover()?, whole.slice_volume() as f64);
                 let slices = self
                     .wave
