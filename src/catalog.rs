@@ -42,8 +42,8 @@ pub static KERNELS: &[&Kernel] = &[
 const DOMAINS: &[Domain] = &[
     bandwidth::DOMAIN,
     histogram::workloads::DOMAIN,
-    gauge::workloads::DOMAIN,
-    gauge::flow_workloads::DOMAIN,
+    gauge::workloads::measuring::DOMAIN,
+    gauge::workloads::smoothing::DOMAIN,
     transfer::workloads::DOMAIN,
     tracking::workloads::DOMAIN,
 ];

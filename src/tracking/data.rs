@@ -2,19 +2,16 @@ use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::kernels::{self, BIN, CELLS_PER_HIT, ROWS, SORT, SPREAD_THREADS, TALLY};
-use super::{Cluster, Clusters, Geometry, PadRow, Settings};
-use crate::error::ensure;
+use super::kernels::{self, CELLS_PER_HIT, SPREAD_THREADS};
+use super::{Geometry, PadRow};
 use crate::registry::{Class, Grid, Kernel, Value};
-use crate::runtime::scan::Scanner;
 use crate::runtime::{Arg, Kept, Program};
-use crate::{Buffer, Context, Error, Input, Result, View};
+use crate::{Buffer, Context, Result};
 
 /// The link of a hit that has none.
 pub const NO_HIT: u32 = u32::MAX;
 /// No GPU runs more threads in lock step.
 const WIDEST_SPREAD: usize = 64;
-const MOST_ROWS: usize = 1 << 28;
 
 /// The hits and the grid of one pad row of one sector of one event.
 #[repr(C)]
@@ -76,12 +73,18 @@ struct Chamber {
 /// The kernels' `Counts`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-struct Counts {
-    events: u32,
-    rows: u32,
-    hits: u32,
-    id_offset: u32,
-    spread: u32,
+pub(super) struct Counts {
+    pub events: u32,
+    pub rows: u32,
+    pub hits: u32,
+    pub id_offset: u32,
+    pub spread: u32,
+}
+
+impl Counts {
+    fn cell_entries(self) -> usize {
+        if self.rows == 0 { 0 } else { CELLS_PER_HIT * self.hits as usize + self.rows as usize + 1 }
+    }
 }
 
 /// Clusters on a device, sorted into a y-z grid for each row, with their links and weights.
@@ -95,7 +98,7 @@ pub struct TrackingData {
     counts: Counts,
     pad_rows: Buffer<PadRow>,
     rows: Buffer<Row>,
-    cells: Buffer<u32>,
+    pub(super) cells: Buffer<u32>,
     positions: Buffer<[f32; 2]>,
     links: Buffer<u32>,
     weights: Buffer<u32>,
@@ -149,8 +152,26 @@ impl TrackingData {
         self.pad_rows.len()
     }
 
-    fn cell_entries(&self) -> usize {
-        if self.rows() == 0 { 0 } else { CELLS_PER_HIT * self.hits() + self.rows() + 1 }
+    pub(super) fn clear(&mut self) {
+        self.counts = Counts::default();
+    }
+
+    /// Makes room. It stays empty if that fails, and its contents are arbitrary if not.
+    pub(super) fn resize(&mut self, counts: Counts) -> Result<()> {
+        let [rows, hits] = [counts.rows, counts.hits].map(|count| count as usize);
+        self.clear();
+        self.rows.reserve(rows)?;
+        self.cells.reserve(counts.cell_entries())?;
+        self.positions.reserve(hits)?;
+        self.links.reserve(2 * hits)?;
+        self.weights.reserve(hits)?;
+        self.ids.reserve(hits)?;
+        self.counts = counts;
+        Ok(())
+    }
+
+    pub(super) fn cell_entries(&self) -> usize {
+        self.counts.cell_entries()
     }
 
     /// What a kernel's `DATA_ARGUMENTS` stand for. It may change the links and the weights.
@@ -182,7 +203,7 @@ impl TrackingData {
         })
     }
 
-    fn program(&mut self, kernel: &'static Kernel) -> Result<&mut Program> {
+    pub(super) fn program(&mut self, kernel: &'static Kernel) -> Result<&mut Program> {
         let compile = || self.context.program(kernel, &Class::default(), kernels::defines());
         self.programs.entry(kernel.name).or_default().get(&self.context, compile)
     }
@@ -210,111 +231,5 @@ impl TrackingData {
         args.extend(further.concat());
         // SAFETY: the buffers hold what the counts say, and the caller vouches for the rest.
         unsafe { program.launch(Grid::Items(items << spread), &args) }
-    }
-}
-
-/// What loading needs beside the data, and the later stages use again.
-#[derive(Debug)]
-pub(super) struct Workspace {
-    /// At least a number for each hit.
-    pub scratch: Buffer<u32>,
-    /// As `cl/tracking/grid/clusters.cl` has it.
-    pub events: Buffer<u32>,
-    pub scanner: Scanner,
-    pub crowded_clusters: usize,
-    landing: Buffer<Cluster>,
-}
-
-impl Workspace {
-    pub fn new(context: &Context) -> Self {
-        let (scratch, events, landing) = (context.empty(), context.empty(), context.empty());
-        Self { scratch, events, scanner: Scanner::default(), crowded_clusters: 0, landing }
-    }
-
-    /// Leaves `data` empty if it fails.
-    pub fn load(
-        &mut self,
-        data: &mut TrackingData,
-        clusters: Clusters,
-        settings: &Settings,
-    ) -> Result<()> {
-        let geometry = &settings.geometry;
-        (data.counts, self.crowded_clusters) = Default::default();
-        let (input, ends) = (clusters.input.on(&data.context)?, clusters.event_ends()?);
-        let rows = ends.len().saturating_mul(2 * usize::from(geometry.sectors) * data.pad_rows());
-        ensure!(rows <= MOST_ROWS, "{} events are past the limit of {MOST_ROWS} rows", ends.len());
-        let [events, rows, hits] = [ends.len(), rows, input.len()].map(|count| count as u32);
-        data.counts = Counts { events, rows, hits, id_offset: clusters.id_offset, spread: 0 };
-
-        let mut landing = std::mem::replace(&mut self.landing, data.context.empty());
-        let loaded = on_device(input, &mut landing).and_then(|clusters| {
-            let Some(index) = self.build(data, clusters, ends, settings.readout.margin())? else {
-                return Ok(());
-            };
-            let cause = geometry.check_cluster(&clusters.view(index..=index)?.to_vec()?[0]);
-            cause.map_err(|cause| Error::Invalid(format!("cluster {index}: {cause}")))
-        });
-        self.landing = landing;
-        loaded.inspect_err(|_| data.counts = Counts::default())
-    }
-
-    /// Returns the index of the first bad cluster.
-    fn build(
-        &mut self,
-        data: &mut TrackingData,
-        clusters: View<Cluster>,
-        mut events: Vec<u32>,
-        margin: f32,
-    ) -> Result<Option<usize>> {
-        /// The arrays of the tally, and the words after the events.
-        const TALLIES: usize = 3;
-        const NOTES: usize = 2;
-        let (context, hits, rows, cells) =
-            (data.context.clone(), data.hits(), data.rows(), data.cell_entries());
-        data.rows.reserve(rows)?;
-        data.cells.reserve(cells)?;
-        data.positions.reserve(hits)?;
-        data.links.reserve(2 * hits)?;
-        data.weights.reserve(hits)?;
-        data.ids.reserve(hits)?;
-        events.resize(2 * events.len() + NOTES, 0);
-        self.events.reserve(events.len())?.write(0, &events)?;
-        self.scratch.reserve(hits.max(TALLIES * rows))?.clear_first(TALLIES * rows)?;
-        data.cells.clear_first(cells)?;
-
-        let first = clusters.offset() as u64;
-        let launch = |own: &mut Self, data: &mut TrackingData, kernel, items, last: &[Arg]| {
-            let input = [Arg::input(clusters.buffer()), Arg::value(&first)];
-            let outputs = [Arg::output(&mut own.events), Arg::output(&mut own.scratch)];
-            // SAFETY: everything has been sized for the counts, and bad clusters are passed over.
-            unsafe { data.launch(kernel, items, &[&input, &outputs, last]) }
-        };
-        let run_length = data.program(&TALLY)?.values().integer("run_length") as usize;
-        launch(self, data, &TALLY, hits.div_ceil(run_length), &[])?;
-        self.scanner.sum(&context, &mut self.scratch, rows)?;
-        launch(self, data, &ROWS, rows, &[Arg::value(&margin)])?;
-        launch(self, data, &BIN, hits, &[Arg::value(&0u32)])?;
-        self.scanner.sum(&context, &mut data.cells, cells)?;
-        launch(self, data, &BIN, hits, &[Arg::value(&1u32)])?;
-        launch(self, data, &SORT, hits, &[])?;
-
-        let mut notes = [0; NOTES];
-        self.events.view(events.len() - NOTES..events.len())?.read(&mut notes)?;
-        let [inverted_bad, crowded] = notes;
-        self.crowded_clusters = crowded as usize;
-        Ok((inverted_bad != 0).then_some(!inverted_bad as usize))
-    }
-}
-
-fn on_device<'a>(
-    input: Input<'a, Cluster>,
-    landing: &'a mut Buffer<Cluster>,
-) -> Result<View<'a, Cluster>> {
-    match input {
-        Input::View(view) => Ok(view),
-        Input::Slice(slice) => {
-            landing.reserve(slice.len())?.write(0, slice)?;
-            landing.view(..slice.len())
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! The stages from hits to selected candidates.
 
-use super::data::Workspace;
 use super::kernels::{BUNDLE, CLEAN, FOLLOW, INDEX_BITS, NEIGHBOURS, PROBE, SEED, SELECT, STARTS};
+use super::loading::Workspace;
 use super::{Cuts, Round, TrackingData};
 use crate::error::ensure;
 use crate::runtime::Arg;

@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::data::Workspace;
 use super::finder::Finder;
 use super::kernels::{FIT, JOIN, LOOPS, REPORT};
+use super::loading::Workspace;
 use super::{Settings, Track, TrackingData, Tracks};
 use crate::registry::Kernel;
 use crate::runtime::Arg;

@@ -20,6 +20,7 @@ mod finder;
 mod fitter;
 mod geometry;
 pub mod kernels;
+mod loading;
 mod settings;
 mod simulate;
 mod tracker;

@@ -1,6 +1,6 @@
-use super::data::Workspace;
 use super::finder::{Finder, clean_links, link_neighbours};
 use super::fitter::{Fitter, Selection};
+use super::loading::Workspace;
 use super::{Clusters, Round, Settings, TrackingData, Tracks};
 use crate::error::ensure;
 use crate::{Context, Error, Result};

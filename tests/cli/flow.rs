@@ -56,6 +56,8 @@ fn what_cannot_be_done_is_refused_at_once() {
     shell.fails("gauge flow hot --time -1", "0 or more");
     shell.fails("gauge flow hot --time inf", "past the limit");
     shell.fails("gauge flow hot --time 1 --save hot", "also the input");
+    shell.fails("gauge flow hot --time 1 --save .", "is a folder");
+    shell.fails("gauge flow hot --time 1 --plot new/", "is a folder");
     shell.fails("gauge flow hot --time 1 --device host", "OpenCL device");
     shell.fails("gauge flow hot --time 1 --grid 1,1,1,2", "does not have 1 ranks");
 }

@@ -130,6 +130,12 @@ fn an_error_on_one_rank_ends_all_with_its_message() {
         (4, "gauge check hot --grid 4,1,1,1", "along x; use 4 ranks with the grid"),
         (2, "gauge flow missing --time 1", "missing: "),
         (2, "gauge flow hot --time 1 --step 9", "stable only"),
+        (4, "gauge flow hot --time 1 --action symanzik --grid 1,4,1,1", "use fewer along y"),
+        (
+            1,
+            &format!("gauge check hot : -n 1 {} gauge check cold", env!("CARGO_BIN_EXE_hepcl")),
+            "different commands",
+        ),
     ] {
         let message = shell.on_ranks(Some(ranks)).run(command).unwrap_err();
         assert_eq!(message.matches(cause).count(), 1, "{message}");

@@ -135,5 +135,6 @@ INLINE void write_factor(Matrix factor, uint trusted, local const Ledger *ledger
             factor[k][j] = k < trusted ? factor[k][j] * ledger->scales[k] : (Complex)0;
         }
     }
-    barrier(MATRIX_FENCE);
+    // The basis is about to be written, and may just have been read.
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }

@@ -10,10 +10,30 @@
 // How far from the central electrode a piece can seem to cross it.
 #define ELECTRODE_MARGIN 1.5f
 
+// A piece in search of its continuation.
 typedef struct {
-    uint candidate;
-    float chi2;
-} Match;
+    // At its innermost hit, which is in the pad row `inner`.
+    State start;
+    uint inner;
+    uint last_tried;
+    uint best;
+    float best_chi2;
+} Suitor;
+
+typedef struct {
+    global const Candidate *candidates;
+    global uint *hits;
+    uint count;
+} Others;
+
+// Where to look in one pad row.
+typedef struct {
+    uint sector;
+    uint pad_row;
+    float2 centre;
+    float2 reach;
+    uint crosses_in_frame;
+} Window;
 
 // The mean chi-square of the other piece's outermost hits below the pad row `inner`.
 INLINE float mismatch(const Data *data, const Cuts *cuts, State state, uint inner,
@@ -45,61 +65,78 @@ INLINE float mismatch(const Data *data, const Cuts *cuts, State state, uint inne
     return tested < min((uint)TESTED_HITS, cuts->least_hits) / 2 ? INFINITY : chi2 / tested;
 }
 
-// Each piece is extended inwards, on its own side and across the central electrode. It bids for the
-// best of the pieces that own hits near it and end about there.
+INLINE bool ends_about_here(const Candidate *other, uint pad_row, uint inner) {
+    return other->hits > 0 && other->inner < inner && other->outer >= pad_row &&
+           other->outer <= min(inner + OVERLAP, pad_row + 2 * OVERLAP);
+}
+
+// Tries the owners of the hits in a window.
+INLINE void try_owners(const Data *data, const Cuts *cuts, Others others, Window window,
+                       Suitor *suitor) {
+    const Row row = data->rows[row_in(data, window.sector, window.pad_row)];
+    Search search = search_box(&row, window.centre, window.reach);
+    FOR_HITS(hit, data, search) {
+        const uint weight = hit_weight(data, hit), owner = owner_of(weight);
+        const bool is_new = weight > 0 && owner < others.count && owner != suitor->last_tried;
+        if (!is_new || any(fabs(hit_position(data, hit) - window.centre) > window.reach)) {
+            continue;
+        }
+        const Candidate other = others.candidates[owner];
+        if (ends_about_here(&other, window.pad_row, suitor->inner)) {
+            const float chi2 = mismatch(data, cuts, suitor->start, suitor->inner, &other,
+                                        hits_of(data, others.hits, owner), window.crosses_in_frame);
+            suitor->best = chi2 < suitor->best_chi2 ? owner : suitor->best;
+            suitor->best_chi2 = fmin(chi2, suitor->best_chi2), suitor->last_tried = owner;
+        }
+    }
+}
+
+// In a frame the electrode could be anywhere on the way, and mirrors z there.
+INLINE Window across_electrode(const Data *data, Window window, float start_z, bool is_frame) {
+    window.sector += (int)side_of(data, window.sector) * data->chamber.sectors;
+    if (is_frame) {
+        window.reach.y += fabs(start_z - window.centre.y);
+        window.centre.y = -start_z, window.crosses_in_frame = true;
+    }
+    return window;
+}
+
+// Extends a piece inwards, on its own side and across the central electrode.
+INLINE void search_inwards(const Data *data, const Cuts *cuts, Others others, bool is_frame,
+                           Suitor *suitor) {
+    const Model model = finding_model(cuts);
+    State state = suitor->start;
+    const float side = side_of(data, state.sector), electrode_z = is_frame ? state.z : 0;
+    for (uint pad_row = suitor->inner, searched = 0; pad_row-- > 0 && searched < SEARCHED_ROWS;) {
+        if (!reach_pad_row(data, &model, &state, data->pad_rows[pad_row].x)) {
+            break;
+        }
+        searched += fabs(state.y) < data->pad_rows[pad_row].half_width;
+        const bool can_cross = side * (state.z - electrode_z) < ELECTRODE_MARGIN;
+        Window window = {state.sector, pad_row, (float2)(state.y, state.z), (float2)WINDOW, false};
+        for (uint sides = 1 + can_cross; sides > 0; sides--) {
+            try_owners(data, cuts, others, window, suitor);
+            window = across_electrode(data, window, suitor->start.z, is_frame);
+        }
+    }
+}
+
+// Each piece bids for the best of those that it could go on with.
 KERNEL void track_join(DATA_ARGUMENTS, PIECE_ARGUMENTS, uint candidate_count) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;
     }
-    const uint index = selected[own_item(data)], inner = candidates[index].inner;
-    const Model model = finding_model(&cuts);
-    State start = pieces[index].state;
-    loosen(&start, LOOSENING);
-    const bool is_frame = is_in_frame(data, events, start.sector);
-    const float side = side_of(data, start.sector);
-
-    State state = start;
-    Match best = {NO_PIECE, cuts.join_chi2};
-    uint last_tried = NO_PIECE;
-    for (uint pad_row = inner, searched = 0; pad_row-- > 0 && searched < SEARCHED_ROWS;) {
-        if (!reach_pad_row(data, &model, &state, data->pad_rows[pad_row].x)) {
-            break;
-        }
-        searched += fabs(state.y) < data->pad_rows[pad_row].half_width;
-        // In a frame the electrode could be anywhere, and mirrors z there.
-        const float drop = side * (start.z - state.z);
-        const bool can_cross =
-            is_frame ? drop > -ELECTRODE_MARGIN : side * state.z < ELECTRODE_MARGIN;
-        for (uint crosses = 0; crosses <= can_cross; crosses++) {
-            const uint sector = state.sector + crosses * (int)side * data->chamber.sectors;
-            const Row row = data->rows[row_in(data, sector, pad_row)];
-            const bool is_mirrored = crosses && is_frame;
-            const float2 centre = (float2)(state.y, is_mirrored ? -start.z : state.z);
-            const float2 reach = (float2)(WINDOW, WINDOW + is_mirrored * fabs(drop));
-            Search search = search_box(&row, centre, reach);
-            FOR_HITS(hit, data, search) {
-                const uint owner = owner_of(hit_weight(data, hit));
-                if (hit_weight(data, hit) == 0 || owner >= candidate_count || owner == last_tried ||
-                    any(fabs(hit_position(data, hit) - centre) > reach)) {
-                    continue;
-                }
-                const Candidate other = candidates[owner];
-                if (other.hits == 0 || other.outer > inner + OVERLAP || other.inner >= inner ||
-                    other.outer < pad_row || other.outer > pad_row + 2 * OVERLAP) {
-                    continue;
-                }
-                const float chi2 = mismatch(data, &cuts, start, inner, &other,
-                                            hits_of(data, candidate_hits, owner), is_mirrored);
-                best = chi2 < best.chi2 ? (Match){owner, chi2} : best;
-                last_tried = owner;
-            }
-        }
-    }
-    if (best.candidate != NO_PIECE) {
+    const uint index = selected[own_item(data)];
+    Suitor suitor = {pieces[index].state, candidates[index].inner, NO_PIECE, NO_PIECE,
+                     cuts.join_chi2};
+    loosen(&suitor.start, LOOSENING);
+    const Others others = {candidates, candidate_hits, candidate_count};
+    search_inwards(data, &cuts, others, is_in_frame(data, events, suitor.start.sector), &suitor);
+    if (suitor.best != NO_PIECE) {
         const uint bid =
-            (uint)(best.chi2 / cuts.join_chi2 * (BEST_QUALITY - 1)) << INDEX_BITS | index;
-        pieces[index].inner = best.candidate, pieces[index].bid = bid;
-        atomic_min(&pieces[best.candidate].best_bid, bid);
+            (uint)(suitor.best_chi2 / cuts.join_chi2 * (BEST_QUALITY - 1)) << INDEX_BITS | index;
+        pieces[index].inner = suitor.best, pieces[index].bid = bid;
+        atomic_min(&pieces[suitor.best].best_bid, bid);
     }
 }

@@ -1,7 +1,8 @@
 // The legs of a looping particle are found as separate tracks, which share a helix. They meet in a
 // hash table of their circles' centres and their depths.
 
-#define NO_PIECE_YET 0
+// Entries count candidates from 1.
+#define END_OF_BUCKET 0
 // Of the outermost pad row's x: a wider circle does not come back.
 #define WIDEST_LOOP 0.55f
 // How much the radius and the slope can differ between legs.
@@ -76,7 +77,7 @@ INLINE bool is_further_turn(const Data *data, const Cuts *cuts, global const Pie
     for (int box = 0; box < 8; box++) {
         uint entry =
             table[bucket_of(corner + (int3)(box & 1, box >> 1 & 1, box >> 2), own.side, buckets)];
-        for (; entry != NO_PIECE_YET; entry = pieces[entry - 1].next_in_bucket) {
+        for (; entry != END_OF_BUCKET; entry = pieces[entry - 1].next_in_bucket) {
             const Helix other = helix_of(data, &pieces[entry - 1]);
             if (entry - 1 != index && follows(cuts, &own, &other)) {
                 return true;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::bench::progress_bar;
-use crate::gauge::{Reading, format};
+use crate::gauge::{Reading, format, save};
 use crate::output::{self, say};
 use crate::plot;
 use crate::setup::Setup;
@@ -106,8 +106,12 @@ fn flow<T: Real>(context: &Context, team: &dyn Team, args: &Args, times: &[f64])
     });
     args.save.iter().try_for_each(|_| format.check_writable(partition.whole()))?;
 
+    // What the flow would refuse is refused before anything is printed.
+    partition.flow(&mut loaded.field, action, args.step, 0).with_context(name)?;
+
     let (progress, field, mut steps) =
         (progress_bar(times.len() as u64)?, &mut loaded.field, Vec::<Step>::new());
+    let mut printed = Ok(());
     for &t in times {
         if let Some(last) = steps.last() {
             partition.flow(field, action, (t - last.t).min(args.step), 1).with_context(name)?;
@@ -116,15 +120,20 @@ fn flow<T: Real>(context: &Context, team: &dyn Team, args: &Args, times: &[f64])
             (partition.clover(field).with_context(name)?, partition.plaquette(field)?.mean);
         let step = Step { t, plaquette, energy: clover.energy, charge: clover.charge };
         if !args.json {
-            progress.suspend(|| print_step(&step, steps.is_empty()))?;
+            printed =
+                printed.and_then(|()| progress.suspend(|| print_step(&step, steps.is_empty())));
+        }
+        // A field that is to be saved is worth finishing without a reader.
+        if printed.is_err() && args.save.is_none() {
+            return printed;
         }
         steps.push(step);
         progress.inc(1);
     }
     progress.finish_and_clear();
 
-    report(args, &steps)?;
-    Ok(args.save.iter().try_for_each(|path| partition.write(field, path, format))?)
+    let saved = args.save.iter().try_for_each(|path| save(&partition, field, path, format));
+    saved.and(printed.and_then(|()| report(args, &steps)))
 }
 
 fn print_step(&Step { t, plaquette, energy, charge }: &Step, is_first: bool) -> Result<()> {

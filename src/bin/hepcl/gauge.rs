@@ -2,13 +2,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use hepcl::lattice::gauge::file::{Format, GaugeFile, Loaded, ReadOptions};
-use hepcl::lattice::{Lattice, LinkSummary, Partition, Real};
+use hepcl::lattice::{GaugeField, Lattice, LinkSummary, Partition, Real};
 use hepcl::team::{Team, agree};
 use hepcl::{Context, Error};
 use serde_json::json;
 
 use crate::output::{self, remark, say};
-use crate::ranks::shared;
 use crate::setup::Setup;
 
 /// Far beyond rounding.
@@ -117,11 +116,13 @@ pub fn run(setup: &Setup, team: &dyn Team, command: &Command) -> Result<()> {
                 if context.target().capabilities.doubles { check::<f64> } else { check::<f32> };
             let mut failures = 0;
             for path in files {
-                // Only rank 0 can fail to print.
-                if let Err(error) =
-                    agree(team, check(&context, team, path, reading, *json).map_err(shared))
-                {
-                    remark!("error: {error}");
+                let checked = check(&context, team, path, reading, *json);
+                // Only printing fails in this way, and then there is no point in going on.
+                if checked.as_ref().is_err_and(|error| error.is::<std::io::Error>()) {
+                    return checked;
+                }
+                if let Err(error) = checked {
+                    remark!("error: {error:#}");
                     failures += 1;
                 }
             }
@@ -153,10 +154,19 @@ fn convert<T: Real>(
 ) -> Result<()> {
     let (loaded, partition) = reading.load::<T>(file, context, team, 1)?;
     reading.verify(input, &loaded, partition.link_summary(&loaded.field)?)?;
-    if format == Format::Milc && file.bits() == 64 {
+    save(&partition, &loaded.field, output, format)
+}
+
+pub fn save<T: Real>(
+    partition: &Partition,
+    field: &GaugeField<T>,
+    path: &Path,
+    format: Format,
+) -> Result<()> {
+    if format == Format::Milc && size_of::<T>() > size_of::<f32>() {
         remark!("note: MILC's format has single precision, so the links are rounded");
     }
-    Ok(partition.write(&loaded.field, output, format)?)
+    Ok(partition.write(field, path, format)?)
 }
 
 fn check<T: Real>(

@@ -65,7 +65,7 @@ pub fn write_lines(path: &Path, header: &str, lines: impl Iterator<Item = String
     })?)
 }
 
-/// Before any work is done, refuses results that have no folder, or that would replace an input or
+/// Before any work is done, refuses results that cannot be written, or that would replace an input or
 /// each other.
 pub fn check_paths<'a>(
     outputs: impl IntoIterator<Item = &'a Path>,
@@ -74,13 +74,22 @@ pub fn check_paths<'a>(
     let inputs: HashSet<_> =
         inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
     let mut earlier = HashSet::new();
-    for output in outputs.into_iter().filter(|output| output.is_file() || !output.exists()) {
+    for output in outputs {
         let (name, absolute) = (output.display(), std::path::absolute(output)?);
+        ensure!(
+            !output.is_dir() && !name.to_string().ends_with('/'),
+            "{name} is a folder, not a file"
+        );
+        // A pipe or a device.
+        if output.exists() && !output.is_file() {
+            continue;
+        }
         let folder = absolute
             .parent()
             .unwrap_or(&absolute)
             .canonicalize()
             .with_context(|| name.to_string())?;
+        tempfile::tempfile_in(&folder).with_context(|| name.to_string())?;
         let target =
             output.canonicalize().unwrap_or(folder.join(output.file_name().unwrap_or_default()));
         ensure!(!inputs.contains(&target), "{name} is also the input; write to another file");

@@ -18,7 +18,9 @@ pub fn run(
     work: impl FnOnce(&dyn Team) -> Result<()>,
     report: impl Fn(&anyhow::Error),
 ) -> ExitCode {
-    let rank = RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok());
+    let is_wanted = std::env::var_os("HEPCL_MPI").is_none_or(|value| value != "0");
+    let rank =
+        RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()).filter(|_| is_wanted);
     #[cfg(feature = "mpi")]
     if let Some((universe, _)) =
         rank.as_ref().and_then(|_| mpi::initialize_with_threading(mpi::Threading::Funneled))
@@ -46,7 +48,7 @@ fn run_with_mpi(
     // A panic must not wait for the others in MPI's finalisation.
     let universe = std::mem::ManuallyDrop::new(universe);
     let world = universe.world();
-    let result = work(&world);
+    let result = check_same_command(&world).and_then(|()| work(&world));
     let is_known_to_all =
         |error: &anyhow::Error| matches!(error.downcast_ref(), Some(hepcl::Error::Team(_)));
     match &result {
@@ -66,4 +68,23 @@ fn run_with_mpi(
     }
     drop(std::mem::ManuallyDrop::into_inner(universe));
     result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// Ranks with different files would splice them together.
+#[cfg(feature = "mpi")]
+fn check_same_command(team: &dyn Team) -> Result<()> {
+    let mut arguments = std::env::args_os().skip(1);
+    let mut own = vec![];
+    while let Some(argument) = arguments.next() {
+        match argument.as_encoded_bytes() {
+            b"--device" => drop(arguments.next()),
+            other if other.starts_with(b"--device=") => {}
+            other => own.extend(other.iter().chain(&[0])),
+        }
+    }
+    let all = team.gather_bytes(&own);
+    let Some(rank) = all.iter().position(|arguments| *arguments != all[0]) else { return Ok(()) };
+    Err(hepcl::Error::Team(format!(
+        "ranks 0 and {rank} were given different commands; HEPCL_MPI=0 lets each do its own"
+    )))?
 }

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use hepcl::histogram::Number;
-use hepcl::team::{Team, collect};
+use hepcl::team::{Team, collect, share};
 use hepcl::tracking::{Cluster, Geometry, Settings, Track, Tracker, Tracks};
 use serde_json::json;
 
@@ -12,6 +12,7 @@ use crate::ranks::shared;
 use crate::setup::Setup;
 use crate::{display, table};
 
+const EVENTS_PER_TURN: usize = 16;
 const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "dz_ds", "q_over_pt"];
 
 #[derive(clap::Args)]
@@ -122,9 +123,12 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     })?;
     let mut tracker = Tracker::new(&setup.context()?, settings)?;
 
-    for turn in jobs.chunks(team.ranks()) {
-        let own = turn.get(team.own_rank()).map(|job| job.run(&mut tracker, &args.format));
-        let all = collect(team, own.into_iter().collect::<Result<_>>().map_err(shared))?;
+    // Several events at a time even out their sizes.
+    let turn = if team.ranks() == 1 { 1 } else { EVENTS_PER_TURN * team.ranks() };
+    for turn in jobs.chunks(turn) {
+        let own =
+            turn[share(team, turn.len())].iter().map(|job| job.run(&mut tracker, &args.format));
+        let all = collect(team, own.collect::<Result<_>>().map_err(shared))?;
         for (job, [clusters, tracks, crowded]) in turn.iter().zip(all.into_iter().flatten()) {
             let file = job.input.to_string_lossy();
             if crowded > 0 {

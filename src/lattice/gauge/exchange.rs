@@ -51,8 +51,8 @@ impl Partition<'_> {
         team::check_same(self.team, describe(), "their fields' borders or precisions")
     }
 
-    /// Each rank that touches this one, if only at a corner, gets its own message: none then has to
-    /// wait for another's. `meanwhile` queues device work that needs neither the faces nor the borders.
+    /// Each rank that touches this one, if only at a corner, gets its own message, so that all can be
+    /// packed at once. `meanwhile` queues device work that needs neither the faces nor the borders.
     pub(super) fn exchange<T: Real>(
         &self,
         field: &mut GaugeField<T>,

@@ -144,7 +144,7 @@ impl Partition<'_> {
         let (border, reach) = (field.lattice().interior().origin, stages[0].action.reach());
         let ready = checked.and_then(|()| field.check_su3(self.sites().origin)).and_then(|()| {
             for (mu, name) in DIRECTION_NAMES.into_iter().enumerate() {
-                ensure!(border[mu] == 0 || border[mu] >= reach, "Symanzik flow needs {reach} sites inside and in the border along {name}");
+                ensure!(border[mu] == 0 || border[mu] >= reach, "Symanzik flow needs {reach} sites inside and in the border along {name}; among ranks, use fewer along {name}");
                 ensure!(self.is_cut(mu) || field.is_border_given[mu] == [false; 2], "the border along {name} was given, so it cannot follow the links; use a Partition");
             }
             // Nothing that can run out happens once the links have begun to change.

@@ -4,7 +4,6 @@ mod exchange;
 mod field;
 pub mod file;
 mod flow;
-pub(crate) mod flow_workloads;
 mod host;
 pub mod kernels;
 mod observables;

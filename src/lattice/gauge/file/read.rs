@@ -143,9 +143,12 @@ impl GaugeFile {
             }
             Err(error) => return Err(error),
         };
-        let second = load_as(&other)?;
-        let (second_miss, tolerance) =
-            (second.0.plaquette_miss()?, other.plaquette.map_or(0.0, |stated| stated.tolerance));
+        let tolerance = other.plaquette.map_or(0.0, |stated| stated.tolerance);
+        let second = match load_as(&other) {
+            Err(Error::Team(_)) if first_miss <= tolerance => return load_as(&self.header),
+            second => second?,
+        };
+        let second_miss = second.0.plaquette_miss()?;
         ensure!(
             first_miss.min(second_miss) <= tolerance,
             "the header's plaquette fits the links in neither openQCD's order nor DDalphaAMG's; to \

@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use num_complex::Complex;
 
-use super::field::random_slice;
-use super::observables::measure_slices;
-use super::{GaugeField, Order, Storage, kernels};
+use crate::lattice::gauge::field::random_slice;
+use crate::lattice::gauge::observables::measure_slices;
+use crate::lattice::gauge::{GaugeField, Order, Storage, kernels};
 use crate::lattice::{Lattice, Real};
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Context, Error, Result};

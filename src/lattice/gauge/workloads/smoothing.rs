@@ -1,17 +1,14 @@
 //! Flow workloads, named `OP/TYPE/LATTICE[/GRID]`; `docs/performance.md` lists the parts.
 
 use std::array::from_fn;
-use std::f64::consts::{PI, TAU};
 use std::marker::PhantomData;
 
-use num_complex::Complex64;
-use rayon::prelude::*;
-
-use super::su3::{self, Link};
-use super::{Action, GaugeField, Storage, kernels};
+use super::mirrors::Mirrors;
+use super::wave::Wave;
+use crate::lattice::gauge::su3::{self, Link};
+use crate::lattice::gauge::{Action, GaugeField, Storage, kernels};
 use crate::lattice::geometry::DIRECTIONS;
 use crate::lattice::{Lattice, Partition, Real};
-use crate::team::Team;
 use crate::workload::input::generate;
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Context, Error, Result};
@@ -22,8 +19,6 @@ pub const DOMAIN: Domain =
 const SEED: u64 = 1;
 const MOST_RANKS: usize = 1 << 16;
 const STEP: f64 = 0.01;
-/// The charges of the colours under the U(1) that the input's field is in.
-const CHARGES: [f64; 3] = [1.0, 0.5, -1.5];
 
 fn names(set: Set) -> Vec<String> {
     let names: &[&str] = match set {
@@ -100,43 +95,6 @@ impl<T: Real> Case<T> {
     }
 }
 
-/// A team whose other ranks do just what this one does, so that a copy in memory stands in for the
-/// network.
-struct Mirrors(usize);
-
-impl Team for Mirrors {
-    fn own_rank(&self) -> usize {
-        0
-    }
-
-    fn ranks(&self) -> usize {
-        self.0
-    }
-
-    fn rank_on_node(&self) -> usize {
-        0
-    }
-
-    fn gather_bytes(&self, own: &[u8]) -> Vec<Vec<u8>> {
-        vec![own.into(); self.0]
-    }
-
-    fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>) {
-        const PIECE_BYTES: usize = 256 << 10;
-        let ((_, sent), (_, received)) = (send.unwrap_or_default(), receive.unwrap_or_default());
-        let pieces = received.par_chunks_mut(PIECE_BYTES).zip(sent.par_chunks(PIECE_BYTES));
-        pieces.for_each(|(to, from)| to.copy_from_slice(from));
-    }
-
-    fn add_counts(&self, counts: &mut [u64]) {
-        counts.iter_mut().for_each(|count| *count *= self.0 as u64);
-    }
-
-    fn add_reals(&self, values: &mut [f64]) {
-        values.iter_mut().for_each(|value| *value *= self.0 as f64);
-    }
-}
-
 impl<T: Real> Workload for Case<T> {
     fn name(&self) -> &str {
         &self.name
@@ -175,106 +133,6 @@ impl<T: Real> Workload for Case<T> {
     }
 }
 
-/// A field that stays diagonal, and so can be followed with numbers: the x links' angles depend on y
-/// alone, and the z links' on t. A random gauge rotation hides that from the kernels.
-#[derive(Clone)]
-struct Wave {
-    lattice: Lattice,
-    /// By pair of directions, colour and coordinate.
-    angles: [[Vec<f64>; 3]; 2],
-}
-
-impl Wave {
-    fn new(lattice: Lattice) -> Self {
-        let profile = |extent: usize, charge: f64| {
-            let angle = |at| {
-                0.4 * charge
-                    * (TAU * ((at * (extent / 3).max(1)) % extent) as f64 / extent as f64 + 0.3)
-                        .sin()
-            };
-            (0..extent).map(angle).collect()
-        };
-        Self {
-            lattice,
-            angles: [1, 3].map(|nu| CHARGES.map(|charge| profile(lattice.extents()[nu], charge))),
-        }
-    }
-
-    fn link(&self, site: [usize; DIRECTIONS], mu: usize) -> Link {
-        let angle = |colour: usize| {
-            if mu.is_multiple_of(2) { self.angles[mu / 2][colour][site[mu + 1]] } else { 0.0 }
-        };
-        from_fn(|row| from_fn(|column| Complex64::cis(angle(row)) * f64::from(row == column)))
-    }
-
-    /// For each colour, the sum of `terms(angle of the link that many sites on, less this one's)`, made
-    /// traceless.
-    fn traceless(
-        &self,
-        pair: usize,
-        at: usize,
-        terms: impl Fn(&dyn Fn(isize) -> f64) -> f64,
-    ) -> [f64; 3] {
-        let values = self.angles[pair].each_ref().map(|angles| {
-            terms(&|steps| {
-                angles[(at as isize + steps).rem_euclid(angles.len() as isize) as usize]
-                    - angles[at]
-            })
-        });
-        values.map(|value| value - values.iter().sum::<f64>() / 3.0)
-    }
-
-    /// Moves the angles by the sum of `weights` times the forces of those waves.
-    fn moved(&self, c1: f64, weighted: &[(f64, &Self)]) -> Self {
-        let force = |change: &dyn Fn(isize) -> f64| {
-            let side = |s| {
-                (1.0 - 8.0 * c1) * change(s).sin()
-                    + c1 * (change(2 * s).sin() + 2.0 * (2.0 * change(s)).sin())
-            };
-            side(1) + side(-1)
-        };
-        let mut next = self.clone();
-        for (pair, colours) in next.angles.iter_mut().enumerate() {
-            for (colour, angles) in colours.iter_mut().enumerate() {
-                for (at, angle) in angles.iter_mut().enumerate() {
-                    *angle += weighted
-                        .iter()
-                        .map(|(weight, wave)| weight * wave.traceless(pair, at, force)[colour])
-                        .sum::<f64>();
-                }
-            }
-        }
-        next
-    }
-
-    /// Lüscher's step, as he states it.
-    fn flowed(&self, c1: f64) -> Self {
-        let first = self.moved(c1, &[(STEP / 4.0, self)]);
-        let second = first.moved(c1, &[(STEP * 8.0 / 9.0, &first), (STEP * -17.0 / 36.0, self)]);
-        second.moved(
-            c1,
-            &[(STEP * 0.75, &second), (STEP * -8.0 / 9.0, &first), (STEP * 17.0 / 36.0, self)],
-        )
-    }
-
-    /// The energy density and the charge density in each time slice.
-    fn clover(&self) -> Vec<[f64; 2]> {
-        let strength = |pair, at| {
-            self.traceless(pair, at, |change| (change(-1).sin() - change(1).sin()) / 2.0)
-        };
-        let dot =
-            |a: [f64; 3], b: [f64; 3]| (0..3).map(|colour| a[colour] * b[colour]).sum::<f64>();
-        let [_, height, _, slices] = self.lattice.extents();
-        let slice = |t| {
-            let sites = (0..height).map(|y| [strength(0, y), strength(1, t)]);
-            let densities =
-                sites.map(|[xy, zt]| [dot(xy, xy) + dot(zt, zt), dot(xy, zt) / (4.0 * PI * PI)]);
-            densities.fold([0.0; 2], super::host::add).map(|sum| sum / height as f64)
-        };
-        (0..slices).map(slice).collect()
-    }
-}
-
 struct Smoothing<T> {
     case: Case<T>,
     team: Mirrors,
@@ -286,7 +144,7 @@ struct Smoothing<T> {
 impl<T: Real> Smoothing<T> {
     /// The links of one time slice of `wave`, rotated.
     fn slice(&self, wave: &Wave, t: usize) -> Result<Vec<su3::Site<T>>> {
-        let whole = wave.lattice.interior();
+        let whole = self.case.lattice.interior();
         let rotation = |site| &self.rotations[whole.index(site).unwrap_or_default()];
         generate(whole.slice_volume(), 0, |_, index| {
             let site = whole.slice(t).site(index);
@@ -339,7 +197,7 @@ impl<T: Real> Trial for Smoothing<T> {
         let whole = self.field.lattice().interior();
         let expected = match self.case.operation {
             Operation::Flow(action) => {
-                self.wave.flowed(if action == Action::Wilson { 0.0 } else { -1.0 / 12.0 })
+                self.wave.flowed(STEP, if action == Action::Wilson { 0.0 } else { -1.0 / 12.0 })
             }
             Operation::Stout => self.wave.moved(0.0, &[(STEP, &self.wave)]),
             // The clover reads the borders.

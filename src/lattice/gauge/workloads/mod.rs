@@ -1,0 +1,6 @@
+//! The gauge field's workloads.
+
+pub mod measuring;
+mod mirrors;
+pub mod smoothing;
+mod wave;
