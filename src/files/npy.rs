@@ -34,7 +34,7 @@ impl Array {
 
     /// As [`Self::open`], from the beginning of a file of `file_bytes` bytes.
     pub(crate) fn parse(head: &[u8], file_bytes: u64) -> Result<Self> {
-        ensure!(head.starts_with(MAGIC), "this is not a .npy file");
+        ensure!(head.iter().zip(MAGIC).all(|(a, b)| a == b), "this is not a .npy file");
         let start = header_len(head)?;
         let header = NpyHeader::from_reader(&head[..start]);
         let header = header
@@ -71,7 +71,7 @@ impl Array {
 /// Either would stall its parser, or exhaust the memory.
 fn header_len(head: &[u8]) -> Result<usize> {
     const DEEPEST: i32 = 6;
-    let (text_at, len) = match head[MAGIC.len()..] {
+    let (text_at, len) = match *head.get(MAGIC.len()..).unwrap_or_default() {
         [1, _, a, b, ..] => (MAGIC.len() + 4, u32::from_le_bytes([a, b, 0, 0])),
         [_, _, a, b, c, d, ..] => (MAGIC.len() + 6, u32::from_le_bytes([a, b, c, d])),
         _ => (usize::MAX, 0),

@@ -15,7 +15,7 @@ INLINE void add_leaves(Site site, uint mu, uint nu, bool is_arriving, Strength s
     }
     Link staples = staple(&site, mu, nu, -ACROSS);
     const Link above = staple(&site, mu, nu, ACROSS);
-    add_multiple(&staples, -1, &above);
+    add_su3(&staples, -1, &above);
     const Link u = link_at(&site, mu, nu, 0, 0, mu), inverse = adjoint(&u);
     Algebra part;
     if (is_arriving) {

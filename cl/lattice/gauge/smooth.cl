@@ -15,7 +15,7 @@ typedef struct {
 
 INLINE void add_staple(Link *sum, const Site *site, uint mu, uint nu, int side) {
     const Link short_way = staple(site, mu, nu, side);
-    add_multiple(sum, HAS_RECTANGLES ? 1 - 8 * RECTANGLE_WEIGHT : 1, &short_way);
+    add_su3(sum, HAS_RECTANGLES ? 1 - 8 * RECTANGLE_WEIGHT : 1, &short_way);
 }
 
 // All paths share one piece of code. Written out, they would take more registers than there are.
@@ -31,8 +31,7 @@ INLINE void add_rectangles(Link *sum, const Site *site, uint mu) {
         extend(&path, site, mu, nu, &place, ALONG);
         extend(&path, site, mu, nu, &place, starts_back ? ALONG : -side);
         extend(&path, site, mu, nu, &place, overshoots ? -ALONG : -side);
-        complete(&path);
-        add_multiple(sum, RECTANGLE_WEIGHT, &path);
+        add_su3(sum, RECTANGLE_WEIGHT, &path);
     }
 }
 

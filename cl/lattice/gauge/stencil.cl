@@ -128,7 +128,8 @@ INLINE Link take_step(const Site *site, uint mu, uint nu, int2 *place, int step)
     return u;
 }
 
-// Paths end with `complete`, so the compiler drops the last rows of these products.
+// Only the first two rows of a path are ever read, so the compiler drops the last of these
+// products.
 INLINE void extend(Link *path, const Site *site, uint mu, uint nu, int2 *place, int step) {
     const Link next = take_step(site, mu, nu, place, step);
     *path = product(path, &next);

@@ -47,9 +47,17 @@ INLINE Link adjoint(const Link *u) {
     return a;
 }
 
-INLINE void add_multiple(Link *sum, Real factor, const Link *u) {
-    UNROLL for (uint i = 0; i < COLOURS * COLOURS; i++) {
-        sum->at[i / COLOURS][i % COLOURS] += factor * u->at[i / COLOURS][i % COLOURS];
+// Adds `factor` times a matrix of SU(3), from its first rows. The last one's products go straight
+// into the sum.
+INLINE void add_su3(Link *sum, Real factor, const Link *u) {
+    UNROLL for (uint i = 0; i < COLOURS; i++) {
+        const uint j = (i + 1) % COLOURS, k = (i + 2) % COLOURS;
+        sum->at[0][i] += factor * u->at[0][i];
+        sum->at[1][i] += factor * u->at[1][i];
+        const Complex forward =
+            add_product(sum->at[2][i], factor * conjugate(u->at[0][j]), conjugate(u->at[1][k]));
+        sum->at[2][i] =
+            add_product(forward, -factor * conjugate(u->at[0][k]), conjugate(u->at[1][j]));
     }
 }
 
