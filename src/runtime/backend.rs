@@ -119,3 +119,12 @@ impl Drop for Reservation {
         self.backend.allocated_bytes.fetch_sub(self.bytes, Relaxed);
     }
 }
+
+/// PoCL crashes if the process ends while it is still compiling for a launch.
+impl Drop for Backend {
+    fn drop(&mut self) {
+        if let Ok(Err(error)) = self.queue().map(Queue::finish) {
+            log::debug!("the last work did not finish: {error}");
+        }
+    }
+}
