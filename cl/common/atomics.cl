@@ -28,8 +28,8 @@ INLINE void add_to_count(global ulong *counter, uint amount) {
 #define HAS_DOUBLE_ATOMICS (HAS_DOUBLES && HAS_ATOMICS64)
 #if HAS_DOUBLE_ATOMICS
 
-// add_double_local and add_double_global add to a double and return the old value;
-// take_double_local and take_double_global leave zero in its place.
+// add_double_local and add_double_global add to a double and return the old value; take_double
+// leaves zero in its place.
 
 #if HAS_PTX
 #define ADD_DOUBLE(ptx_space, bits, amount, old)                                                   \
@@ -46,17 +46,24 @@ INLINE void add_to_count(global ulong *counter, uint amount) {
     }
 #endif
 
-#define DEFINE_DOUBLE_ATOMICS(add, take, space, ptx_space)                                         \
-    INLINE double add(space ulong *bits, double amount) {                                          \
+#define DEFINE_ADD_DOUBLE(name, space, ptx_space)                                                  \
+    INLINE double name(space ulong *bits, double amount) {                                         \
         double old;                                                                                \
         ADD_DOUBLE(ptx_space, bits, amount, old);                                                  \
         return old;                                                                                \
-    }                                                                                              \
-    INLINE double take(space ulong *bits) {                                                        \
-        return as_double(atom_xchg(bits, 0UL));                                                    \
     }
 
-DEFINE_DOUBLE_ATOMICS(add_double_local, take_double_local, local, shared)
-DEFINE_DOUBLE_ATOMICS(add_double_global, take_double_global, global, global)
+#if MAX_THREADS == 1
+INLINE double add_double_local(local ulong *bits, double amount) {
+    const double old = as_double(*bits);
+    *bits = as_ulong(old + amount);
+    return old;
+}
+#else
+DEFINE_ADD_DOUBLE(add_double_local, local, shared)
+#endif
+DEFINE_ADD_DOUBLE(add_double_global, global, global)
+
+#define take_double(bits) as_double(atom_xchg(bits, 0UL))
 
 #endif

@@ -21,7 +21,7 @@
 #define VALUES_PER_BYTE 256
 // The slots that one pixel adds to.
 #define TALLIES (JOINT ? 1 : AXES)
-// The pixels that a group looks at to find the hot slots.
+// The pixels that a group looks at to find the hot slots, or the size of the weights.
 #define VOTES 512
 #define NO_SLOT UINT_MAX
 #define GOLDEN_RATIO_BITS 0x9e3779b1u
@@ -35,6 +35,8 @@ typedef struct {
     uint slices;
     uint partials_at;
     uint counts_at;
+    // The key of the weights' scale, then the windows.
+    uint windows_at;
     uint owners_at;
 } Layout;
 
@@ -50,6 +52,8 @@ struct Visitor {
     uint copy;
     COUNT_SPACE uint *counts;
     local Partial *partials;
+    local Window *windows;
+    int scale_power;
     local uint *owners;
     global ulong *total_counts;
     global Total *totals;
@@ -88,7 +92,14 @@ INLINE void add(const Visitor *self, uint slot, Weight weight) {
         return;
     }
     const uint index = MAX_THREADS == 1 ? cell : cell * self->layout.copies;
-    const uint earlier = increment(self->counts + self->copy + index);
+    uint earlier = increment(self->counts + self->copy + index);
+    if (FIXED_POINT) {
+        local Window *window = self->windows + self->copy + index;
+        if (add_to_window(window, weight, self->scale_power)) {
+            return;
+        }
+        earlier = atomic_inc(&window->outsiders);
+    }
     add_to_partial(self->partials + self->copy + index, weight);
 #ifdef DRAIN_PERIOD
     if (earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
@@ -117,13 +128,17 @@ INLINE void visit(Visitor *self, const Pixel *pixels, uint count) {
     }
 }
 
+INLINE Pixel scattered_pixel(const Region *region, uint vote) {
+    const uint ticket = get_group_id(0) * VOTES + vote;
+    return load_pixel(region,
+                      (Place){mul_hi(ticket * SILVER_RATIO_BITS, region->shape.rows),
+                              mul_hi(ticket * GOLDEN_RATIO_BITS, region->shape.row_pixels)});
+}
+
 // Scattered pixels each claim their slot's cell, so the more frequent a slot, the likelier its win.
 INLINE void elect_owners(const Visitor *self, const Region *region) {
     FOR_GROUP(vote, VOTES) {
-        const uint ticket = get_group_id(0) * VOTES + vote;
-        const Place place = {mul_hi(ticket * SILVER_RATIO_BITS, region->shape.rows),
-                             mul_hi(ticket * GOLDEN_RATIO_BITS, region->shape.row_pixels)};
-        const Pixel pixel = load_pixel(region, place);
+        const Pixel pixel = scattered_pixel(region, vote);
         uint slots[TALLIES];
         find_slots(self, &pixel, 1, true, slots);
         UNROLL for (uint tally = 0; tally < TALLIES; tally++) {
@@ -145,6 +160,8 @@ INLINE void flush_cell(const Visitor *self, uint cell, uint slot) {
     }
     if (count > 0) {
         add_to_count(&self->total_counts[slot], count);
+        flush_windows(self->windows + cell * copies, copies, self->scale_power,
+                      &self->totals[slot]);
     }
 }
 
@@ -184,6 +201,7 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
         .counts = pool + layout.counts_at,
 #endif
         .partials = (local Partial *)(pool + layout.partials_at),
+        .windows = (local Window *)(pool + layout.windows_at + 1),
         .owners = pool + layout.owners_at,
         .total_counts = counts,
         .totals = totals,
@@ -205,7 +223,15 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
         barrier(CLK_LOCAL_MEM_FENCE);
         elect_owners(&self, &region);
     }
+    if (FIXED_POINT) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        FOR_GROUP(vote, VOTES) {
+            atomic_max(&pool[layout.windows_at],
+                       exponent_key(scattered_pixel(&region, vote).weight));
+        }
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
+    self.scale_power = scale_power(pool[layout.windows_at]);
     walk(&self, &region, (uint)get_group_id(0) / slices, (uint)get_num_groups(0) / slices);
     barrier(CLK_LOCAL_MEM_FENCE);
     flush(&self);

@@ -2,7 +2,7 @@
 //
 // A sample's rank is the number of thresholds that it has reached. Its position is a cheap
 // fixed-point estimate of that, which never falls as the sample rises. The host computes the same
-// positions bit for bit (locator.rs), and so knows which of the methods below is enough.
+// positions bit for bit (position.rs), and so knows which of the methods below is enough.
 // Defines: METHODS (a hexadecimal digit per axis), LOCAL_TABLES.
 
 #define EXACT 0    // The position's whole part is the rank.
@@ -11,9 +11,12 @@
 #define SEARCHED 3 // Likewise, but cells may need a binary search.
 #define METHOD_MASK 3
 #define BY_VALUE 4 // Positions are linear in the value, not in the key.
+#define WIDELY 8   // Likewise, for an f32 in double precision.
 
 // A guide's entry is the lowest rank in its cell, then this many bits of search steps.
 #define STEP_BITS 5
+// In the bits of a double.
+#define HALF_A_FLOAT_STEP (1L << 28)
 
 #if LOCAL_TABLES
 #define TABLE_SPACE local
@@ -26,7 +29,8 @@ typedef struct {
     // By key: the keys to clamp to. By value: the bits of the origin and of the scale.
     long low_or_origin;
     long high_or_scale;
-    // By key: the left shift and the multiplier. By value: the bits of the floats to clamp to.
+    // By key: the left shift and the multiplier. By value: the bits of the floats to clamp the
+    // position to; widely, the sample.
     uint shift_or_floor;
     uint multiplier_or_ceiling;
     uint bias;
@@ -49,23 +53,43 @@ INLINE uint position_by_key(const Axis *axis, Key key) {
     return mul_hi(top_bits, axis->multiplier_or_ceiling);
 }
 
+#if SAMPLE_BITS == 64 && HAS_DOUBLES
+typedef double Scaled;
+#else
+typedef float Scaled;
+#endif
+
 // A difference and a product are rounded alike on every device, and cannot be fused.
 INLINE uint position_by_value(const Axis *axis, Sample sample) {
 #if SAMPLE_BITS < 64
     const float origin = as_float((int)axis->low_or_origin);
     const float scale = as_float((int)axis->high_or_scale);
-    const float scaled = (as_float(float_bits(sample)) - origin) * scale;
+    const Scaled scaled = (as_float(float_bits(sample)) - origin) * scale;
 #elif HAS_DOUBLES
     const double origin = as_double(axis->low_or_origin);
     const double scale = as_double(axis->high_or_scale);
-    const float scaled = (as_double(sample) - origin) * scale;
+    const Scaled scaled = (as_double(sample) - origin) * scale;
 #else
-    const float scaled = 0;
+    const Scaled scaled = 0;
 #endif
     const float floor = as_float(axis->shift_or_floor);
     const float ceiling = as_float(axis->multiplier_or_ceiling);
     // Truncation would lift samples just below the origin to zero, so they drop to the floor.
-    return (int)(scaled >= 0 ? fmin(scaled, ceiling) : floor);
+    return (int)(scaled >= 0 ? fmin(scaled, (Scaled)ceiling) : floor);
+}
+
+// An edge that rounds to a sample or below lies below the midpoint between that and the next float.
+INLINE uint position_widely(const Axis *axis, Sample sample) {
+#if SAMPLE_BITS == 32 && HAS_DOUBLES
+    const float low = as_float(axis->shift_or_floor), high = as_float(axis->multiplier_or_ceiling);
+    // Adding zero takes the sign from a zero.
+    const int bits = as_int(fmin(fmax(as_float(sample), low), high) + 0.0f);
+    const double inner = as_float(bits + (bits >> 31));
+    const double midpoint = as_double(as_long(inner) | HALF_A_FLOAT_STEP);
+    return (int)((midpoint - as_double(axis->low_or_origin)) * as_double(axis->high_or_scale));
+#else
+    return 0;
+#endif
 }
 
 // Checks in global memory are rare but long, so a first attempt only notes whether any is due.
@@ -83,12 +107,12 @@ INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint 
     }
     if (method == CHECKED) {
         const bool is_due = (position & ((1u << axis->fraction_bits) - 1)) < axis->doubt;
-        if (LOCAL_TABLES) {
-            // So cheap that no branch pays. Where none is due, all threads read the same dummy.
-            return whole - (key < thresholds[is_due ? whole : 0]);
+        if (!LOCAL_TABLES && !attempt->is_careful) {
+            attempt->is_in_doubt |= is_due;
+            return whole;
         }
-        attempt->is_in_doubt |= is_due;
-        return attempt->is_careful && is_due ? whole - (key < thresholds[whole]) : whole;
+        // A branch would make each read wait for the last. Where none is due, a dummy is read.
+        return whole - (key < thresholds[is_due ? whole : 0]);
     }
     const uint entry = tables[axis->guide_at + whole];
     const uint steps = entry % (1 << STEP_BITS);
@@ -109,8 +133,9 @@ INLINE uint locate(const Axis *axes, uint index, Tables tables, Sample sample, A
     const Axis *axis = &axes[index];
     const uint method = METHODS >> 4 * index;
     const Key key = key_of(sample);
-    const uint position = axis->bias + (method & BY_VALUE ? position_by_value(axis, sample)
-                                                          : position_by_key(axis, key));
+    const uint position = axis->bias + (method & WIDELY     ? position_widely(axis, sample)
+                                        : method & BY_VALUE ? position_by_value(axis, sample)
+                                                            : position_by_key(axis, key));
     const uint rank = rank_of(axis, method & METHOD_MASK, tables, key, position, attempt);
     return is_nan(sample) ? axis->nan_slot : axis->first_slot + rank;
 }

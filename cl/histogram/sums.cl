@@ -51,7 +51,7 @@ INLINE void add_compensated(global Compensated *total, double amount) {
         }
         const double error = add_double_global(&total->error, lost);
         const bool fold = may_fold && fabs(error) > FOLD_RATIO * fabs(old);
-        amount = fold ? take_double_global(&total->error) : 0;
+        amount = fold ? take_double(&total->error) : 0;
     }
 }
 
@@ -74,8 +74,8 @@ INLINE void add_to_partial(local Partial *partial, Weight weight) {
 }
 
 INLINE void drain(local Partial *partial, global Total *total) {
-    add_compensated(&total->sum, take_double_local(&partial->sum));
-    add_compensated(&total->squares, take_double_local(&partial->squares));
+    add_compensated(&total->sum, take_double(&partial->sum));
+    add_compensated(&total->squares, take_double(&partial->squares));
 }
 
 #else

@@ -2,6 +2,7 @@
 
 use super::axis::check_bins;
 use super::kernels::Filler;
+use super::locator::Locator;
 use super::sample::Format;
 use super::sums::Accumulator;
 use super::thresholds::Thresholds;
@@ -101,6 +102,8 @@ pub(super) struct Engine {
     contents: Contents,
     /// For each sample type seen so far, one for each axis.
     thresholds: Vec<(Format, Vec<Thresholds>)>,
+    /// Likewise, on the host.
+    locators: Vec<(Format, Vec<Locator>)>,
     filler: Filler,
 }
 
@@ -114,8 +117,8 @@ impl Engine {
             spare: context.allocate(if has_spare { binning.slots() } else { 0 })?,
             is_spare_zero: false,
         };
-        let (thresholds, filler) = Default::default();
-        Ok(Self { context: context.clone(), binning, contents, thresholds, filler })
+        let (thresholds, locators, filler) = Default::default();
+        Ok(Self { context: context.clone(), binning, contents, thresholds, locators, filler })
     }
 
     /// Adds `region` of the columns, or all of them. A refused call adds nothing.
@@ -125,7 +128,7 @@ impl Engine {
         weights: Option<Input<W>>,
         region: Option<Region>,
     ) -> Result<()> {
-        let Self { context, binning, contents, thresholds, filler } = self;
+        let Self { context, binning, contents, thresholds, locators, filler } = self;
         let len = columns[0].len();
         for column in &mut columns {
             ensure!(
@@ -148,10 +151,13 @@ impl Engine {
             Ok(binning.axes.iter().map(|axis| Thresholds::new(axis, T::FORMAT)).collect())
         })?;
         let pixels = Pixels { columns: &columns, weights, region };
-        match context.is_host() {
-            true => host::fill(binning, thresholds, &pixels, contents),
-            false => filler.fill(context, binning, thresholds, &pixels, contents),
+        if !context.is_host() {
+            return filler.fill(context, binning, thresholds, &pixels, contents);
         }
+        let locator = |axis| Locator::new(axis, context.target().capabilities, host::STYLE);
+        let locators =
+            find_or_make(locators, T::FORMAT, || Ok(thresholds.iter().map(locator).collect()))?;
+        host::fill(binning, thresholds, locators, &pixels, contents)
     }
 
     pub fn clear(&mut self) -> Result<()> {

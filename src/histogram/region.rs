@@ -54,8 +54,17 @@ impl Region {
 
     /// Pieces that span `limit` pixels' worth of samples at most. None is empty.
     pub(super) fn split(self, limit: usize, channels: usize) -> impl Iterator<Item = Self> {
+        self.tile(limit, (limit * channels / self.stride.max(1)).max(1), channels)
+    }
+
+    /// Pieces of `limit` columns and `rows_at_once` rows at most.
+    pub(super) fn tile(
+        self,
+        limit: usize,
+        rows_at_once: usize,
+        channels: usize,
+    ) -> impl Iterator<Item = Self> {
         let Self { offset, columns, rows, stride } = self;
-        let rows_at_once = (limit * channels / stride.max(1)).max(1);
         (0..rows).step_by(rows_at_once).flat_map(move |row| {
             (0..columns).step_by(limit).map(move |column| Self {
                 offset: offset + row * stride + column * channels,

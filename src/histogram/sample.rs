@@ -14,8 +14,13 @@ pub trait Sample: Keyed {}
 pub trait Keyed: Pod + Send + Sync + Into<Number> {
     const FORMAT: Format;
 
-    /// `None` for NaN.
-    fn key(self) -> Option<i64>;
+    /// That of NaN means nothing.
+    fn key(self) -> i64;
+
+    #[inline]
+    fn is_nan(self) -> bool {
+        Self::FORMAT.is_float() && self.into().to_f64().is_nan()
+    }
 }
 
 /// How a sample's bits are to be read.
@@ -105,16 +110,16 @@ macro_rules! samples {
             };
 
             #[inline]
-            fn key(self) -> Option<i64> {
+            fn key(self) -> i64 {
                 let $sample = self;
                 $key
             }
         }
     )+};
 }
-samples!(Unsigned, |x| Some(Self::FORMAT.integer_key(x.into()) as i64), u8 u16 u32 u64);
-samples!(Signed, |x| Some(i128::from(x) as i64), i8 i16 i32 i64);
-samples!(Ieee, |x| (!x.is_nan()).then(|| key_of_f64(x)), f64);
-samples!(Ieee, |x| (!x.is_nan()).then(|| key_of_f32(x)), f32);
+samples!(Unsigned, |x| Self::FORMAT.integer_key(x.into()) as i64, u8 u16 u32 u64);
+samples!(Signed, |x| i128::from(x) as i64, i8 i16 i32 i64);
+samples!(Ieee, |x| key_of_f64(x), f64);
+samples!(Ieee, |x| key_of_f32(x), f32);
 samples!(Ieee, |x| x.to_f32().key(), f16);
 samples!(BrainFloat, |x| x.to_f32().key(), bf16);

@@ -30,7 +30,7 @@ pub struct Sum {
     pub squares: f64,
 }
 
-/// A double with the error of its additions beside it.
+/// A double, and beside it the error of its additions and, on the host, its latest terms.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Compensated {
@@ -39,27 +39,25 @@ pub(super) struct Compensated {
 }
 
 impl Compensated {
+    /// Its rounding error grows with the terms since it was last settled.
     #[inline]
     pub fn add(&mut self, amount: f64) {
-        let (sum, lost) = two_sum(self.value, amount);
-        // Folding the error back each time keeps it from gathering an error of its own.
-        (self.value, self.error) = match sum.is_finite() {
-            true => two_sum(sum, self.error + lost),
-            false => (sum, 0.0),
-        };
+        self.error += amount;
+    }
+
+    /// Knuth's two-sum.
+    pub fn settle(&mut self) {
+        let Self { value, error } = *self;
+        let sum = value + error;
+        let part = sum - value;
+        let lost = (value - (sum - part)) + (error - part);
+        *self = Self { value: sum, error: if sum.is_finite() { lost } else { 0.0 } };
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.add(other.value);
-        self.add(other.error);
+        self.add(other.value + other.error);
+        self.settle();
     }
-}
-
-#[inline]
-fn two_sum(a: f64, b: f64) -> (f64, f64) {
-    let sum = a + b;
-    let b_part = sum - a;
-    (sum, (a - (sum - b_part)) + (b - b_part))
 }
 
 /// How a context keeps the sums of one slot.

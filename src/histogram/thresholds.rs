@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::Axis;
@@ -15,6 +17,8 @@ pub(super) struct Thresholds {
     /// Of the edges that some samples reach and others do not; sorted.
     pub keys: Vec<i64>,
     pub nan_slot: usize,
+    /// The outermost edges, and the number of bins between them.
+    pub span: (Range<f64>, usize),
 }
 
 impl Thresholds {
@@ -34,7 +38,8 @@ impl Thresholds {
         let end = count_while(axis.bins() + 1, |index| threshold(index) <= greatest.into());
         let indices = (first_slot..end).into_par_iter().with_min_len(1 << 12);
         let keys = indices.map(|index| threshold(index) as i64).collect();
-        Self { format, first_slot, keys, nan_slot: axis.slots() - 1 }
+        let span = (axis.edge(0).to_f64()..axis.edge(axis.bins()).to_f64(), axis.bins());
+        Self { format, first_slot, keys, nan_slot: axis.slots() - 1, span }
     }
 }
 

@@ -1,13 +1,13 @@
 use std::fmt;
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::Context;
 use super::backend::{Backend, Reservation};
 use super::driver::Memory;
-use crate::error::ensure;
+use super::{Context, View};
+
 use crate::registry::Kind;
 use crate::{Error, Result};
 
@@ -49,14 +49,13 @@ impl Context {
         PIECE_BYTES.min(limits.allocation_bytes).min(limits.memory_bytes / 4) as usize
     }
 
-    /// The buffer in `kept`, replaced first unless it has `len` elements or more.
+    /// [`Buffer::reserve`], for an owner that was made without a context.
     pub(crate) fn scratch<'a, T: Pod>(
         &self,
         kept: &'a mut Option<Buffer<T>>,
         len: usize,
     ) -> Result<&'a mut Buffer<T>> {
-        let buffer = kept.take().filter(|buffer| buffer.len >= len);
-        Ok(kept.insert(buffer.map_or_else(|| self.allocate(len), Ok)?))
+        kept.get_or_insert_with(|| self.empty()).reserve(len)
     }
 
     /// A buffer without elements, for [`Buffer::reserve`].
@@ -157,6 +156,20 @@ impl<T: Pod> Buffer<T> {
         Ok(())
     }
 
+    /// Copies the elements from `offset` on, of which there must be enough, to `values`.
+    pub(super) fn read(&self, offset: usize, values: &mut [T]) -> Result<()> {
+        let backend = self.backend();
+        match &self.storage {
+            Storage::Host(own) => values.copy_from_slice(&own[offset..][..values.len()]),
+            Storage::Device(_) if values.is_empty() => {}
+            Storage::Device(memory) => {
+                let (offset, bytes) = (offset * size_of::<T>(), bytemuck::cast_slice_mut(values));
+                backend.staging.read(backend.queue()?, memory, offset, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Sets every element to zero.
     pub fn clear(&mut self) -> Result<()> {
         self.clear_first(self.len)
@@ -205,85 +218,5 @@ impl<T: Pod> Buffer<T> {
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len).finish_non_exhaustive()
-    }
-}
-
-/// Part of a [`Buffer`], as a slice is part of a vector. It can start at any element.
-#[derive(Clone, Copy, Debug)]
-pub struct View<'a, T> {
-    buffer: &'a Buffer<T>,
-    offset: usize,
-    len: usize,
-}
-
-impl<'a, T: Pod> View<'a, T> {
-    /// The whole buffer.
-    pub fn buffer(&self) -> &'a Buffer<T> {
-        self.buffer
-    }
-
-    /// The index in the buffer of the first element.
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-
-    /// The number of elements.
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Whether there are no elements.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// The elements in `range` of this view.
-    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(start) => start.saturating_add(1),
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(end) => end.saturating_add(1),
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len,
-        };
-        ensure!(start <= end && end <= self.len, "{start}..{end} is not within 0..{}", self.len);
-        Ok(Self { buffer: self.buffer, offset: self.offset + start, len: end - start })
-    }
-
-    /// Downloads the elements into `values`, which must be as long.
-    pub fn read(&self, values: &mut [T]) -> Result<()> {
-        ensure!(
-            values.len() == self.len,
-            "cannot read {} elements into {}",
-            self.len,
-            values.len()
-        );
-        let backend = self.buffer.backend();
-        match &self.buffer.storage {
-            Storage::Host(own) => values.copy_from_slice(&own[self.offset..][..self.len]),
-            Storage::Device(_) if values.is_empty() => {}
-            Storage::Device(memory) => {
-                let (offset, bytes) =
-                    (self.offset * size_of::<T>(), bytemuck::cast_slice_mut(values));
-                backend.staging.read(backend.queue()?, memory, offset, bytes)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Downloads the elements.
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = host_zeros(self.len)?;
-        self.read(&mut values)?;
-        Ok(values)
-    }
-}
-
-impl<'a, T> From<&'a Buffer<T>> for View<'a, T> {
-    fn from(buffer: &'a Buffer<T>) -> Self {
-        Self { buffer, offset: 0, len: buffer.len }
     }
 }

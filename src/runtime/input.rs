@@ -51,7 +51,7 @@ impl<'a, T> From<&'a Vec<T>> for Input<'a, T> {
     }
 }
 
-impl<'a, T> From<&'a Buffer<T>> for Input<'a, T> {
+impl<'a, T: Pod> From<&'a Buffer<T>> for Input<'a, T> {
     fn from(buffer: &'a Buffer<T>) -> Self {
         Self::View(buffer.into())
     }

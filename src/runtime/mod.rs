@@ -15,9 +15,10 @@ mod program;
 pub mod scan;
 mod select;
 mod staging;
+mod view;
 
+pub use buffer::Buffer;
 pub(crate) use buffer::host_zeros;
-pub use buffer::{Buffer, View};
 pub use context::Context;
 pub use device::Device;
 pub use input::Input;
@@ -26,6 +27,7 @@ pub use options::Options;
 pub(crate) use partials::Partials;
 pub use program::{Arg, Program};
 pub(crate) use staging::HostArray;
+pub use view::View;
 
 /// The version of `ocl` whose queues and buffers can be adopted.
 pub use ocl;

@@ -211,3 +211,11 @@ fn charts_show_the_counts_and_keep_names_as_text() {
     assert!(shell.read("out.svg").contains("&lt;b&gt;&amp;x"));
     shell.fails(&format!("{HIST} --plot data"), "also the input");
 }
+
+#[test]
+fn an_open_quote_does_not_draw_in_the_whole_file() {
+    let text =
+        format!("e,note\n{}2,\"12 inch\n{}", "1,a\n".repeat(20_000), "3,b\n".repeat(17 << 20));
+    let cause = "line 20002: a quote is never closed, or the row is past the limit of 64 MiB";
+    Shell::new().write("a.csv", text).fails("hist a.csv --column e --bins 2 --range 0 4", cause);
+}

@@ -8,6 +8,7 @@ use rand::RngExt;
 
 use crate::common::{all_contexts, random, seeded};
 use crate::oracle::{Oracle, count, rational};
+use crate::with_the_other;
 
 fn number(integer_bits: u32) -> impl Strategy<Value = Number> + Clone {
     let scaled = |(mantissa, power): (f64, i32)| Number::Real(mantissa * 2f64.powi(power));
@@ -133,11 +134,21 @@ proptest! {
 
 #[test]
 fn many_bins_are_exact_at_every_edge() {
-    for (bins, low, high) in [(10_000, 0.0, 1.0), (65_536, -0.3, 7.1), (150_001, 60.0, 120.0)] {
-        let oracle = Oracle::even(bins, low, high);
+    let axes = [
+        (10_000, 0.0, 1.0, false),
+        (65_536, -0.3, 7.1, false),
+        (150_001, 60.0, 120.0, true),
+        (100_000, -5.0, 5.0, false),
+        (70_001, -3e30, 0.0, true),
+        (50_003, -1e-37, 2e-37, false),
+    ];
+    // These are located in double precision where that is allowed, and else checked in a table.
+    let other_ways = with_the_other("wide_positions");
+    for (bins, low, high, is_closed) in axes {
+        let oracle = Oracle::even(bins, low, high).closed(is_closed);
         let samples = samples::<f32>(&oracle, |whole| whole as f32);
         let expected = oracle.counts(samples.iter().copied());
-        for context in all_contexts() {
+        for context in all_contexts().iter().chain(&other_ways) {
             assert!(count(context, &oracle.axis, &samples) == expected, "{bins} bins");
         }
     }

@@ -1,11 +1,19 @@
 //! Sums of weights against exact sums.
 
+use hepcl::Context;
 use hepcl::histogram::{Axis, Histogram, JointHistogram, Sum, Weight};
+
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive};
 use rand::RngExt;
 
 use crate::common::{all_contexts, random};
+use crate::with_the_other;
+
+/// Every context, and every device with the way of summing that it does not choose itself.
+fn summing() -> Vec<Context> {
+    [all_contexts(), &with_the_other("fixed_point")].concat()
+}
 
 #[track_caller]
 fn assert_close(sum: f64, terms: impl Iterator<Item = BigRational> + Clone) {
@@ -27,7 +35,7 @@ fn check_scales<W: Weight>(largest_power: i32, narrow: fn(f64) -> W) {
 
     // Few bins fit local memory, more take slices of it, and very many are counted outside it.
     for (context, total) in
-        all_contexts().iter().flat_map(|c| [USED, 700, 120_000].map(|total| (c, total)))
+        summing().iter().flat_map(|c| [USED, 700, 120_000].map(|total| (c, total)))
     {
         let mut histogram =
             Histogram::weighted(context, Axis::even(total, 0..total).unwrap()).unwrap();
@@ -58,10 +66,32 @@ fn double_precision_weights_of_every_scale() {
     check_scales(470, |weight| weight);
 }
 
+/// Fixed point keeps fewest digits of the least weights that it takes, and the greatest carry most.
+#[test]
+fn equal_weights_below_the_greatest_keep_their_digits() {
+    const EACH: usize = 9000;
+    let exact = |value: f64| BigRational::from_float(value).unwrap();
+    for (context, top) in
+        summing().iter().flat_map(|c| [1.99999, -3e-140, 7e150].map(|top| (c, top)))
+    {
+        let each: Vec<f64> = (0..24).map(|bin| top * (-0.65f64).powi(bin)).chain([0.0]).collect();
+        let bins: Vec<u8> = (0..EACH * each.len()).map(|i| (i % each.len()) as u8).collect();
+        let weights: Vec<_> = bins.iter().map(|&bin| each[usize::from(bin)]).collect();
+        let axis = Axis::even(each.len(), 0..each.len()).unwrap();
+        let mut histogram = Histogram::weighted(context, axis).unwrap();
+        histogram.fill_weighted(&bins, &weights).unwrap();
+        for (sum, &weight) in histogram.sums().unwrap().bins.iter().zip(&each) {
+            let total = exact(weight) * exact(EACH as f64);
+            assert_close(sum.squares, [&total * exact(weight)].into_iter());
+            assert_close(sum.weights, [total].into_iter());
+        }
+    }
+}
+
 #[test]
 fn the_error_does_not_grow_with_the_number_of_samples() {
     let (len, fills) = (1 << 20, 8);
-    for context in all_contexts() {
+    for context in &summing() {
         let samples = context.upload(&vec![0.5f32; len]).unwrap();
         let weights = context.upload(&vec![0.1f64; len]).unwrap();
         let mut histogram = Histogram::weighted(context, Axis::even(1, 0..1).unwrap()).unwrap();
@@ -76,7 +106,7 @@ fn the_error_does_not_grow_with_the_number_of_samples() {
 #[test]
 fn weights_that_are_not_finite_stay_in_their_bins() {
     let weights = [2.0, f32::INFINITY, 1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, -3.0];
-    for context in all_contexts() {
+    for context in &summing() {
         let mut histogram = Histogram::weighted(context, Axis::even(4, 0..4).unwrap()).unwrap();
         histogram.fill_weighted(&[0u32, 1, 1, 2, 2, 3, 9], &weights).unwrap();
         let sums = histogram.sums().unwrap();
@@ -91,7 +121,7 @@ fn weights_that_are_not_finite_stay_in_their_bins() {
 #[test]
 fn joint_histograms_take_weights() {
     let (x, y): (Vec<u8>, Vec<u8>) = (0..1000).map(|i| ((i % 2) as u8, (i % 5 / 4) as u8)).unzip();
-    for context in all_contexts() {
+    for context in &summing() {
         let axes = [0, 1].map(|_| Axis::even(2, 0..2).unwrap());
         let mut histogram = JointHistogram::weighted(context, axes).unwrap();
         histogram.fill_weighted([&x, &y], &[0.5f32; 1000]).unwrap();

@@ -1,7 +1,15 @@
 // A thread takes one row of a block for all BATCH fields, PANEL columns at a time.
 
+// Pairs of coefficients that are known to be aligned take one load.
+#define ARE_PAIRED (VECTORS % 2 == 0 && PANEL % 2 == 0)
+typedef struct __attribute__((aligned(ARE_PAIRED ? 16 : sizeof(Complex)))) {
+    Complex at[PANEL];
+} Coefficients;
+
 #define FIELD_ARGUMENTS(i) , global const Complex *coarse##i, global Complex *fine##i
-#define ADD_TERM(i) sums[i] = add_product(sums[i], entries[j], (coarse##i + coefficient)[j]);
+#define ADD_TERM(i)                                                                                \
+    sums[i] = add_product(sums[i], entries[j],                                                     \
+                          ((global const Coefficients *)(coarse##i + coefficient))->at[j]);
 #define STORE_SUM(i) fine##i[place] = sums[i];
 
 // `basis` holds `count` blocks, from number `first` on.

@@ -6,15 +6,16 @@ use bytemuck::Pod;
 
 use super::FILL;
 use super::layout::Layout;
-use super::locator::Locators;
+use super::tables::Locators;
 use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
 use crate::histogram::engine::{Binning, Contents, Pixels, find_or_make};
+use crate::histogram::locator::Style;
 use crate::histogram::sample::Format;
 use crate::histogram::sums::Accumulator;
 use crate::histogram::thresholds::Thresholds;
 use crate::histogram::{Axis, Region, Sample, Weight};
 use crate::registry::{Class, Grid};
-use crate::runtime::{Arg, Program};
+use crate::runtime::{Arg, Kept, Program};
 use crate::{Buffer, Context, Input, Result};
 
 /// The class of a fill of `bytes` bytes of samples.
@@ -47,17 +48,15 @@ fn size_tag(bytes: usize) -> &'static str {
 /// What a histogram keeps so that later fills need not prepare it again.
 #[derive(Debug, Default)]
 pub struct Filler {
-    revision: u64,
     /// By form of the walk and by size.
-    plans: Vec<((Walk, &'static str), Plan)>,
+    plans: Kept<Vec<((Walk, &'static str), Plan)>>,
     locators: KnownLocators,
     /// Where pieces of host slices go: the columns, then the weights.
     landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
     own_copies: Option<Buffer<u32>>,
 }
 
-/// By sample type and guide density.
-type KnownLocators = Vec<((Format, u32), Arc<Locators>)>;
+type KnownLocators = Vec<((Format, Style), Arc<Locators>)>;
 
 #[derive(Debug)]
 struct Plan {
@@ -77,9 +76,12 @@ impl Plan {
         known: &mut KnownLocators,
     ) -> Result<Self> {
         let (values, format) = (context.values(&FILL, class)?, thresholds[0].format);
-        let density = values.integer("guide_density");
-        let make = || Locators::new(context, binning, thresholds, density).map(Arc::new);
-        let locators = find_or_make(known, (format, density), make)?.clone();
+        let style = Style {
+            density: values.integer("guide_density"),
+            may_widen: values.integer("wide_positions") == 1,
+        };
+        let make = || Locators::new(context, binning, thresholds, style).map(Arc::new);
+        let locators = find_or_make(known, (format, style), make)?.clone();
         let layout =
             Layout::new(binning, format, accumulator, &locators, &values, context.target());
         let variant = accumulator.define(layout.define(walk.defines()));
@@ -97,10 +99,8 @@ impl Filler {
         pixels: &Pixels<T, W>,
         contents: &mut Contents,
     ) -> Result<()> {
-        let Self { revision, plans, locators, landing, own_copies } = self;
-        if std::mem::replace(revision, context.revision()) != *revision {
-            plans.clear();
-        }
+        let Self { plans, locators, landing, own_copies } = self;
+        let plans = plans.get(context, || Ok(vec![]))?;
         let Binning { channels, is_joint, .. } = *binning;
         let accumulator = contents.accumulator;
         let weight_bits = accumulator.weight_bits();

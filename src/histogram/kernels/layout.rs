@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::locator::Locators;
+use super::tables::Locators;
 use crate::histogram::engine::Binning;
 use crate::histogram::sample::Format;
 use crate::histogram::sums::Accumulator;
@@ -13,6 +13,8 @@ const VALUES_PER_BYTE: usize = 256;
 const POOL_STEP_WORDS: usize = 2 << 10;
 /// More cells than this would stay empty, as a group elects only so many hot slots.
 const MOST_HOT_SLOTS: usize = 2048;
+/// Of the `Window` of `cl/histogram/window.cl`.
+const WINDOW_WORDS: usize = 7;
 
 /// In the order of the constants in the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +35,7 @@ pub(super) struct LayoutArgument {
     pub slices: u32,
     partials_at: u32,
     counts_at: u32,
+    windows_at: u32,
     owners_at: u32,
 }
 
@@ -55,11 +58,18 @@ impl Layout {
         let value = |name| values.integer(name) as usize;
         let (budget, limit) = (value("shared_bytes") / 4, target.limits.local_bytes as usize / 4);
         let partial_words = accumulator.partial_words();
-        let cell_words = 1 + partial_words;
+        // Each slice has a spare cell, and one more covers the key of the windows.
+        let slices_of = |cell_words: usize| binning.slots().div_ceil(limit / cell_words - 2);
+        let has_windows = value("fixed_point") == 1
+            && matches!(accumulator, Accumulator::Doubles { .. })
+            && binning.bins() <= value("shared_max_bins")
+            && slices_of(1 + partial_words + WINDOW_WORDS) <= value("max_slices");
+        let (window_words, key_words) = if has_windows { (WINDOW_WORDS, 1) } else { (0, 0) };
+        let cell_words = 1 + partial_words + window_words;
 
         let byte_cells = binning.axes.len() * VALUES_PER_BYTE;
         let counts_bytes = format.bits == 8 && !binning.is_joint && partial_words == 0;
-        let slices = binning.slots().div_ceil(limit / cell_words - 1);
+        let slices = slices_of(cell_words);
         let (kind, cells, slices) = match slices {
             _ if binning.bins() > value("shared_max_bins") => (Cells::HotSlots, 0, 1),
             _ if counts_bytes && byte_cells <= limit => (Cells::ByteValues, byte_cells, 1),
@@ -80,18 +90,19 @@ impl Layout {
             Cells::OwnCopy => 1,
             _ => cells,
         };
-        let copy_words = local_cells * cell_words;
+        let (copy_words, other_words) = (local_cells * cell_words, key_words + owner_words);
         let is_staged = (locators.are_tables_hot || value("local_checks") == 1)
             && kind != Cells::ByteValues
-            && locators.tables.len() + copy_words + owner_words <= limit;
+            && locators.tables.len() + copy_words + other_words <= limit;
         let table_words = if is_staged { locators.tables.len() } else { 0 };
-        let room = budget.saturating_sub(table_words + owner_words) / copy_words;
+        let room = budget.saturating_sub(table_words + other_words) / copy_words;
         // A power of two of copies keeps the threads that use different ones in different banks.
         let copies =
             value("shared_histograms").min(values.threads() as usize).min(1 << room.max(1).ilog2());
 
         let counts_at = table_words + local_cells * copies * partial_words;
-        let owners_at = counts_at + local_cells * copies;
+        let windows_at = counts_at + local_cells * copies;
+        let owners_at = windows_at + key_words + local_cells * copies * window_words;
         let pool_words = match owners_at + owner_words {
             needed if needed <= budget => budget,
             needed => needed.next_multiple_of(POOL_STEP_WORDS).min(limit),
@@ -102,6 +113,7 @@ impl Layout {
             slices: slices as u32,
             partials_at: table_words as u32,
             counts_at: counts_at as u32,
+            windows_at: windows_at as u32,
             owners_at: owners_at as u32,
         };
         Self { argument, kind, pool_words }
@@ -125,5 +137,6 @@ impl Layout {
             .with("CELLS", self.kind as u8)
             .with("POOL_WORDS", self.pool_words)
             .flag("LOCAL_TABLES", self.argument.partials_at > 0)
+            .flag("FIXED_POINT", self.argument.owners_at > self.argument.windows_at)
     }
 }

@@ -3,8 +3,7 @@
 mod extent;
 mod fill;
 mod layout;
-mod line;
-mod locator;
+mod tables;
 mod walk;
 
 pub(super) use extent::extent;
@@ -44,6 +43,7 @@ pub static FILL: Kernel = Kernel::new(
         WALK,
         embed!("histogram/locate.cl"),
         embed!("histogram/sums.cl"),
+        embed!("histogram/window.cl"),
         embed!("histogram/fill.cl"),
     ],
 )
@@ -100,6 +100,22 @@ pub static FILL: Kernel = Kernel::new(
         "1 checks samples near even edges in local memory, where those fit; 0 in global memory",
         [0, 1],
         |target| (target.kind == Kind::Gpu).into(),
+        &[0, 1],
+    )
+    .host_only(),
+    Parameter::integer(
+        "fixed_point",
+        "1 sums weights of the usual size as integers, where local memory has the room",
+        [0, 1],
+        |target| (target.kind == Kind::Gpu).into(),
+        &[0, 1],
+    )
+    .host_only(),
+    Parameter::integer(
+        "wide_positions",
+        "1 locates f32 samples among very many even bins with doubles, which saves most checks",
+        [0, 1],
+        |target| (target.kind != Kind::Gpu).into(),
         &[0, 1],
     )
     .host_only(),

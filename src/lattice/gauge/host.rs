@@ -1,5 +1,6 @@
 //! Gauge fields on the host's cores. Sums have a fixed order, whatever the number of threads.
 
+use multiversion::multiversion;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
@@ -88,10 +89,24 @@ fn over_slice(
     let interior = lattice.interior();
     let lines = (0..interior.size[1] * interior.size[2]).into_par_iter();
     let partials = lines.with_min_len(SITES_PER_TASK.div_ceil(interior.size[0])).map(|line| {
-        let [start, y, z, t] = interior.site(line * interior.size[0]);
-        (start..start + interior.size[0]).map(|x| measure([x, y, z, t])).fold([0.0; 2], combine)
+        over_line(interior.site(line * interior.size[0]), interior.size[0], combine, &measure)
     });
     partials.collect::<Vec<_>>().into_iter().fold([0.0; 2], combine)
+}
+
+/// `measure` gets this function's wider instructions only if it is inlined.
+#[multiversion(targets("x86_64+avx2"))]
+fn over_line<F: Fn([usize; DIRECTIONS]) -> [f64; 2]>(
+    first: [usize; DIRECTIONS],
+    len: usize,
+    combine: fn([f64; 2], [f64; 2]) -> [f64; 2],
+    measure: &F,
+) -> [f64; 2] {
+    let ([start, y, z, t], mut total) = (first, [0.0; 2]);
+    for x in start..start + len {
+        total = combine(total, measure([x, y, z, t]));
+    }
+    total
 }
 
 pub fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
@@ -106,22 +121,32 @@ pub fn add_and_max(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
 pub fn slice_plaquette<T: Real>(lattice: &Lattice, slice: Slice<T>, next: Slice<T>) -> [f64; 2] {
     let size = lattice.whole().size;
     let strides = [1, size[0], size[0] * size[1]];
-    over_slice(lattice, add, |at| {
-        let site = place(lattice, at);
-        let ahead: [_; DIRECTIONS] = std::array::from_fn(|mu| match mu {
-            TIME => (next, site),
-            _ if at[mu] + 1 < size[mu] => (slice, site + strides[mu]),
-            _ => (slice, site - at[mu] * strides[mu]),
-        });
-        // Along mu, then along nu.
-        let corner =
-            |mu: usize, nu| su3::product(&slice.link(site, mu), &ahead[mu].0.link(ahead[mu].1, nu));
-        let mut sums = [0.0; 2];
-        for (mu, nu) in [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)] {
-            sums[usize::from(nu == TIME)] += su3::overlap(&corner(mu, nu), &corner(nu, mu));
-        }
-        sums
-    })
+    over_slice(
+        lattice,
+        add,
+        #[inline(always)]
+        |at| {
+            let site = place(lattice, at);
+            let ahead: [_; DIRECTIONS] = std::array::from_fn(|mu| match mu {
+                TIME => (next, site),
+                _ if at[mu] + 1 < size[mu] => (slice, site + strides[mu]),
+                _ => (slice, site - at[mu] * strides[mu]),
+            });
+            let own = [
+                slice.link(site, 0),
+                slice.link(site, 1),
+                slice.link(site, 2),
+                slice.link(site, 3),
+            ];
+            let mut sums = [0.0; 2];
+            for (mu, nu) in [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)] {
+                let mu_then_nu = su3::product(&own[mu], &ahead[mu].0.link(ahead[mu].1, nu));
+                let nu_then_mu = su3::product(&own[nu], &ahead[nu].0.link(ahead[nu].1, mu));
+                sums[usize::from(nu == TIME)] += su3::overlap(&mu_then_nu, &nu_then_mu);
+            }
+            sums
+        },
+    )
 }
 
 /// The sum of Re tr U, and the largest squared deviation from SU(3).

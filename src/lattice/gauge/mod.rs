@@ -10,11 +10,13 @@ mod observables;
 mod order;
 mod scales;
 mod slabs;
+mod storage;
 mod su3;
 pub(crate) mod workloads;
 
-pub use field::{GaugeField, Storage};
+pub use field::GaugeField;
 pub use flow::Action;
 pub use observables::{Clover, LinkSummary, Plaquette};
 pub use order::Order;
 pub use scales::Scales;
+pub use storage::Storage;

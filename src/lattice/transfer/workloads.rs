@@ -119,7 +119,7 @@ impl<T: Real> Workload for Case<T> {
     }
 
     fn family(&self) -> String {
-        let size = if self.batch > 1 { "batch" } else { "" };
+        let size = if self.batch > 1 { kernels::batch_tags(self.batch) } else { "" };
         format!("{:?} {}", self.operation, kernels::class::<T>(&self.blocking, size)).to_lowercase()
     }
 

@@ -8,6 +8,8 @@ use super::decimal::is_number;
 
 /// A row after the text's last. Only a quote that was left open can run into it.
 const END: &[u8] = b"\n\x1e\n";
+/// Keeps a quote that is never closed from drawing the rest of a large file into memory.
+const LONGEST_ROW_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 #[repr(u8)]
@@ -26,7 +28,7 @@ pub enum Delimiter {
 
 /// The rows of a text that are not blank.
 pub struct Rows<R> {
-    reader: csv::Reader<io::Chain<R, &'static [u8]>>,
+    reader: csv::Reader<io::Take<io::Chain<R, &'static [u8]>>>,
     record: csv::ByteRecord,
     delimiter: Delimiter,
 }
@@ -36,7 +38,9 @@ impl<R: Read> Rows<R> {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(delimiter as u8);
         // With every row ending in a line feed, the reader's line is always the one after it.
-        let reader = builder.terminator(csv::Terminator::Any(b'\n')).from_reader(text.chain(END));
+        let reader = builder
+            .terminator(csv::Terminator::Any(b'\n'))
+            .from_reader(text.chain(END).take(LONGEST_ROW_BYTES));
         Self { reader, record: csv::ByteRecord::new(), delimiter }
     }
 
@@ -46,6 +50,13 @@ impl<R: Read> Rows<R> {
             let (bytes, next_line) = (self.record.as_slice(), self.reader.position().line());
             let lines = || bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
             ensure!(!bytes.ends_with(END), "line {}: a quote is never closed", next_line - lines());
+            ensure!(
+                self.reader.get_ref().limit() > 0,
+                "line {}: a quote is never closed, or the row is past the limit of {} MiB",
+                next_line - lines(),
+                LONGEST_ROW_BYTES >> 20
+            );
+            self.reader.get_mut().set_limit(LONGEST_ROW_BYTES);
             if bytes != END.trim_ascii() && self.cells().any(|cell| !cell.is_empty()) {
                 return Ok(Some(next_line - 1));
             }
@@ -124,6 +135,9 @@ impl<R: Read> Read for LineFeeds<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let (len, mut kept) = (self.text.read(buffer)?, 0);
+            if self.previous != b'\r' && !buffer[..len].contains(&b'\r') {
+                return Ok(len);
+            }
             for index in 0..len {
                 let byte = buffer[index];
                 buffer[kept] = if byte == b'\r' { b'\n' } else { byte };

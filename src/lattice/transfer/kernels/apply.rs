@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use num_complex::Complex;
 
-use super::{BLOCKS, TAGS, class, defines, even_part};
+use super::{BLOCKS, TAGS, batch_tags, class, defines, even_part};
 use crate::Result;
 use crate::lattice::spinor::kernels::LAYOUT;
 use crate::lattice::transfer::basis::Basis;
@@ -126,8 +126,8 @@ impl Applier {
             let batch = inputs.len();
             let (program, spread) =
                 self.0.entry((kernel.name, batch)).or_default().get(context, || {
-                    let size = if batch == 1 { "single" } else { "batch" };
-                    let values = context.values(kernel, &class::<T>(blocking, size))?;
+                    let values =
+                        context.values(kernel, &class::<T>(blocking, batch_tags(batch)))?;
                     let panel = even_part(blocking.vectors(), values.integer("columns") as usize);
                     let variant =
                         defines::<T>(blocking, batch).with("BATCH", batch).with("PANEL", panel);

@@ -15,7 +15,7 @@ use crate::registry::{Class, Defines, Source, embed};
 
 const BLOCKS: Source = embed!("lattice/transfer/blocks.cl");
 
-const TAGS: &[&str] = &["f32 f64 short medium tall narrow wide widest single batch"];
+const TAGS: &[&str] = &["f32 f64 short medium tall narrow wide widest single batch few many"];
 
 /// The class of a blocking's problems, by the rows and the columns of a block.
 pub(super) fn class<T: Real>(blocking: &Blocking, further: &str) -> Class {
@@ -30,6 +30,14 @@ pub(super) fn class<T: Real>(blocking: &Blocking, further: &str) -> Class {
         _ => "widest",
     };
     Class::new(&format!("{} {rows} {columns} {further}", T::NAME))
+}
+
+pub(super) fn batch_tags(fields: usize) -> &'static str {
+    match fields {
+        1 => "single",
+        2..=12 => "batch few",
+        _ => "batch many",
+    }
 }
 
 /// What [`BLOCKS`] needs, for a kernel that takes `fields` fields or pairs of them.

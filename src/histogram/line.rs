@@ -1,8 +1,9 @@
-//! Positions: straight lines from samples to fixed-point ranks, as `cl/histogram/locate.cl`
-//! evaluates them. The two must agree bit for bit.
+//! Fits straight lines from samples to fixed-point ranks.
 
-use crate::histogram::sample::Format;
-use crate::histogram::thresholds::Thresholds;
+use super::Sample;
+use super::position::{ByKey, ByValue, Formula, Widely};
+use super::sample::Format;
+use super::thresholds::Thresholds;
 
 /// Positions stay below two to this power, which leaves room for a bias.
 const POSITION_BITS: u32 = 29;
@@ -18,10 +19,9 @@ pub(super) struct Line {
 
 #[derive(Clone, Copy, Debug)]
 enum Form {
-    /// Suits even bins of integers, and logarithmic bins of floats.
-    ByKey { low: i64, high: i64, shift: u32, multiplier: u32 },
-    /// Suits even bins of floats.
-    ByValue { origin: f64, scale: f64, floor: f32, ceiling: f32 },
+    ByKey(ByKey),
+    ByValue(ByValue),
+    Widely(Widely),
 }
 
 /// The two thresholds that a line goes through.
@@ -65,7 +65,7 @@ impl Line {
         let multiplier = anchors.unit() / width * 2f64.powi(64 - leading_zeros as i32);
         let shift = leading_zeros - (64 - format.key_bits());
         let multiplier = (multiplier.round() as u32).min(1 << 31);
-        let form = Form::ByKey { low, high, shift, multiplier };
+        let form = Form::ByKey(ByKey { low, high, shift, multiplier });
         Self { format, fraction_bits: anchors.fraction_bits, form }
     }
 
@@ -78,43 +78,68 @@ impl Line {
             if format.bits == 64 { scale.is_normal() } else { (scale as f32).is_normal() };
         let [floor, ceiling] =
             [-0.5, anchors.bins_covered].map(|bins| (bins * anchors.unit()) as f32);
-        let form = Form::ByValue { origin, scale, floor, ceiling };
+        let form = Form::ByValue(ByValue { origin, scale, floor, ceiling });
         is_usable.then_some(Self { format, fraction_bits: anchors.fraction_bits, form })
     }
 
-    pub fn is_by_value(&self) -> bool {
-        matches!(self.form, Form::ByValue { .. })
+    /// Through the edges themselves. `None` unless each has a threshold among the finite `f32`.
+    pub fn widely(thresholds: &Thresholds) -> Option<Self> {
+        let Thresholds { format, keys, span: (span, bins), .. } = thresholds;
+        let (anchors, width) = (Anchors::new(keys), (span.end - span.start) / *bins as f64);
+        let (origin, scale) = (span.start - width, anchors.unit() / width);
+        let [low, high] =
+            [keys.first()? - 1, *keys.last()?].map(|key| format.value(key).to_f64() as f32);
+        // Floats are then closer than bins, which keeps the positions in range.
+        let step = f64::from(low.abs().max(high.abs()) * f32::EPSILON);
+        let is_usable =
+            format.bits == 32 && keys.len() == bins + 1 && step < width && scale.is_normal();
+        let form = Form::Widely(Widely { origin, scale, low, high });
+        is_usable.then_some(Self { format: *format, fraction_bits: anchors.fraction_bits, form })
+    }
+
+    /// Its form, among the bits of the kernel's method.
+    pub fn method_bits(&self) -> u32 {
+        match self.form {
+            Form::ByKey(_) => 0,
+            Form::ByValue(_) => 4,
+            Form::Widely(_) => 8,
+        }
     }
 
     /// Never falls as `key` rises.
     pub fn position(&self, key: i64) -> i64 {
+        let (format, value) = (self.format, self.format.value(key).to_f64());
+        i64::from(match self.form {
+            Form::ByKey(formula) => formula.position(format, key, value),
+            Form::ByValue(formula) => formula.position(format, key, value),
+            Form::Widely(formula) => formula.position(format, key, value),
+        })
+    }
+
+    #[inline(always)]
+    pub fn positions<T: Sample>(&self, samples: &[T], positions: &mut [u32]) {
         match self.form {
-            Form::ByKey { low, high, shift, multiplier } => {
-                let above = key.clamp(low, high).abs_diff(low);
-                let top_bits = above << shift >> (self.format.key_bits() - 32);
-                ((top_bits * u64::from(multiplier)) >> 32) as i64
-            }
-            Form::ByValue { origin, scale, floor, ceiling } => {
-                let value = self.format.value(key).to_f64();
-                let scaled = match self.format.bits {
-                    64 => ((value - origin) * scale) as f32,
-                    _ => (value as f32 - origin as f32) * scale as f32,
-                };
-                (if scaled >= 0.0 { scaled.min(ceiling) } else { floor }) as i64
-            }
+            Form::ByKey(formula) => formula.positions(samples, positions),
+            Form::ByValue(formula) => formula.positions(samples, positions),
+            Form::Widely(formula) => formula.positions(samples, positions),
         }
     }
 
     /// The first four fields of the kernel's `Axis`.
     pub fn fields(&self) -> ([i64; 2], [u32; 2]) {
         match self.form {
-            Form::ByKey { low, high, shift, multiplier } => ([low, high], [shift, multiplier]),
-            Form::ByValue { origin, scale, floor, ceiling } => {
+            Form::ByKey(ByKey { low, high, shift, multiplier }) => {
+                ([low, high], [shift, multiplier])
+            }
+            Form::ByValue(ByValue { origin, scale, floor, ceiling }) => {
                 let bits = |value: f64| match self.format.bits {
                     64 => value.to_bits() as i64,
                     _ => (value as f32).to_bits().into(),
                 };
                 ([origin, scale].map(bits), [floor, ceiling].map(f32::to_bits))
+            }
+            Form::Widely(Widely { origin, scale, low, high }) => {
+                ([origin, scale].map(|value| value.to_bits() as i64), [low, high].map(f32::to_bits))
             }
         }
     }
