@@ -13,7 +13,7 @@ pub(super) const STEP_BITS: u32 = 5;
 const FEWEST_GUIDE_CELLS: usize = 256;
 const MOST_GUIDE_CELLS: usize = 1 << 24;
 /// Checks cost little while at most one sample in this many needs one.
-const RARELY: i64 = 128;
+const RARELY: i64 = 256;
 
 /// What is worth its cost on a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

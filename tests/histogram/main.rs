@@ -13,12 +13,12 @@ mod weights;
 use hepcl::Context;
 use hepcl::histogram::kernels::FILL;
 
-/// Every device, with the opposite of its own choice for a parameter that is 0 or 1.
+/// Every device, with a parameter switched on if it would be 0, and else off.
 fn with_the_other(parameter: &str) -> Vec<Context> {
     let flipped = |context: &Context| {
         let own = context.values(&FILL, &Default::default()).unwrap().integer(parameter);
         let (fork, setting) =
-            (context.fork(), format!("kernels.{}.{parameter} = {}", FILL.name, 1 - own));
+            (context.fork(), format!("kernels.{}.{parameter} = {}", FILL.name, u8::from(own == 0)));
         fork.set_overrides(setting.parse().unwrap()).unwrap();
         fork
     };

@@ -12,7 +12,7 @@ use crate::with_the_other;
 
 /// Every context, and every device with the way of summing that it does not choose itself.
 fn summing() -> Vec<Context> {
-    [all_contexts(), &with_the_other("fixed_point")].concat()
+    [all_contexts(), &with_the_other("fixed_point_slices")].concat()
 }
 
 #[track_caller]

@@ -60,10 +60,10 @@ impl Layout {
         let partial_words = accumulator.partial_words();
         // Each slice has a spare cell, and one more covers the key of the windows.
         let slices_of = |cell_words: usize| binning.slots().div_ceil(limit / cell_words - 2);
-        let has_windows = value("fixed_point") == 1
-            && matches!(accumulator, Accumulator::Doubles { .. })
+        let has_windows = matches!(accumulator, Accumulator::Doubles { .. })
             && binning.bins() <= value("shared_max_bins")
-            && slices_of(1 + partial_words + WINDOW_WORDS) <= value("max_slices");
+            && slices_of(1 + partial_words + WINDOW_WORDS)
+                <= value("fixed_point_slices").min(value("max_slices"));
         let (window_words, key_words) = if has_windows { (WINDOW_WORDS, 1) } else { (0, 0) };
         let cell_words = 1 + partial_words + window_words;
 

@@ -104,11 +104,11 @@ pub static FILL: Kernel = Kernel::new(
     )
     .host_only(),
     Parameter::integer(
-        "fixed_point",
-        "1 sums weights of the usual size as integers, where local memory has the room",
-        [0, 1],
-        |target| (target.kind == Kind::Gpu).into(),
-        &[0, 1],
+        "fixed_point_slices",
+        "weights of the usual size are summed as integers if that takes no more passes than this",
+        [0, 64],
+        |target| if target.kind == Kind::Gpu { 4 } else { 0 },
+        &[0, 1, 4, 8],
     )
     .host_only(),
     Parameter::integer(
