@@ -33,7 +33,12 @@ CASES = (
     "weighted/f32/100/uniform",
     "joint/f32/100/uniform",
 )
-TYPES = {"f32": (np.float32, 1), "f64": (np.float64, 1), "u8": (np.uint8, 256), "i32": (np.int32, 10**6)}
+TYPES = {
+    "f32": (np.float32, 1),
+    "f64": (np.float64, 1),
+    "u8": (np.uint8, 256),
+    "i32": (np.int32, 10**6),
+}
 
 Array = NDArray[Any]
 # A library's ways to do a problem. The fastest counts.
@@ -124,7 +129,9 @@ def main() -> int:
     for case in args.cases:
         own = [hepcl_milliseconds(args.hepcl, device, case) for device in args.devices]
         problem = Problem.of(case)
-        peers = [peer_milliseconds(ways) for ways in (problem.numpy(), problem.boost(), problem.fast())]
+        peers = [
+            peer_milliseconds(ways) for ways in (problem.numpy(), problem.boost(), problem.fast())
+        ]
         print(case, *(f"{time:.1f}" for time in own + peers), sep=",", flush=True)
         is_slower |= max(own) > min(peers)
     return int(is_slower)

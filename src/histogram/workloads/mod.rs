@@ -32,7 +32,7 @@ const COMPARED: [&str; 18] = [
     "multi/f32/256",
 ];
 
-const TINY: [&str; 12] = [
+const TINY: [&str; 13] = [
     "even/u8/256/uniform/9KiB",
     "multi/u8/100/normal/9KiB",
     "even/i16/20000/uniform/9KiB",
@@ -43,6 +43,7 @@ const TINY: [&str; 12] = [
     "range/u64/50/sorted/9KiB",
     "region/f16/30/uniform/40KiB",
     "weighted/f32/100/two/9KiB",
+    "weighted/f32/3000/normal/9KiB",
     "joint/f32/40/normal/9KiB",
     "extent/f32/1/normal/9KiB",
 ];
