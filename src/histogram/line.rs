@@ -9,7 +9,7 @@ use super::thresholds::Thresholds;
 const POSITION_BITS: u32 = 29;
 
 /// A line that rises by about `2^fraction_bits` from each threshold to the next, and levels off
-/// half a bin outside them.
+/// at most half a bin outside them.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
     format: Format,

@@ -213,9 +213,14 @@ fn charts_show_the_counts_and_keep_names_as_text() {
 }
 
 #[test]
-fn an_open_quote_does_not_draw_in_the_whole_file() {
-    let text =
-        format!("e,note\n{}2,\"12 inch\n{}", "1,a\n".repeat(20_000), "3,b\n".repeat(17 << 20));
-    let cause = "line 20002: a quote is never closed, or the row is past the limit of 64 MiB";
-    Shell::new().write("a.csv", text).fails("hist a.csv --column e --bins 2 --range 0 4", cause);
+fn a_row_that_does_not_end_is_refused() {
+    let (shell, start) = (Shell::new(), format!("e,note\n{}", "1,a\n".repeat(20_000)));
+    let open_quote = format!("2,\"12 inch\n{}", "3,b\n".repeat(17 << 20));
+    let blank_lines = "\n".repeat(65 << 20) + "3,b\n";
+    for (rest, cause) in [(open_quote, "line 20002: no row ends"), (blank_lines, "limit of 64 MiB")]
+    {
+        shell
+            .write("a.csv", start.clone() + &rest)
+            .fails("hist a.csv --column e --bins 2 --range 0 4", cause);
+    }
 }

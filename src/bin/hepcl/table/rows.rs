@@ -46,24 +46,26 @@ impl<R: Read> Rows<R> {
 
     /// Moves to the next row and returns its line.
     pub fn advance(&mut self) -> Result<Option<u64>> {
-        while self.reader.read_byte_record(&mut self.record)? {
+        loop {
+            self.reader.get_mut().set_limit(LONGEST_ROW_BYTES);
+            let has_row = self.reader.read_byte_record(&mut self.record)?;
             let (bytes, next_line) = (self.record.as_slice(), self.reader.position().line());
-            let lines = || bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
-            ensure!(!bytes.ends_with(END), "line {}: a quote is never closed", next_line - lines());
+            let line = || next_line - bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
+            ensure!(!bytes.ends_with(END), "line {}: a quote is never closed", line());
             ensure!(
                 self.reader.get_ref().limit() > 0,
-                "line {}: a quote is never closed, or the row is past the limit of {} MiB",
-                next_line - lines(),
+                "line {}: no row ends within the limit of {} MiB; is a quote never closed?",
+                line(),
                 LONGEST_ROW_BYTES >> 20
             );
-            self.reader.get_mut().set_limit(LONGEST_ROW_BYTES);
+            if !has_row {
+                return Ok(None);
+            }
             if bytes != END.trim_ascii() && self.cells().any(|cell| !cell.is_empty()) {
                 return Ok(Some(next_line - 1));
             }
         }
-        Ok(None)
     }
-
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
         let cells = self.record.iter().map(<[u8]>::trim_ascii);
         cells.filter(|cell| self.delimiter != Delimiter::Space || !cell.is_empty())
