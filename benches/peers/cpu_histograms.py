@@ -27,6 +27,7 @@ CASES = (
     "even/f32/1000003/uniform",
     "even/f32/100/constant",
     "even/f64/100/uniform",
+    "even/f64/1000003/uniform",
     "even/u8/256/uniform",
     "even/i32/1001/uniform",
     "range/f32/100/uniform",
