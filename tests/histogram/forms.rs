@@ -129,3 +129,25 @@ fn automatic_ranges_span_the_finite_samples() {
     extent.include(&host, &[0.5f32]).unwrap();
     assert_eq!(extent.bounds(), Some((0.5.into(), u64::MAX.into())));
 }
+
+/// The host shares these among its threads by rows or by columns, and gathers short rows.
+#[test]
+fn large_regions_of_any_shape() {
+    const CHANNELS: usize = 2;
+    let samples: Vec<u8> = random(7).random_iter().take(1 << 20).collect();
+    let oracle = Oracle::even(7, 10, 250);
+    for (columns, rows) in [(1, 150_001), (43, 5003), (129, 2003), (100_003, 3), (400_009, 1)] {
+        let region = Region { offset: 5, columns, rows, stride: CHANNELS * columns + 3 };
+        let firsts = (0..rows * columns).map(|pixel| {
+            region.offset + pixel / columns * region.stride + pixel % columns * CHANNELS
+        });
+        let expected =
+            [0, 1].map(|channel| oracle.counts(firsts.clone().map(|at| samples[at + channel])));
+        for context in all_contexts() {
+            let axes = vec![oracle.axis.clone(); CHANNELS];
+            let mut histogram = MultiHistogram::new(context, CHANNELS, axes).unwrap();
+            histogram.fill_region(&samples, region).unwrap();
+            assert_eq!(histogram.counts().unwrap(), expected, "{region:?}");
+        }
+    }
+}

@@ -20,7 +20,6 @@ pub struct Finder<'a> {
     thresholds: &'a Thresholds,
     start: u32,
     stride: u32,
-
     positions: [u32; BATCH],
     /// The index of the threshold that each sample is to be checked against, and its key.
     due: [u32; BATCH],

@@ -6,7 +6,6 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use self::locate::{BATCH, Finder};
-
 use super::engine::{Binning, Contents, Pixels};
 use super::locator::{Locator, Style};
 use super::sums::Compensated;
@@ -24,6 +23,7 @@ const SETTLING_PERIOD: u64 = 1024;
 /// Samples take turns over copies of a small histogram, so that equal ones need not wait in line.
 const COPIES: usize = 4;
 const MOST_COPIED_SLOTS: usize = 512;
+
 /// The keys of the least and the greatest finite sample.
 pub(super) fn extent<T: Sample>(samples: &[T]) -> Option<[i64; 2]> {
     let runs = samples.par_chunks(SMALLEST_SHARE).map(run_extent);
