@@ -19,9 +19,6 @@ import fast_histogram
 import numpy as np
 from numpy.typing import NDArray
 
-MEBIBYTES = 64
-# Shared machines are noisy, so a lost case is timed again. Every attempt is printed.
-ATTEMPTS = 3
 CASES = (
     "even/f32/100/uniform",
     "even/f32/2048/uniform",
@@ -59,11 +56,11 @@ class Problem:
     edges: Array | None
 
     @staticmethod
-    def of(case: str) -> "Problem":
+    def of(case: str, mebibytes: int) -> "Problem":
         operation, type_name, bins, data = case.split("/")
         (dtype, top), random = TYPES[type_name], np.random.default_rng(1)
         arrays = 2 if operation in ("joint", "weighted") else 1
-        size = (MEBIBYTES << 20) // arrays // np.dtype(dtype).itemsize
+        size = (mebibytes << 20) // arrays // np.dtype(dtype).itemsize
 
         def column() -> Array:
             values = random.random(size) if data == "uniform" else np.full(size, 0.37)
@@ -111,18 +108,10 @@ def peer_milliseconds(ways: Ways) -> float:
     return min(times, default=float("inf")) * 1e3
 
 
-def hepcl_milliseconds(program: str, device: str, case: str) -> float:
-    command = [program, "--device", device, "bench", f"hist/{case}/{MEBIBYTES}MiB", "--json"]
+def hepcl_milliseconds(program: str, device: str, case: str, mebibytes: int) -> float:
+    command = [program, "--device", device, "bench", f"hist/{case}/{mebibytes}MiB", "--json"]
     run = json.loads(subprocess.check_output(command))
     return float(run["cases"][0]["median_us"]) / 1e3
-
-
-def wins(program: str, devices: list[str], case: str) -> bool:
-    own = [hepcl_milliseconds(program, device, case) for device in devices]
-    problem = Problem.of(case)
-    peers = [peer_milliseconds(ways) for ways in (problem.numpy(), problem.boost(), problem.fast())]
-    print(case, *(f"{time:.1f}" for time in own + peers), sep=",", flush=True)
-    return max(own) <= min(peers)
 
 
 def main() -> int:
@@ -130,18 +119,25 @@ def main() -> int:
     parser.add_argument("hepcl", help="the path of the program")
     parser.add_argument("--devices", nargs="+", default=["host", "cpu"])
     parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--mebibytes", type=int, default=64)
     parser.add_argument("--cases", nargs="+", default=CASES)
     args = parser.parse_args()
 
     # Child processes inherit this.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
     print("case", *args.devices, "numpy", "boost-histogram", "fast-histogram", sep=",")
-    lost = [
-        case
-        for case in args.cases
-        if not any(wins(args.hepcl, args.devices, case) for _ in range(ATTEMPTS))
-    ]
-    return int(bool(lost))
+    is_slower = False
+    for case in args.cases:
+        own = [
+            hepcl_milliseconds(args.hepcl, device, case, args.mebibytes) for device in args.devices
+        ]
+        problem = Problem.of(case, args.mebibytes)
+        peers = [
+            peer_milliseconds(ways) for ways in (problem.numpy(), problem.boost(), problem.fast())
+        ]
+        print(case, *(f"{time:.1f}" for time in own + peers), sep=",", flush=True)
+        is_slower |= max(own) > min(peers)
+    return int(is_slower)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ pub trait Sample: Keyed {}
 pub trait Keyed: Pod + Send + Sync + Into<Number> {
     const FORMAT: Format;
 
-    /// That of NaN means nothing.
+    /// That of NaN lies beyond those of the infinities.
     fn key(self) -> i64;
 
     #[inline]

@@ -7,7 +7,6 @@ use bytemuck::Pod;
 use super::backend::{Backend, Reservation};
 use super::driver::Memory;
 use super::{Context, View};
-
 use crate::registry::Kind;
 use crate::{Error, Result};
 

@@ -2,7 +2,6 @@
 
 use hepcl::Context;
 use hepcl::histogram::{Axis, Histogram, JointHistogram, Sum, Weight};
-
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive};
 use rand::RngExt;

@@ -32,7 +32,6 @@ pub(super) fn extent<T: Sample>(samples: &[T]) -> Option<[i64; 2]> {
 
 #[multiversion(targets("x86_64+avx2"))]
 fn run_extent<T: Sample>(samples: &[T]) -> [i64; 2] {
-    // The keys of NaN lie beyond those of the infinities.
     let (least, greatest) = T::FORMAT.keys().into_inner();
     let [mut low, mut high] = [i64::MAX, i64::MIN];
     for key in samples.iter().map(|sample| sample.key()) {

@@ -66,6 +66,7 @@ impl<R: Read> Rows<R> {
             }
         }
     }
+
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
         let cells = self.record.iter().map(<[u8]>::trim_ascii);
         cells.filter(|cell| self.delimiter != Delimiter::Space || !cell.is_empty())
