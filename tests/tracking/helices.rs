@@ -70,7 +70,7 @@ fn across_sectors_and_the_electrode_from_no_vertex() {
             (track.pt() - 1.0 / 3.0).abs() < 2e-4 && (track.eta() - 0.4f32.asinh()).abs() < 5e-4
         );
         assert!((track.parameters[0] - clusters[0].y).abs() < 0.02 && track.chi2 < 1.0);
-        assert!((f64::from(track.z_offset) - offset).abs() < 0.5, "{track:?}");
+        assert!((f64::from(track.z_offset) - offset).abs() < 0.01, "{track:?}");
         let path = (f64::from(clusters[0].z) + offset + 60.0) / 0.4;
         assert!((f64::from(track.phi()) - 0.9 - path * 3.0 * 0.001_498_962).abs() < 1e-3);
 

@@ -66,13 +66,13 @@ INLINE void fit(const Data *data, const Cuts *cuts, bool is_frame, const Candida
             continue;
         }
         const float2 position = hit_position(data, hit);
-        const float depth = side * state->z;
         const bool is_reached = reach_hit(data, &model, state, hit, pad_row);
         if (state->sector != sector && side_of(data, state->sector) != side) {
             side = -side;
             if (is_frame) {
+                // The two sides seem shifted in opposite directions.
+                piece->z_offset = side * (position.y - state->z) / 2;
                 cross_electrode(state, position.y);
-                piece->z_offset = (depth + side * position.y) / 2;
             }
         }
         if (!is_reached) {
