@@ -46,7 +46,7 @@ pub struct Cuts {
     pub foreign_penalty: f32,
     /// The fewest hits of a piece, and of a track that curls up in the chamber; at least 4.
     pub least_hits: u32,
-    /// The fewest hits of any other track.
+    /// The fewest hits of any other track, if that is more.
     pub least_stiff_hits: u32,
     /// The largest mean χ² of the first hits of a piece that is joined to another.
     pub join_chi2: f32,

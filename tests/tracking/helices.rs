@@ -85,6 +85,18 @@ fn across_sectors_and_the_electrode_from_no_vertex() {
 }
 
 #[test]
+fn a_joined_piece_is_no_track_whatever_the_cuts() {
+    let helix = Helix { start: [20.0, -30.0, -60.0], phi: 0.9, slope: 0.4, q_over_pt: -1.0 };
+    let (clusters, mut settings) = (helix.clusters(0.0), Settings::from(vacuum()));
+    settings.cuts.least_stiff_hits = 0;
+    for context in device_contexts() {
+        let tracks = Tracker::new(context, settings.clone()).unwrap().find(&clusters).unwrap();
+        let lengths: Vec<_> = tracks.iter().map(|track| tracks.clusters(track).len()).collect();
+        assert_eq!(lengths, [clusters.len()]);
+    }
+}
+
+#[test]
 fn further_turns_are_flagged_and_left_out() {
     let helix = Helix { start: [0.0, 0.0, 2.0], phi: 2.0, slope: 0.2, q_over_pt: 7.0 };
     for context in device_contexts() {

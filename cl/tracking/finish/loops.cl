@@ -98,7 +98,8 @@ KERNEL void track_loops(DATA_ARGUMENTS, PIECE_ARGUMENTS, global uint *table, glo
     const uint index = selected[own_item(data)], hits = candidates[index].hits;
     const State state = pieces[index].state;
     const bool is_curled = can_loop(data, &state);
-    const bool is_track = hits >= (is_curled ? cuts.least_hits : cuts.least_stiff_hits) &&
+    // A piece that another has absorbed has no hits left.
+    const bool is_track = hits >= cuts.least_hits && (is_curled || hits >= cuts.least_stiff_hits) &&
                           pieces[index].measured >= cuts.least_hits / 2 &&
                           isfinite(state.yy + state.zz + state.slope + state.curvature);
     if (is_entering) {
