@@ -226,9 +226,9 @@ impl TrackingData {
             _ => 0,
         };
         let spread = (threads / items.max(1)).clamp(1, WIDEST_SPREAD).ilog2();
-        self.counts.spread = spread;
-        let mut args = self.arguments().to_vec();
-        args.extend(further.concat());
+        let counts = Counts { spread, ..self.counts };
+        let [chamber, _, buffers @ ..] = self.arguments();
+        let args = [&[chamber, Arg::value(&counts)], &buffers[..], &further.concat()].concat();
         // SAFETY: the buffers hold what the counts say, and the caller vouches for the rest.
         unsafe { program.launch(Grid::Items(items << spread), &args) }
     }

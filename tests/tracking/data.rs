@@ -1,7 +1,8 @@
 //! The tracking data, and what must not change the tracks.
 
-use hepcl::registry::{Profile, Value};
-use hepcl::tracking::{Cluster, Clusters, NO_HIT, Snapshot, Stage, Track, Tracks};
+use hepcl::registry::{Class, Defines, Grid, Kernel, Profile, Source, Value};
+use hepcl::runtime::Arg;
+use hepcl::tracking::{Cluster, Clusters, NO_HIT, Snapshot, Stage, Track, Tracks, kernels};
 use proptest::prelude::*;
 use rand::seq::SliceRandom;
 
@@ -126,6 +127,33 @@ fn parameters_change_no_track() {
         }
         context.set_overrides(overrides).unwrap();
         assert!(tracker.find(&clusters).unwrap() == expected);
+    }
+}
+
+#[test]
+fn a_kernel_of_ones_own_gets_every_item_after_a_spread_launch() {
+    const TEXT: &str = "
+        KERNEL void list_ids(DATA_ARGUMENTS, global uint *ids) {
+            OPEN_DATA(data);
+            if (own_item(data) < data->counts.hits) {
+                ids[own_item(data)] = hit_id(data, own_item(data));
+            }
+        }";
+    static LIST_IDS: Kernel =
+        Kernel::new("list_ids", &[kernels::DATA, Source { name: "list_ids.cl", text: TEXT }]);
+    let clusters = event(20, 1).clusters;
+    for context in device_contexts() {
+        let context = context.fork();
+        context.set_overrides(Profile::new().with("track_report", "spread_threads", 3000)).unwrap();
+        let mut tracker = tracker(&context);
+        tracker.find(Clusters::from(&clusters).with_id_offset(7)).unwrap();
+
+        let program = context.program(&LIST_IDS, &Class::default(), Defines::new()).unwrap();
+        let mut ids = context.zeros::<u32>(clusters.len()).unwrap();
+        let args = [&tracker.data_mut().arguments()[..], &[Arg::output(&mut ids)]].concat();
+        // SAFETY: there is an id for each hit.
+        unsafe { program.launch(Grid::Items(clusters.len()), &args) }.unwrap();
+        assert_eq!(ids.to_vec().unwrap(), tracker.data().snapshot().unwrap().ids);
     }
 }
 
