@@ -1,6 +1,6 @@
 // A candidate is a track as it was followed: a hit or NO_HIT for each pad row of a range.
 // Defines: INDEX_BITS, of a candidate's index in a hit's weight. Its quality is above them.
-// BUNDLE, which is 8.
+// BUNDLE; CANDIDATE_BYTES.
 
 #define INDEX_MASK ((1u << INDEX_BITS) - 1)
 #define BEST_QUALITY (UINT_MAX >> INDEX_BITS)
@@ -12,6 +12,7 @@ typedef struct {
     // None if it has been rejected.
     uint hits;
 } Candidate;
+ASSERT_SIZE(Candidate, CANDIDATE_BYTES);
 
 #define CANDIDATE_ARGUMENTS Cuts cuts, global Candidate *candidates, global uint *candidate_hits
 
@@ -29,6 +30,7 @@ typedef union {
     uint8 whole;
     uint at[BUNDLE];
 } Bundle;
+ASSERT_SIZE(uint8, BUNDLE * sizeof(uint));
 
 #define FOR_BUNDLES(first, candidate)                                                              \
     for (uint first = candidate.inner / BUNDLE * BUNDLE;                                           \

@@ -11,6 +11,9 @@
 // A search passes over a stretch of cells with more hits than this, which bounds its time.
 #define CROWD 1024
 
+// Does not compile unless the type has that size.
+#define ASSERT_SIZE(type, bytes) typedef char type##HasAnotherSize[sizeof(type) == (bytes) ? 1 : -1]
+
 typedef struct {
     float x;
     float pitch;

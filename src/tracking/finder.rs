@@ -1,15 +1,13 @@
 //! The stages from hits to selected candidates.
 
-use super::kernels::{BUNDLE, CLEAN, FOLLOW, INDEX_BITS, NEIGHBOURS, PROBE, SEED, SELECT, STARTS};
+use super::kernels::{
+    BUNDLE, CLEAN, Candidate, FOLLOW, INDEX_BITS, NEIGHBOURS, PROBE, SEED, SELECT, STARTS, Seed,
+};
 use super::loading::Workspace;
 use super::{Cuts, Round, TrackingData};
 use crate::error::ensure;
 use crate::runtime::Arg;
 use crate::{Buffer, Context, Result};
-
-/// The kernels' structures, which the host never reads.
-type Seed = [u32; 18];
-type Candidate = [u32; 3];
 
 /// Tracks as they were followed, in all rounds.
 #[derive(Debug)]

@@ -3,15 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::finder::Finder;
-use super::kernels::{FIT, JOIN, LOOPS, REPORT};
+use super::kernels::{FIT, JOIN, LOOPS, Piece, REPORT};
 use super::loading::Workspace;
 use super::{Settings, Track, TrackingData, Tracks};
 use crate::registry::Kernel;
 use crate::runtime::Arg;
 use crate::{Buffer, Context, Result};
-
-/// The kernels' structure, which the host never reads.
-type Piece = [u32; 26];
 
 /// What these stages work on.
 pub struct Selection<'a> {

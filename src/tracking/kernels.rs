@@ -1,6 +1,6 @@
 //! The tracker's kernels, and the header for your own.
 
-use super::Cluster;
+use super::{Cluster, Track};
 use crate::registry::{Defines, Kernel, Kind, Parameter, Source, embed};
 
 /// The getters and setters of the [`TrackingData`](super::TrackingData). List it before your own
@@ -21,12 +21,21 @@ pub(super) const INDEX_BITS: u32 = 24;
 /// A candidate's hits are read this many at a time.
 pub(super) const BUNDLE: usize = 8;
 
+/// The kernels' structures, which the host never reads.
+pub(super) type Seed = [u32; 18];
+pub(super) type Candidate = [u32; 3];
+pub(super) type Piece = [u32; 26];
+
 pub(super) fn defines() -> Defines {
     Defines::new()
         .with("FARTHEST", format!("{:?}f", Cluster::FARTHEST))
         .with("CELLS_PER_HIT", CELLS_PER_HIT)
         .with("INDEX_BITS", INDEX_BITS)
         .with("BUNDLE", BUNDLE)
+        .with("SEED_BYTES", size_of::<Seed>())
+        .with("CANDIDATE_BYTES", size_of::<Candidate>())
+        .with("PIECE_BYTES", size_of::<Piece>())
+        .with("TRACK_BYTES", size_of::<Track>())
 }
 
 /// With a thread for each cluster, hit or row.

@@ -1,4 +1,5 @@
 // What the kernels that turn start hits into candidates share.
+// Defines: SEED_BYTES.
 
 // The mark of a hit in a chain that has given a seed.
 #define SEEDED 2
@@ -7,6 +8,7 @@ typedef struct {
     State state;
     uint pad_row;
 } Seed;
+ASSERT_SIZE(Seed, SEED_BYTES);
 
 #define SEED_ARGUMENTS                                                                             \
     global const uint *starts, global Seed *seeds, global uint *is_alive, global uint *marks,      \

@@ -1,4 +1,5 @@
 // A piece is a selected candidate with its fit. Joined pieces become the outermost one.
+// Defines: PIECE_BYTES.
 
 #define NO_PIECE UINT_MAX
 
@@ -20,6 +21,7 @@ typedef struct {
     uint next_in_bucket;
     uint is_further_turn;
 } Piece;
+ASSERT_SIZE(Piece, PIECE_BYTES);
 
 // `pieces` has an entry for each candidate, and `selected` lists those that are in use.
 #define PIECE_ARGUMENTS                                                                            \

@@ -1,3 +1,5 @@
+// Defines: TRACK_BYTES.
+
 // `Track` of the Rust interface, which describes it.
 typedef struct {
     uint event;
@@ -13,6 +15,7 @@ typedef struct {
     uint first_cluster;
     uint clusters;
 } Track;
+ASSERT_SIZE(Track, TRACK_BYTES);
 
 INLINE Track track_of(const Data *data, global const Piece *piece, uint first_cluster,
                       uint clusters) {
