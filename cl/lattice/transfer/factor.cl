@@ -48,7 +48,7 @@ INLINE void note_norms(Matrix gram, bool is_unchanged, local Ledger *ledger) {
     if (get_local_id(0) == 0) {
         ledger->trusted = ledger->finished = VECTORS;
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(MATRIX_FENCE);
 }
 
 // Gaussian elimination. Below the diagonal, row k collects the multiples of the earlier columns
