@@ -1,37 +1,56 @@
 //! Writing files whole or not at all, and other helpers for files.
 
+mod destination;
 pub mod npy;
 
 use std::fs::{self, File};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
+pub use destination::Destination;
+
 /// Lets `write` fill a temporary file, then renames that to `path`.
 ///
-/// If `write` fails or the process dies, whatever was at `path` stays as it was. A symbolic link is
-/// followed, and a pipe or a device is written to as it is.
+/// If `write` fails or the process dies, whatever was at `path` stays as it was. A file keeps its
+/// permissions, and a symbolic link is followed. A pipe or a device is written to as it is, and
+/// `/dev/stdout` or another open descriptor from where it stands.
 pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        return write(&mut File::create(path).map_err(Error::io(path))?);
+    let failed = &Error::io(path);
+    match Destination::of(path).map_err(failed)? {
+        Destination::File(target) => {
+            let mut file = temporary_for(&target).map_err(failed)?;
+            write(file.as_file_mut())?;
+            file.as_file().sync_all().map_err(failed)?;
+            file.persist(&target).map(drop).map_err(|failure| failed(failure.error))
+        }
+        Destination::Descriptor(mut open) => {
+            // `write` may seek, and must not reach what the file holds already.
+            let mut file = tempfile::tempfile().map_err(failed)?;
+            write(&mut file)?;
+            file.rewind().and_then(|()| io::copy(&mut file, &mut open)).map(drop).map_err(failed)
+        }
+        Destination::Special => write(&mut File::create(path).map_err(failed)?),
     }
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().unwrap_or(Path::new("."));
+}
+
+/// Beside `target`, with its permissions or else those of any new file.
+fn temporary_for(target: &Path) -> io::Result<NamedTempFile> {
+    let folder = target.parent().unwrap_or(target);
     // Created by hand, because a temporary file would be private to its owner.
-    let mut file = tempfile::Builder::new()
-        .make_in(folder, |name| File::create_new(name))
-        .map_err(Error::io(path))?;
-    write(file.as_file_mut())?;
-    file.as_file().sync_all().map_err(Error::io(path))?;
-    file.persist(&target).map_err(|failure| Error::io(path)(failure.error))?;
-    Ok(())
+    let file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    if let Ok(existing) = target.metadata() {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(file)
 }
 
 /// [`replace_with`] for contents that are already in memory.
 pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    use std::io::Write;
     replace_with(path, |file| file.write_all(contents.as_ref()).map_err(Error::io(path)))
 }
 

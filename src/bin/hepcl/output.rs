@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use hepcl::files::Destination;
 use serde::Serialize;
 
 /// Among MPI's ranks, only the first prints and writes what they have found together.
@@ -71,29 +72,21 @@ pub fn check_paths<'a>(
     outputs: impl IntoIterator<Item = &'a Path>,
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let inputs: HashSet<_> =
-        inputs.into_iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let existing = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+    let inputs: HashSet<_> = inputs.into_iter().filter_map(existing).collect();
     let mut earlier = HashSet::new();
     for output in outputs {
-        let (name, absolute) = (output.display(), std::path::absolute(output)?);
-        ensure!(
-            !output.is_dir() && !name.to_string().ends_with('/'),
-            "{name} is a folder, not a file"
-        );
-        // A pipe or a device.
-        if output.exists() && !output.is_file() {
+        let name = || output.display().to_string();
+        ensure!(!output.is_dir() && !name().ends_with('/'), "{} is a folder, not a file", name());
+        let is_input = existing(output).is_some_and(|file| inputs.contains(&file));
+        ensure!(!is_input, "{} is also the input; write to another file", name());
+        let Destination::File(target) = Destination::of(output).with_context(name)? else {
             continue;
-        }
-        let folder = absolute
-            .parent()
-            .unwrap_or(&absolute)
-            .canonicalize()
-            .with_context(|| name.to_string())?;
-        tempfile::tempfile_in(&folder).with_context(|| name.to_string())?;
-        let target =
-            output.canonicalize().unwrap_or(folder.join(output.file_name().unwrap_or_default()));
-        ensure!(!inputs.contains(&target), "{name} is also the input; write to another file");
-        ensure!(earlier.insert(target), "{name} is given for two results");
+        };
+        let folder = target.parent().unwrap_or(&target).canonicalize().with_context(name)?;
+        tempfile::tempfile_in(&folder).with_context(name)?;
+        let is_new = earlier.insert(folder.join(target.file_name().unwrap_or_default()));
+        ensure!(is_new, "{} is given for two results", name());
     }
     Ok(())
 }
