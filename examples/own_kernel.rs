@@ -17,6 +17,7 @@ static TRANSVERSE: Kernel = Kernel::new(
             }",
     }],
 )
+.tags(&["f32 f64"])
 .min_blocks(|_| 2, &[1, 2, 4, 8])
 .parameters(&[Parameter::text("root", "the square root to use", &["sqrt", "native_sqrt"])]);
 

@@ -35,13 +35,16 @@ fn each_value_comes_from_the_first_source_that_has_one() {
            walk = "contiguous"
            max_slices = 3
            [kernels.histogram_fill."u8 large"]
-           max_slices = 5"#,
+           max_slices = 5
+           [kernels.histogram_fill."u8 range"]
+           max_slices = 7"#,
     )
     .unwrap();
     context.set_overrides(Profile::new().with("histogram_fill", "walk", "interleaved")).unwrap();
     assert_eq!(lookup(&context, "", "walk"), ("interleaved".into(), Origin::Override));
     assert_eq!(lookup(&context, "u8 small", "max_slices"), (3.into(), Origin::UserProfile));
     assert_eq!(lookup(&context, "large even u8", "max_slices"), (5.into(), Origin::UserProfile));
+    assert_eq!(lookup(&context, "range u8 large", "max_slices").0, 5.into());
     assert_eq!(lookup(&context, "", "spare_cell"), (1.into(), Origin::Shipped("nvidia")));
     assert_eq!(lookup(&context, "", "max_grid_size"), (2048.into(), Origin::Default));
 }
@@ -76,6 +79,10 @@ fn a_bad_profile_is_an_error_that_names_the_cause() {
         ("kernels.histogram_fill.bounds = [1, 2, 3, 4]", "one to three numbers"),
         ("kernels.histogram_fill.bounds = ['a']", "one to three numbers"),
         ("kernels.histogram_fill.lage.walk = 'contiguous'", "unknown tag `lage`"),
+        (
+            "[kernels.track_follow.typo]",
+            "unknown tag `typo` of kernel `track_follow`; there are none",
+        ),
         ("format = 2", "format 2"),
         ("\n\nkernels = ", "line 3"),
     ];

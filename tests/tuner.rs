@@ -17,6 +17,7 @@ const fn increment(sources: &'static [Source]) -> Kernel {
     const DELAY: Parameter =
         Parameter::integer("delay", "milliseconds to wait", [0, 99], |_| 12, &[0, 1, 2, 6, 20]);
     Kernel::new("increment", sources)
+        .tags(&["a b c d wrong untimed"])
         .max_threads(|_| 32, &[])
         .min_blocks(|_| 1, &[])
         .parameters(&[DELAY])

@@ -155,7 +155,7 @@ impl Kernel {
     }
 
     /// Declares every tag of its classes, in lists like a [`Class`]'s, so that a profile with another
-    /// one is refused. Without this, any tag is accepted.
+    /// one is refused. Without this, it has none.
     pub const fn tags(mut self, tags: &'static [&'static str]) -> Self {
         self.tags = tags;
         self
@@ -164,8 +164,7 @@ impl Kernel {
     /// Names a tag of `class` that no problem of this kernel has.
     pub fn check_class(&self, class: &Class) -> crate::Result<()> {
         let known = || self.tags.iter().flat_map(|tags| tags.split_whitespace());
-        match class.tags().find(|&tag| !self.tags.is_empty() && !known().any(|known| known == tag))
-        {
+        match class.tags().find(|&tag| !known().any(|known| known == tag)) {
             Some(tag) => {
                 Err(unknown(format!("unknown tag `{tag}` of kernel `{}`", self.name), known()))
             }

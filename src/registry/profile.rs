@@ -30,7 +30,8 @@ type Settings = BTreeMap<String, Value>;
 /// # Ok::<(), hepcl::Error>(())
 /// ```
 ///
-/// For each parameter, the matching entry with the most tags wins.
+/// For each parameter, the matching entry with the most tags wins; of several, the one whose
+/// sorted tags come first alphabetically.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     /// What it is for.
@@ -127,7 +128,10 @@ impl Profile {
     }
 
     fn add_table(&mut self, kernel: &str, class: &Class, table: &toml::Table) -> Result<()> {
-        self.kernels.entry(kernel.to_owned()).or_default();
+        // So that the names of an empty table are checked too.
+        if table.is_empty() {
+            self.kernels.entry(kernel.to_owned()).or_default().entry(class.clone()).or_default();
+        }
         for (key, item) in table {
             let malformed = |expected: &str| {
                 Error::Profile(format!("`{key}` of kernel `{kernel}` is {item}, not {expected}"))
@@ -150,7 +154,8 @@ impl Profile {
 }
 
 pub(super) fn unknown<'a>(what: String, known: impl Iterator<Item = &'a str>) -> Error {
-    Error::Profile(format!("{what}; there are {}", known.collect::<Vec<_>>().join(", ")))
+    let known = known.collect::<Vec<_>>().join(", ");
+    Error::Profile(format!("{what}; there are {}", if known.is_empty() { "none" } else { &known }))
 }
 
 fn bounds(item: &toml::Value) -> Option<[u32; 3]> {

@@ -41,6 +41,7 @@ fn kernels_shows_values_origins_and_defines() {
     {
         assert!(listing.contains(part), "{listing}");
     }
+    shell.fails("kernels --class evn", "unknown tag `evn`");
     shell.fails("kernels nothing", "histogram_fill");
     shell.fails("kernels --set histogram_fill.colour=1", "unknown parameter `colour`");
     shell.write("own.toml", "[kernels.mine]").fails("kernels", "own.toml: unknown kernel `mine`");

@@ -1,6 +1,6 @@
 use anyhow::{Result, ensure};
 use hepcl::catalog::KERNELS;
-use hepcl::registry::{Class, Defines, Specialisation};
+use hepcl::registry::{Class, Defines, Kernel, Specialisation};
 
 use crate::output::say;
 use crate::setup::Setup;
@@ -27,8 +27,12 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     );
 
     let class = Class::new(&args.class);
-    if kernels.iter().all(|kernel| kernel.check_class(&class).is_err()) {
-        kernels[0].check_class(&class)?;
+    let unknown_tags = |kernel: &Kernel| {
+        let tags = args.class.split_whitespace();
+        tags.filter(|tag| kernel.check_class(&Class::new(tag)).is_err()).count()
+    };
+    if let Some(likeliest) = kernels.iter().min_by_key(|kernel| unknown_tags(kernel)) {
+        likeliest.check_class(&class)?;
     }
 
     let context = setup.context()?;
