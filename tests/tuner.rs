@@ -10,7 +10,7 @@ use common::{assert_fails, devices, open};
 use hepcl::registry::{Class, Defines, Grid, Kernel, Origin, Parameter, Profile, Source};
 use hepcl::runtime::Arg;
 use hepcl::workload::{Outcome, Trial, Tuner, Workload};
-use hepcl::{Buffer, Context, Device, Error};
+use hepcl::{Buffer, Context, Device, Error, catalog};
 
 /// Adds one in place. With a `delay` of 0 it is wrong, and with 1 it does not compile.
 const fn increment(sources: &'static [Source]) -> Kernel {
@@ -66,7 +66,8 @@ impl Trial for Prepared {
     }
 
     fn check(&mut self) -> hepcl::Result<()> {
-        self.value.write(0, &[41])?;
+        self.context.values(&INCREMENT, &Class::new("untimed"))?;
+        self.value.write(0, &[if self.class == Class::new("wrong") { 0 } else { 41 }])?;
         self.run()?;
         (self.value.to_vec()? == [42]).then_some(()).ok_or(Error::WrongResult("not 42".into()))
     }
@@ -114,6 +115,7 @@ fn the_fastest_candidate_that_is_right_is_kept() {
         for context in [&tuned, &context(device, cache.path())] {
             assert_eq!(delay(context, &INCREMENT, "a"), (2, Origin::Tuned));
             assert_eq!(delay(context, &INCREMENT, "b"), (12, Origin::Default));
+            assert_eq!(delay(context, &INCREMENT, "untimed"), (12, Origin::Default));
             assert_eq!(delay(context, &EDITED, "a"), (12, Origin::Default));
         }
         assert_eq!(tuned.overrides(), Profile::new());
@@ -189,4 +191,22 @@ fn a_folder_that_cannot_take_results_is_refused_at_once() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let tuner = Tuner::new(&context(&devices()[0], file.path()), Duration::MAX);
     assert_fails(tuner.tune(&[], |_, _| {}), "tuned");
+}
+
+#[test]
+fn cases_with_the_same_parameters_are_tuned_together_or_not_at_all() {
+    let workload = |name| catalog::workload(name).unwrap();
+    for names in [
+        ["bandwidth/1MiB", "bandwidth/1GiB"],
+        ["hist/extent/f32/1/normal/1MiB", "hist/extent/f32/1/sorted/1GiB"],
+    ] {
+        assert_eq!(workload(names[0]).family(), workload(names[1]).family());
+    }
+    let cache = tempfile::tempdir().unwrap();
+    let from_host =
+        ["from-host/hist/even/u8/256/uniform/9KiB", "from-host/plaquette/f32/r18/2x2x2x2"];
+    let tuner = Tuner::new(&context(&devices()[0], cache.path()), Duration::MAX);
+    for tuned in tuner.tune(&from_host.map(workload), |_, _| {}).unwrap() {
+        assert!(matches!(tuned.outcome, Outcome::Skipped(_)), "{tuned:?}");
+    }
 }

@@ -174,6 +174,11 @@ impl Context {
         resolved.iter().map(|((_, class), values)| (class.clone(), values.clone())).collect()
     }
 
+    /// Empties [`Self::values_in_use`], and has every object look its values up again.
+    pub(crate) fn forget_values_in_use(&self) {
+        lock(&self.settings).invalidate();
+    }
+
     /// The programs that have been asked for since values last changed.
     pub fn programs_in_use(&self) -> Vec<Specialisation> {
         lock(&self.settings).compiled.values().cloned().collect()

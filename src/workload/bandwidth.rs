@@ -54,6 +54,11 @@ impl Workload for Reading {
         &self.name
     }
 
+    /// All sizes share their parameters.
+    fn family(&self) -> String {
+        "bandwidth".into()
+    }
+
     fn bytes(&self) -> u64 {
         self.bytes as u64
     }

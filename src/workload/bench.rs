@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::timing::timed_values;
 use super::{Effort, Workload, bandwidth};
 use crate::registry::Value;
 use crate::{Context, Error, Result};
@@ -58,7 +59,7 @@ pub struct Case {
     pub bandwidth_share: f64,
     /// The workload's floating-point operations over its time; 0 if it counts none.
     pub gflop_per_s: f64,
-    /// For each kernel, the values that it ran with.
+    /// For each kernel that was timed, the values that it ran with.
     pub parameters: BTreeMap<String, BTreeMap<String, Value>>,
 }
 
@@ -113,9 +114,10 @@ impl Run {
             }
             checked => checked.map(|()| true)?,
         };
+        let timed = timed_values(context, std::slice::from_mut(&mut trial))?;
         let nanoseconds = Effort::THOROUGH.median(context, &mut *trial)?.as_nanos().max(1) as f64;
         let gb_per_s = workload.bytes() as f64 / nanoseconds;
-        let parameters = context.values_in_use().into_iter().map(|(_, values)| {
+        let parameters = timed.into_iter().map(|(_, values)| {
             let named = values.iter().map(|(name, value, _)| (name.to_owned(), value.clone()));
             (values.kernel().name.to_owned(), named.collect())
         });

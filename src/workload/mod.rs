@@ -24,6 +24,12 @@ pub trait Workload {
         self.name().to_owned()
     }
 
+    /// False if something other than its kernels, such as a copy from the host, takes most of its
+    /// time. The tuner skips its family, which would store noise over what others have found.
+    fn is_tunable(&self) -> bool {
+        true
+    }
+
     /// Other inputs to the same problem that the tuner should time with it, so that what suits
     /// this one does not harm them.
     fn relatives(&self) -> Vec<Box<dyn Workload>> {

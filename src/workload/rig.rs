@@ -1,7 +1,7 @@
 use std::time::{Duration, Instant};
 
 use super::search::Point;
-use super::timing::median;
+use super::timing::{median, timed_values};
 use super::{Effort, Trial, Workload};
 use crate::registry::{Class, Profile, Values};
 use crate::{Context, Error, Result};
@@ -12,9 +12,9 @@ const FINAL_EFFORT: Effort = Effort { runs: 3, duration: Duration::from_millis(1
 
 /// A family's trials, on a fork of the context whose overrides can be set to any point.
 pub(super) struct Rig {
-    pub context: Context,
+    context: Context,
     trials: Vec<Box<dyn Trial>>,
-    /// The kernels that the trials use, with their starting values. A point is all of these.
+    /// The kernels that are timed, with their starting values. A point is all of these.
     start: Vec<(Class, Values)>,
     /// With compilation: about what a candidate costs.
     pub first_run: Duration,
@@ -24,11 +24,10 @@ impl Rig {
     pub fn new(context: &Context, members: &[&dyn Workload]) -> Result<Self> {
         let context = context.fork_without_choices();
         let mut trials = members.iter().map(|w| w.prepare(&context)).collect::<Result<Vec<_>>>()?;
-        // Forgets the kernels that only made the input.
-        context.set_overrides(Profile::new())?;
         let began = Instant::now();
         trials.iter_mut().try_for_each(|trial| trial.check())?;
-        Ok(Self { start: context.values_in_use(), context, trials, first_run: began.elapsed() })
+        let first_run = began.elapsed();
+        Ok(Self { start: timed_values(&context, &mut trials)?, context, trials, first_run })
     }
 
     /// The starting point, with the values of `others` for the kernels that they share.
@@ -55,9 +54,15 @@ impl Rig {
         self.context.set_overrides(overrides)
     }
 
-    pub fn check(&mut self, point: &Point) -> Result<()> {
+    fn check(&mut self, point: &Point) -> Result<()> {
         self.apply(point)?;
         self.trials.iter_mut().try_for_each(|trial| trial.check())
+    }
+
+    /// The timed kernels' values at `point`, if the output is right there.
+    pub fn checked_values(&mut self, point: &Point) -> Result<Vec<(Class, Values)>> {
+        self.check(point)?;
+        timed_values(&self.context, &mut self.trials)
     }
 
     /// The rough time at `point`; `None` if it is ruled out, fails to build or launch, or is wrong.

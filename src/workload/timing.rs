@@ -1,6 +1,7 @@
 use std::time::{Duration, Instant};
 
 use super::Trial;
+use crate::registry::{Class, Values};
 use crate::{Context, Result};
 
 /// How long to go on timing: until both numbers are reached.
@@ -31,6 +32,17 @@ impl Effort {
         }
         Ok(median(times))
     }
+}
+
+/// Runs `trials`, and returns the values of the kernels that are timed: not those that only make
+/// the input or check the output.
+pub(super) fn timed_values(
+    context: &Context,
+    trials: &mut [Box<dyn Trial>],
+) -> Result<Vec<(Class, Values)>> {
+    context.forget_values_in_use();
+    trials.iter_mut().try_for_each(|trial| trial.run())?;
+    Ok(context.values_in_use())
 }
 
 pub(super) fn median(mut times: Vec<Duration>) -> Duration {

@@ -135,6 +135,9 @@ impl Tuner {
         winners: &mut Vec<Vec<Values>>,
         report: &mut dyn FnMut(),
     ) -> Result<Outcome> {
+        if !members.iter().all(|member| member.is_tunable()) {
+            return Ok(Outcome::Skipped("its time says little about its kernels".into()));
+        }
         report();
         let began = Instant::now();
         let mut rig = Rig::new(&self.context, members)?;
@@ -157,8 +160,7 @@ impl Tuner {
         if winner == start || after > before.mul_f64(FASTER) {
             return Ok(Outcome::Unchanged(before));
         }
-        rig.check(&winner)?;
-        let in_use = rig.context.values_in_use();
+        let in_use = rig.checked_values(&winner)?;
         for (class, values) in &in_use {
             self.context.store_tuned(class, values)?;
         }

@@ -39,6 +39,13 @@ fn a_run_is_recorded_and_reported() {
 }
 
 #[test]
+fn only_the_timed_kernels_are_recorded() {
+    let run = Shell::new().json("bench restrict/wilson/f32/4x2x1x2/2x2x1x2/5");
+    let kernels = run["cases"][0]["parameters"].as_object().unwrap().keys();
+    assert_eq!(Vec::from_iter(kernels), ["transfer_restrict"]);
+}
+
+#[test]
 fn an_unknown_case_is_an_error() {
     Shell::new().fails("bench nothing", "no case matches `nothing`");
 }

@@ -115,13 +115,18 @@ where
 
     fn family(&self) -> String {
         let bytes = self.len * self.binning.columns() * size_of::<T>();
-        match self.operation == "extent" || self.is_from_host {
-            true => self.name.clone(),
-            false => format!(
+        match &*self.operation {
+            _ if self.is_from_host => self.name.clone(),
+            "extent" => format!("extent {}", T::FORMAT.name),
+            _ => format!(
                 "hist {}",
                 kernels::class(&self.binning, T::FORMAT, self.is_weighted(), bytes)
             ),
         }
+    }
+
+    fn is_tunable(&self) -> bool {
+        !self.is_from_host
     }
 
     fn relatives(&self) -> Vec<Box<dyn Workload>> {

@@ -95,6 +95,10 @@ impl<T: Real> Workload for Case<T> {
         format!("{operation} {}", kernels::class::<T>(&self.lattice, self.storage, ""))
     }
 
+    fn is_tunable(&self) -> bool {
+        self.operation != Operation::PlaquetteFromHost
+    }
+
     fn bytes(&self) -> u64 {
         let bytes = self.storage.bytes::<T>(self.lattice.volume());
         if self.operation == Operation::Polyakov { bytes / 4 } else { bytes }
