@@ -79,6 +79,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the device is too small or lacks a feature, which is no fault.
+    pub(crate) fn is_beyond_device(&self) -> bool {
+        matches!(self, Self::OutOfMemory(_) | Self::Unsupported(_))
+    }
+
     /// For `map_err`: blames invalid input on the file at `path`.
     pub(crate) fn in_file(path: &Path) -> impl Fn(Self) -> Self {
         move |error| match error {

@@ -210,3 +210,11 @@ fn cases_with_the_same_parameters_are_tuned_together_or_not_at_all() {
         assert!(matches!(tuned.outcome, Outcome::Skipped(_)), "{tuned:?}");
     }
 }
+
+#[test]
+fn a_family_that_fails_does_not_stop_the_others() {
+    let cache = tempfile::tempdir().unwrap();
+    let outcomes = tune(&context(&devices()[0], cache.path()), &["wrong", "a"], 600);
+    assert_eq!(outcomes[0], Outcome::Failed("wrong result: not 42".into()));
+    assert!(matches!(outcomes[1], Outcome::Improved { .. }));
+}

@@ -98,11 +98,7 @@ impl Run {
             return Ok(());
         };
         self.skipped.push(Skipped { name: workload.name().into(), reason: error.to_string() });
-        if matches!(error, Error::OutOfMemory(_) | Error::Unsupported(_)) {
-            Ok(())
-        } else {
-            Err(error)
-        }
+        if error.is_beyond_device() { Ok(()) } else { Err(error) }
     }
 
     fn measure(&self, context: &Context, workload: &dyn Workload) -> Result<Case> {

@@ -63,6 +63,8 @@ pub enum Outcome {
     Unchanged(Duration),
     /// It was not tuned, for this reason.
     Skipped(String),
+    /// It met this fault, such as a wrong result with the values that it started from.
+    Failed(String),
 }
 
 impl Tuner {
@@ -76,7 +78,8 @@ impl Tuner {
         }
     }
 
-    /// Tunes each family in turn, and stores each result as soon as it is known.
+    /// Tunes each family in turn, and stores each result as soon as it is known. It goes on past
+    /// one that has [`Outcome::Failed`].
     ///
     /// `progress` gets the family in hand and the time spent so far, before each candidate.
     pub fn tune(
@@ -105,10 +108,9 @@ impl Tuner {
             let outcome = match left.is_zero() {
                 true => Outcome::Skipped("the budget was spent".into()),
                 false => match self.tune_family(members, share, left, &mut winners, &mut report) {
-                    Err(error @ (Error::OutOfMemory(_) | Error::Unsupported(_))) => {
-                        Outcome::Skipped(error.to_string())
-                    }
-                    outcome => outcome?,
+                    Ok(outcome) => outcome,
+                    Err(error) if error.is_beyond_device() => Outcome::Skipped(error.to_string()),
+                    Err(error) => Outcome::Failed(error.to_string()),
                 },
             };
             results.push(Tuned { family: family.clone(), outcome });

@@ -61,3 +61,17 @@ fn tuning_exports_a_profile_that_can_be_used() {
         true
     );
 }
+
+#[test]
+fn an_export_is_checked_before_any_tuning() {
+    let (shell, mine) = (Shell::new(), "kernels.scan.max_threads = 64");
+    shell.write("mine.toml", mine);
+    shell.fails("--profile mine.toml tune --budget 0 --export mine.toml", "also the input");
+    let shell = shell.with("HEPCL_PROFILE", "mine.toml").with("HEPCL_CACHE_DIR", "cache");
+    shell.fails("tune --budget 0 --export mine.toml", "also the input");
+    shell.fails(&format!("tune {CASE} --budget 1 --export none/new.toml"), "none/new.toml");
+    assert!(shell.read("mine.toml") == mine && !shell.path("cache").exists());
+
+    assert_eq!(shell.run("tune --budget 0 --export new.toml").unwrap(), "");
+    assert!(shell.read("new.toml").contains("tuned_on"));
+}

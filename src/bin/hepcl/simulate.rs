@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
         name.push(format!(".{kind}.csv"));
         PathBuf::from(name)
     });
-    output::check_paths(paths.iter().map(PathBuf::as_path), [])?;
+    output::check_paths(paths.iter().map(PathBuf::as_path), args.chamber.settings.as_deref())?;
     let mut simulation = Simulation::new(args.particles, args.seed);
     (simulation.collisions, simulation.spacing) = (args.collisions, args.spacing);
     (simulation.smearing, simulation.distortion) = (args.smearing, args.distortion);

@@ -49,7 +49,7 @@ pub struct Args {
 pub struct Chamber {
     /// The geometry and the cuts [default: ALICE Run 3]
     #[arg(long, value_name = "FILE.toml")]
-    settings: Option<PathBuf>,
+    pub settings: Option<PathBuf>,
     /// The field along z in kG, instead of the geometry's
     #[arg(long, value_name = "KG", allow_negative_numbers = true)]
     field: Option<f32>,

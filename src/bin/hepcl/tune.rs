@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
-use hepcl::files;
+use anyhow::{Result, ensure};
 use hepcl::registry::Kind;
 use hepcl::workload::{Outcome, Set, Tuned, Tuner};
+use hepcl::{Options, files};
 
 use crate::bench::{progress_bar, workloads};
-use crate::output::say;
+use crate::output::{check_paths, say};
 use crate::setup::Setup;
 
 #[derive(clap::Args)]
@@ -20,6 +20,8 @@ pub struct Args {
     /// Also write all of this device's tuned results as a profile
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
+    #[arg(from_global)]
+    profile: Option<PathBuf>,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -27,13 +29,18 @@ fn seconds(text: &str) -> Result<Duration> {
 }
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
+    let profile = args.profile.clone().or(Options::default().profile);
+    check_paths(args.export.as_deref(), profile.as_deref())?;
     let context = setup.context()?;
     // On a CPU the large cases take seconds each, and teach nothing that the others do not.
     let sets: &[_] = match context.target().kind {
         Kind::Gpu => &[Set::Large, Set::Default],
         _ => &[Set::Default],
     };
-    let workloads = workloads(&args.filters, sets)?;
+    let mut workloads = workloads(&args.filters, sets)?;
+    if args.budget.is_zero() {
+        workloads.clear();
+    }
 
     let bar = progress_bar(args.budget.as_millis() as u64)?;
     let results = Tuner::new(&context, args.budget).tune(&workloads, |family, spent| {
@@ -43,6 +50,7 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     bar.finish_and_clear();
 
     let micros = |time: Duration| time.as_secs_f64() * 1e6;
+    let mut faults = vec![];
     for Tuned { family, outcome } in results? {
         match outcome {
             Outcome::Improved { before, after } => {
@@ -52,10 +60,12 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
                 say!("{family}: {:.1} us, nothing faster found", micros(time))
             }
             Outcome::Skipped(reason) => say!("{family}: skipped: {reason}"),
+            Outcome::Failed(fault) => faults.push(format!("{family}: {fault}")),
         }
     }
     if let Some(path) = &args.export {
         files::replace(path, context.tuned_profile()?.to_string())?;
     }
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
     Ok(())
 }
