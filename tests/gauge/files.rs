@@ -215,6 +215,42 @@ fn lime_files_with_their_quirks() {
 }
 
 #[test]
+fn a_lime_file_cut_before_its_checksum_fails_verification() {
+    let links = Links::random(EXTENTS, 1);
+    let bytes = written::<f64>(&links, Format::Ildg);
+    let kind_at = bytes.windows(15).position(|kind| kind == b"scidac-checksum").unwrap();
+    let cut = &bytes[..kind_at - 16];
+    assert_fails(load(cut), "not their checksum");
+    let loaded =
+        load_with(cut, ReadOptions { skip_verification: true, ..Default::default() }).unwrap();
+    assert!(loaded.checksum == Checksum::Missing && Links::of(&loaded.field).sites == links.sites);
+}
+
+#[test]
+fn damage_is_called_what_it_is() {
+    assert_fails(load(b"hi\n"), "not a gauge file");
+    let lime = written::<f64>(&Links::random(EXTENTS, 1), Format::Ildg);
+    let cause = format!("no LIME record begins at byte {}", lime.len());
+    assert_fails(load(&[lime, vec![0; 8]].concat()), &cause);
+    let lines = "DATATYPE = 4D_SU3_GAUGE_3x3\nPLAQUETTE =";
+    assert_fails(load(&nersc(lines, &[0; 192 * 4 * 72])), "states no number");
+}
+
+#[test]
+fn given_extents_must_be_those_of_the_order_that_a_file_is_in() {
+    let links = Links::random(EXTENTS, 1);
+    for bytes in [written::<f64>(&links, Format::OpenQcd), ddalphaamg(&links)] {
+        let file = stored(&bytes);
+        let load_as = |extents| {
+            GaugeFile::open(&file, Lattice::new(extents).ok())?
+                .load::<f64>(&contexts()[0], &Default::default())
+        };
+        assert!(Links::of(&load_as(EXTENTS).unwrap().field).sites == links.sites);
+        assert_fails(load_as([6, 4, 2, 4]), "states 2x4x6x4, not the 6x4x2x4");
+    }
+}
+
+#[test]
 fn the_plaquette_tells_ddalphaamg_from_openqcd() {
     for extents in [EXTENTS, [4, 4, 4, 2], [3, 2, 5, 2]] {
         let links = Links::random(extents, 1);

@@ -12,6 +12,8 @@ pub enum Checksum {
     Ok,
     /// The file states none.
     Absent,
+    /// The file has SciDAC's records, but not the one with their checksum.
+    Missing,
     /// They differ. Both are in hexadecimal.
     Mismatch {
         /// What the file says.
@@ -21,12 +23,13 @@ pub enum Checksum {
     },
 }
 
-/// `ok`, `absent` or `mismatch`.
+/// `ok`, `absent`, `missing` or `mismatch`.
 impl fmt::Display for Checksum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Ok => "ok",
             Self::Absent => "absent",
+            Self::Missing => "missing",
             Self::Mismatch { .. } => "mismatch",
         })
     }
@@ -77,7 +80,8 @@ impl Scheme {
         if self == Self::Nersc { [a[0].wrapping_add(b[0]), 0] } else { [a[0] ^ b[0], a[1] ^ b[1]] }
     }
 
-    pub fn compare(self, stated: Sums, computed: Sums) -> Checksum {
+    pub fn compare(self, stated: Option<Sums>, computed: Sums) -> Checksum {
+        let Some(stated) = stated else { return Checksum::Missing };
         let hex = |[a, b]: Sums| {
             if self == Self::Nersc { format!("{a:08x}") } else { format!("{a:08x} {b:08x}") }
         };

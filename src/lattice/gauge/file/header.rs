@@ -15,6 +15,8 @@ use crate::{Error, Result};
 
 /// No header or text record is read beyond this length.
 pub const LONGEST_TEXT: u64 = 1 << 20;
+/// Fewer bytes do not tell the formats apart.
+const SHORTEST_MAGIC: usize = 4;
 /// A stated plaquette may be off by this, beside the rounding of its last digit.
 const PLAQUETTE_TOLERANCE: f64 = 1e-6;
 
@@ -25,7 +27,8 @@ pub struct Header {
     pub encoding: Encoding,
     /// Where the links begin.
     pub start: u64,
-    pub checksum: Option<(Scheme, Sums)>,
+    /// Without sums if the file should state them, but does not.
+    pub checksum: Option<(Scheme, Option<Sums>)>,
     pub plaquette: Option<Stated>,
 }
 
@@ -89,7 +92,11 @@ impl Header {
     /// `extents` are for a file that does not state its own.
     pub fn read(source: &Source, extents: Option<Lattice>) -> Result<Self> {
         let start = source.read_some(0, 16)?;
-        ensure!(!start.is_empty(), "the file is truncated: it is empty");
+        ensure!(
+            start.len() >= SHORTEST_MAGIC,
+            "this is not a gauge file, or a truncated one: it has only {} bytes",
+            start.len()
+        );
         // Also true of a file that ends within its magic number.
         let begins = |magic: &[u8]| start.iter().zip(magic).all(|(a, b)| a == b);
         if begins(&lime::MAGIC) {

@@ -31,11 +31,11 @@ const XLF_INFO: &str = "xlf-info";
 fn records(source: &Source) -> Result<HashMap<String, (u64, u64)>> {
     let (mut records, mut offset) = (HashMap::new(), 0);
     while offset < source.len {
-        let header = source.read::<RECORD_HEADER_BYTES>(offset)?;
         ensure!(
-            header.starts_with(&MAGIC),
+            MAGIC.starts_with(&source.read_some(offset, MAGIC.len() as u64)?),
             "the file is damaged: no LIME record begins at byte {offset}"
         );
+        let header = source.read::<RECORD_HEADER_BYTES>(offset)?;
         let len =
             header[LENGTH_AT..TYPE_AT].iter().fold(0, |len, &byte| len << 8 | u64::from(byte));
         let kind = String::from_utf8_lossy(
@@ -124,14 +124,16 @@ pub fn read(source: &Source, extents: Option<Lattice>) -> Result<Header> {
 
     let sums = |xml: String| -> Result<_> {
         let [a, b] = ["suma", "sumb"].map(|name| parse_hex(name, required(&xml, name)?));
-        Ok((Scheme::Scidac, [a?, b?]))
+        Ok([a?, b?])
     };
+    let sums = text(SCIDAC_CHECKSUM)?.map(sums).transpose()?;
     let header = Header {
         format,
         lattice,
         encoding: Encoding::full(if is_single { 32 } else { 64 }, true),
         start,
-        checksum: text(SCIDAC_CHECKSUM)?.map(sums).transpose()?,
+        // SciDAC's checksum comes after the links, so a file that lacks it may have been cut.
+        checksum: (sums.is_some() || scidac.is_some()).then_some((Scheme::Scidac, sums)),
         plaquette: text(XLF_INFO)?.as_deref().and_then(plaquette_in).map(Stated::printed),
     };
     ensure!(

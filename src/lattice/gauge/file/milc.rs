@@ -47,7 +47,8 @@ pub fn read(source: &Source, Version { is_old, is_big_endian }: Version) -> Resu
             word(SITE_ORDER_AT)? == 0,
             "the file lists its sites in an order of its own; save it from MILC with save_serial"
         );
-        header.checksum = Some((Scheme::Milc, [word(CHECKSUMS_AT)?, word(CHECKSUMS_AT + 4)?]));
+        header.checksum =
+            Some((Scheme::Milc, Some([word(CHECKSUMS_AT)?, word(CHECKSUMS_AT + 4)?])));
         header.start = HEADER_BYTES;
     }
     Ok(header)

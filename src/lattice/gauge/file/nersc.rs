@@ -57,7 +57,7 @@ pub fn read(source: &Source) -> Result<Header> {
         lattice: Lattice::new([x?, y?, z?, t?])?,
         encoding: Encoding { bits, is_big_endian, rows },
         start,
-        checksum: checksum.map(|sum| (Scheme::Nersc, [sum, 0])),
+        checksum: checksum.map(|sum| (Scheme::Nersc, Some([sum, 0]))),
         plaquette: get("PLAQUETTE").map(Stated::printed),
     })
 }

@@ -19,7 +19,8 @@ pub struct ReadOptions {
     pub storage: Storage,
     /// The field's border in each direction.
     pub border: [usize; DIRECTIONS],
-    /// Loads the links even if they fit neither the checksum nor the plaquette in the file.
+    /// Loads the links even if they fit neither the checksum nor the plaquette in the file. An
+    /// openQCD or DDalphaAMG file whose plaquette fits neither order also needs `format`.
     pub skip_verification: bool,
     /// Settles whether a file is openQCD's or DDalphaAMG's, which otherwise its plaquette does.
     pub format: Option<Format>,
@@ -30,6 +31,7 @@ pub struct ReadOptions {
 pub struct GaugeFile {
     source: Source,
     header: Header,
+    given_extents: Option<Lattice>,
 }
 
 /// A field, and how it compares with what its file states.
@@ -62,17 +64,12 @@ impl GaugeFile {
         let open = || {
             let source = Source::open(path.as_ref())?;
             let header = Header::read(&source, extents)?;
-            if let Some(given) = extents.filter(|given| given.extents() != header.lattice.extents())
-            {
-                let is_ddalphaamgs = header.format == Format::OpenQcd
-                    && openqcd::as_ddalphaamg(&header)?.lattice == given;
-                ensure!(
-                    is_ddalphaamgs,
-                    "the file states {}, not the {given} given",
-                    header.lattice
-                );
+            let may_be_ddalphaamgs = header.format == Format::OpenQcd
+                && Some(openqcd::as_ddalphaamg(&header)?.lattice) == extents;
+            if !may_be_ddalphaamgs {
+                check_extents(header.lattice, extents)?;
             }
-            Ok(Self { header, source })
+            Ok(Self { header, source, given_extents: extents })
         };
         open().map_err(Error::in_file(path.as_ref()))
     }
@@ -85,7 +82,8 @@ impl GaugeFile {
     /// Reads the links in parallel, a few megabytes at a time.
     ///
     /// # Errors
-    /// As [`Loaded::verify`], unless that is skipped; or if the field cannot hold them.
+    /// As [`Loaded::verify`], unless that is skipped; if the field cannot hold them; or if the
+    /// order that the file turns out to be in has other extents than those given.
     pub fn load<T: Real>(&self, context: &Context, options: &ReadOptions) -> Result<Loaded<T>> {
         self.load_part(context, options, Partition::alone).map(|(loaded, _)| loaded)
     }
@@ -116,6 +114,8 @@ impl GaugeFile {
                     load_as(&self.header)?
                 }
             };
+            // Only now is the order of openQCD's or DDalphaAMG's extents known.
+            check_extents(part.1.whole(), self.given_extents)?;
             if options.skip_verification { Ok(part) } else { part.0.verify().map(|()| part) }
         };
         load().map_err(Error::in_file(&self.source.path))
@@ -202,6 +202,12 @@ impl GaugeFile {
     }
 }
 
+fn check_extents(stated: Lattice, given: Option<Lattice>) -> Result<()> {
+    let given = given.unwrap_or(stated);
+    ensure!(given.extents() == stated.extents(), "the file states {stated}, not the {given} given");
+    Ok(())
+}
+
 impl<T: Real> Loaded<T> {
     /// The plaquette of the links, measured once.
     pub fn plaquette(&self) -> Result<Plaquette> {
@@ -210,14 +216,19 @@ impl<T: Real> Loaded<T> {
 
     /// Whether the file states a checksum or a plaquette, so that damage could be found.
     pub fn is_verifiable(&self) -> bool {
-        self.checksum != Checksum::Absent || self.stated.is_some()
+        matches!(self.checksum, Checksum::Ok | Checksum::Mismatch { .. }) || self.stated.is_some()
     }
 
     /// Checks the links against what the file states.
     ///
     /// # Errors
-    /// If the checksum differs, or the plaquette by more than 1e-6 and half its last printed digit.
+    /// If the checksum is missing or differs, or the plaquette differs by more than 1e-6 and half
+    /// its last printed digit.
     pub fn verify(&self) -> Result<()> {
+        ensure!(
+            self.checksum != Checksum::Missing,
+            "the file is truncated or damaged: it has SciDAC's records, but not their checksum"
+        );
         if let Checksum::Mismatch { stated, computed } = &self.checksum {
             return Err(Error::Invalid(format!(
                 "checksum mismatch: the file states {stated}, but its links give {computed}"
@@ -225,9 +236,10 @@ impl<T: Real> Loaded<T> {
         }
         if let Some(Stated { value, tolerance }) = self.stated {
             let measured = self.plaquette()?.mean;
+            let stated = if value.is_nan() { "no number".into() } else { value.to_string() };
             ensure!(
                 self.plaquette_miss()? <= tolerance,
-                "plaquette mismatch: the file states {value}, but its links give {measured}"
+                "plaquette mismatch: the file states {stated}, but its links give {measured}"
             );
         }
         Ok(())
