@@ -98,9 +98,13 @@ INLINE float2 hit_position(const Data *data, uint hit) {
     return data->positions[hit];
 }
 
+INLINE uint cluster_id(const Data *data, uint index) {
+    return index + data->counts.id_offset;
+}
+
 // The index of its cluster in the input, plus the id offset.
 INLINE uint hit_id(const Data *data, uint hit) {
-    return data->ids[hit] + data->counts.id_offset;
+    return cluster_id(data, data->ids[hit]);
 }
 
 // The next hit outwards, or NO_HIT. It must be in a higher pad row of the same sector.

@@ -10,6 +10,18 @@
 #define LEAST_PT 0.02f
 // The gas is thin enough to be taken this much at a time.
 #define GAS_STEP 6.0f
+// Added to |q/pT|, in c/GeV, so that a straight track's momentum is finite.
+#define LEAST_Q_OVER_PT 0.01f
+// Highland's, in GeV.
+#define SCATTERING_SCALE 0.0136f
+// In the Bethe formula: K Z / A in GeV cm2/g; twice the electron's mass over the excitation energy;
+// and where the rise of the loss ends.
+#define LOSS_SCALE 1.535e-4f
+#define EXCITATION_RATIO 7570
+#define PLATEAU_BETA_GAMMA 100
+// The share of the momentum that one step through the gas can change.
+#define LARGEST_LOSS 0.1f
+#define LONGEST_DRIFT 1.0f
 
 typedef struct {
     // Counted through both sides of all events.
@@ -46,6 +58,11 @@ INLINE float cos_of(float sin) {
 
 INLINE uint row_in(const Data *data, uint sector, uint pad_row) {
     return sector * data->chamber.pad_rows + pad_row;
+}
+
+// In its own sector's frame.
+INLINE float3 point_of(const Data *data, uint hit, uint pad_row) {
+    return (float3)(data->pad_rows[pad_row].x, hit_position(data, hit));
 }
 
 // 1 at positive z, -1 at negative.
@@ -93,14 +110,15 @@ INLINE bool change_sector(const Data *data, State *state, int step) {
 
 INLINE float transverse_momentum(const Data *data, const State *state) {
     const float bending = fabs(data->chamber.bending);
-    const float pt = native_divide(bending, fabs(state->curvature) + bending * 0.01f);
+    const float pt = native_divide(bending, fabs(state->curvature) + bending * LEAST_Q_OVER_PT);
     return bending == 0 ? USUAL_PT : fmax(pt, LEAST_PT);
 }
 
 // The Bethe formula for a light gas, in GeV per g/cm2.
 INLINE float stopping_power(float momentum, float mass, float beta2) {
-    const float beta_gamma = fmin(native_divide(momentum, mass), 100);
-    return native_divide(1.535e-4f, beta2) * (native_log(7570 * square(beta_gamma)) - beta2);
+    const float beta_gamma = fmin(native_divide(momentum, mass), PLATEAU_BETA_GAMMA);
+    return native_divide(LOSS_SCALE, beta2) *
+           (native_log(EXCITATION_RATIO * square(beta_gamma)) - beta2);
 }
 
 // Scattering and energy loss along a transverse `path`, which is negative inwards.
@@ -109,15 +127,16 @@ INLINE void cross_gas(const Data *data, const Model *model, State *state, float 
     const float p2 = square(transverse_momentum(data, state)) * stretch2;
     const float beta2 = native_divide(p2, p2 + square(model->mass));
     const float angle2 =
-        model->scattering *
-        native_divide(square(0.0136f) * fabs(length), beta2 * p2 * data->chamber.radiation_length);
+        model->scattering * native_divide(square(SCATTERING_SCALE) * fabs(length),
+                                          beta2 * p2 * data->chamber.radiation_length);
     state->ss += angle2 * stretch2 * (1 - square(state->sin));
     state->tt += angle2 * square(stretch2);
     state->cc += angle2 * square(state->slope * state->curvature);
 
     const float loss =
         stopping_power(native_sqrt(p2), model->mass, beta2) * data->chamber.gas_density * length;
-    const float change = clamp(loss * native_rsqrt(beta2 * p2), -0.1f, 0.1f) * state->curvature;
+    const float change =
+        clamp(loss * native_rsqrt(beta2 * p2), -LARGEST_LOSS, LARGEST_LOSS) * state->curvature;
     state->curvature += change;
     // The mass is a guess, and a heavier particle loses more.
     state->cc += model->scattering * square(change);
@@ -210,4 +229,8 @@ INLINE bool reach_pad_row(const Data *data, const Model *model, State *state, fl
 INLINE Model finding_model(const Cuts *cuts) {
     return (Model){cuts->mass, square(cuts->scattering), square(cuts->tolerance)};
 }
-#define LONGEST_DRIFT 1.0f
+
+INLINE float2 finding_weights(const Data *data, const Model *model, const State *state,
+                              float pitch) {
+    return residual_weights(state, cluster_variance(data, model, state, pitch, LONGEST_DRIFT));
+}

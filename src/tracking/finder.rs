@@ -108,9 +108,13 @@ impl Finder {
         self.candidates.ranges.extend(first, count)?;
         let pitch = data.pad_rows().next_multiple_of(BUNDLE);
         self.candidates.hits.extend(first * pitch, count * pitch)?;
-        let numbers = [first as u32, count as u32];
-        let [a, b] = numbers.each_ref().map(Arg::value);
-        let seeds = [Arg::input(&self.seeds), Arg::input(&self.survivors), a, b];
+        let (start, number) = (first as u32, count as u32);
+        let seeds = [
+            Arg::input(&self.seeds),
+            Arg::input(&self.survivors),
+            Arg::value(&start),
+            Arg::value(&number),
+        ];
         // SAFETY: the survivors are seeds, and there is room for a candidate for each.
         unsafe { data.launch(&FOLLOW, count, &[&self.candidates.arguments(cuts), &seeds]) }?;
         self.candidates.count += count;

@@ -7,6 +7,7 @@ use crate::registry::{Defines, Kernel, Kind, Parameter, Source, embed};
 /// source; `examples/own_stage.rs` does.
 pub const DATA: Source = embed!("tracking/data.cl");
 
+const EVENTS: Source = embed!("tracking/events.cl");
 const CLUSTERS: Source = embed!("tracking/grid/clusters.cl");
 const CUTS: Source = embed!("tracking/cuts.cl");
 const KALMAN: Source = embed!("tracking/kalman.cl");
@@ -64,21 +65,24 @@ const fn by_track(name: &'static str, sources: &'static [Source]) -> Kernel {
 
 /// Counts the clusters of each row.
 pub static TALLY: Kernel =
-    by_hit("track_tally", &[DATA, CLUSTERS, embed!("tracking/grid/tally.cl")]).parameters(&[
-        Parameter::integer(
+    by_hit("track_tally", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/tally.cl")]).parameters(
+        &[Parameter::integer(
             "run_length",
             "the consecutive clusters that a thread takes",
             [1, 1024],
             |_| 8,
             &[4, 8, 16, 32],
-        ),
-    ]);
+        )],
+    );
 /// Lays a grid over each row.
-pub static ROWS: Kernel = by_hit("track_rows", &[DATA, CLUSTERS, embed!("tracking/grid/rows.cl")]);
+pub static ROWS: Kernel =
+    by_hit("track_rows", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/rows.cl")]);
 /// Counts the clusters of each cell, and puts them there.
-pub static BIN: Kernel = by_hit("track_bin", &[DATA, CLUSTERS, embed!("tracking/grid/bin.cl")]);
+pub static BIN: Kernel =
+    by_hit("track_bin", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/bin.cl")]);
 /// Orders the hits of each cell.
-pub static SORT: Kernel = by_hit("track_sort", &[DATA, CLUSTERS, embed!("tracking/grid/sort.cl")]);
+pub static SORT: Kernel =
+    by_hit("track_sort", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/sort.cl")]);
 
 /// Links hits to their neighbours.
 pub static NEIGHBOURS: Kernel =
@@ -106,20 +110,20 @@ pub static SELECT: Kernel =
 /// Fits pieces and tracks.
 pub static FIT: Kernel = by_track(
     "track_fit",
-    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/fit.cl")],
+    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/fit.cl")],
 );
 /// Finds the pieces that continue each other.
 pub static JOIN: Kernel = by_track(
     "track_join",
-    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/join.cl")],
+    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/join.cl")],
 );
 /// Flags the further turns of looping particles.
 pub static LOOPS: Kernel = by_track(
     "track_loops",
-    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/loops.cl")],
+    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/loops.cl")],
 );
 /// Writes the tracks for the host.
 pub static REPORT: Kernel = by_track(
     "track_report",
-    &[DATA, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/report.cl")],
+    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/report.cl")],
 );

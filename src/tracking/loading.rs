@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 1 << 28;
 pub(super) struct Workspace {
     /// At least a number for each hit.
     pub scratch: Buffer<u32>,
-    /// As `cl/tracking/grid/clusters.cl` has it.
+    /// As `cl/tracking/events.cl` has it.
     pub events: Buffer<u32>,
     pub scanner: Scanner,
     pub crowded_clusters: usize,

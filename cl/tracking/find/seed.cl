@@ -2,6 +2,9 @@
 #define MOST_SEED_HITS 12
 // The spread of the curvature before anything is measured, as that of q/pT in c/GeV.
 #define USUAL_Q_OVER_PT 6.0f
+// Of a track's direction about the straight line through its ends.
+#define SIN_VARIANCE 0.04f
+#define SLOPE_VARIANCE 0.25f
 
 // A straight line from `bottom` to `top`, at `bottom`.
 INLINE State straight_state(const Data *data, uint sector, float3 bottom, float3 top) {
@@ -14,10 +17,10 @@ INLINE State straight_state(const Data *data, uint sector, float3 bottom, float3
                    .sin = limited_sin(line.y / path),
                    .slope = line.z / path,
                    .yy = 1,
-                   .ss = 0.04f,
+                   .ss = SIN_VARIANCE,
                    .cc = square(USUAL_Q_OVER_PT * data->chamber.bending),
                    .zz = 1,
-                   .tt = 0.25f};
+                   .tt = SLOPE_VARIANCE};
 }
 
 // Links are not trusted to stay in their sector, so this fails on one that leaves it.
@@ -27,10 +30,6 @@ INLINE bool find_pad_row(const Data *data, uint sector, uint hit, int step, uint
     } while (*pad_row < data->chamber.pad_rows &&
              !row_holds(data, row_in(data, sector, *pad_row), hit));
     return *pad_row < data->chamber.pad_rows;
-}
-
-INLINE float3 point_of(const Data *data, uint hit, uint pad_row) {
-    return (float3)(data->pad_rows[pad_row].x, hit_position(data, hit));
 }
 
 INLINE bool fit_chain(const Data *data, const Cuts *cuts, uint top, Seed *seed) {
@@ -47,9 +46,7 @@ INLINE bool fit_chain(const Data *data, const Cuts *cuts, uint top, Seed *seed) 
                             point_of(data, top, seed->pad_row));
     float chi2 = 0;
     while (propagate(data, &model, state, data->pad_rows[pad_row].x)) {
-        const float pitch = data->pad_rows[pad_row].pitch;
-        const float2 weights =
-            residual_weights(state, cluster_variance(data, &model, state, pitch, LONGEST_DRIFT));
+        const float2 weights = finding_weights(data, &model, state, data->pad_rows[pad_row].pitch);
         chi2 += chi2_of(state, weights, hit_position(data, hit));
         update(state, weights, hit_position(data, hit));
         if (hit == top) {

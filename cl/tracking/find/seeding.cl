@@ -18,7 +18,9 @@ ASSERT_SIZE(Seed, SEED_BYTES);
 #define BEST_GAIN 4.0f
 // Hits lie this much denser where tracks are than over their whole row.
 #define CLUMPING 2.0f
-// The farthest that a hit can be from the prediction.
+// A row with no more hits than this says nothing of their density.
+#define SPARSE_ROW_HITS 2
+// Only cells this near to the prediction are searched; a hit in them can be farther.
 #define WIDEST_WINDOW 3.0f
 
 // The outcome in one pad row. The gain is the logarithm of the odds that it is not chance.
@@ -30,12 +32,13 @@ typedef struct {
 // Takes the likeliest hit in the row that the state has reached.
 INLINE Step take_hit(const Data *data, const Cuts *cuts, State *state, PadRow pads, Row row) {
     const Model model = finding_model(cuts);
-    const float2 variance = cluster_variance(data, &model, state, pads.pitch, LONGEST_DRIFT);
-    const float2 weights = residual_weights(state, variance), widths = native_rsqrt(weights);
+    const float2 weights = finding_weights(data, &model, state, pads.pitch),
+                 widths = native_rsqrt(weights);
 
     const float density = CLUMPING / CELLS_PER_HIT * row.columns_per_cm * row.lines_per_cm;
     const float chance = 2 * M_PI_F * widths.x * widths.y * density;
-    const float odds = row.hits > CELLS_PER_HIT ? fmin(-native_log(chance), BEST_GAIN) : BEST_GAIN;
+    const float odds =
+        row.hits > SPARSE_ROW_HITS ? fmin(-native_log(chance), BEST_GAIN) : BEST_GAIN;
     const bool is_blind = fabs(state->y) + widths.x > pads.half_width;
     Step step = {NO_HIT, is_blind ? 0 : -cuts->miss_penalty};
 

@@ -1,3 +1,10 @@
+// How far off a helix through three hits can be. In direction: an angle, and an offset over its
+// chord. In curvature: a share of it, and a length over the chord's square.
+#define ROUGH_ANGLE 0.02f
+#define ROUGH_OFFSET 4
+#define ROUGH_SHARE 0.1f
+#define ROUGH_BEND 16
+
 // A hit from the pad row `*pad_row` on, in steps of `step`. There must be one.
 INLINE uint nearest_hit(global const uint *hits, int step, uint *pad_row) {
     while (hits[*pad_row] == NO_HIT) {
@@ -7,10 +14,9 @@ INLINE uint nearest_hit(global const uint *hits, int step, uint *pad_row) {
 }
 
 INLINE float3 point_in(const Data *data, uint sector, uint hit, uint pad_row) {
-    const float2 position = hit_position(data, hit),
-                 own = (float2)(data->pad_rows[pad_row].x, position.x);
-    const float2 global_point = unturned(own, axis_of(data, sector_of(data, hit)));
-    return (float3)(turned(global_point, axis_of(data, sector)), position.y);
+    const float3 own = point_of(data, hit, pad_row);
+    const float2 global_point = unturned(own.xy, axis_of(data, sector_of(data, hit)));
+    return (float3)(turned(global_point, axis_of(data, sector)), own.z);
 }
 
 // The helix through a candidate's first, middle and last hit, at the last, and known only roughly.
@@ -18,7 +24,7 @@ INLINE State rough_state(const Data *data, const Candidate *candidate, global co
     uint outer = candidate->outer, middle = (candidate->inner + outer) / 2,
          inner = candidate->inner;
     const uint sector = sector_of(data, hits[outer]), middle_hit = nearest_hit(hits, -1, &middle);
-    const float3 end = (float3)(data->pad_rows[outer].x, hit_position(data, hits[outer]));
+    const float3 end = point_of(data, hits[outer], outer);
     const float3 whole = end - point_in(data, sector, hits[inner], inner);
     const float2 last = (end - point_in(data, sector, middle_hit, middle)).xy,
                  first = whole.xy - last;
@@ -37,11 +43,11 @@ INLINE State rough_state(const Data *data, const Candidate *candidate, global co
                    .slope = whole.z / path,
                    .curvature = curvature,
                    .yy = 1,
-                   .ss = square(0.02f + 4 / chord),
+                   .ss = square(ROUGH_ANGLE + ROUGH_OFFSET / chord),
                    .zz = 1,
-                   .tt = square(0.02f + 4 / chord),
+                   .tt = square(ROUGH_ANGLE + ROUGH_OFFSET / chord),
                    .cc = data->chamber.bending != 0
-                             ? square(0.1f * curvature) + square(16 / square(chord))
+                             ? square(ROUGH_SHARE * curvature) + square(ROUGH_BEND / square(chord))
                              : 0};
 }
 
@@ -98,8 +104,8 @@ INLINE bool gather_pieces(const Data *data, global Candidate *candidates,
                           Candidate *whole) {
     global uint *hits = hits_of(data, candidate_hits, index);
     const uint own_hits = whole->hits;
-    for (uint outer = index, inner;
-         (inner = pieces[outer].inner) != NO_PIECE && pieces[inner].best_bid == pieces[outer].bid;
+    for (uint outer = index, inner; (inner = pieces[outer].continuation) != NO_PIECE &&
+                                    pieces[inner].best_bid == pieces[outer].bid;
          outer = inner) {
         const Candidate next = candidates[inner];
         for (; whole->inner > next.inner; whole->inner--) {
@@ -120,7 +126,7 @@ KERNEL void track_fit(DATA_ARGUMENTS, PIECE_ARGUMENTS, uint is_joining) {
         return;
     }
     const uint index = selected[own_item(data)];
-    if (is_joining && pieces[index].best_bid != UINT_MAX) {
+    if (is_joining && pieces[index].best_bid != NO_BID) {
         return;
     }
     const Candidate own = candidates[index];
@@ -129,7 +135,8 @@ KERNEL void track_fit(DATA_ARGUMENTS, PIECE_ARGUMENTS, uint is_joining) {
         return;
     }
     global const uint *hits = hits_of(data, candidate_hits, index);
-    Piece piece = {.state = rough_state(data, &own, hits), .inner = NO_PIECE, .best_bid = UINT_MAX};
+    Piece piece = {
+        .state = rough_state(data, &own, hits), .continuation = NO_PIECE, .best_bid = NO_BID};
     const bool is_frame = is_in_frame(data, events, piece.state.sector);
     piece.outer_depth = side_of(data, piece.state.sector) * piece.state.z;
     piece.z_offset =

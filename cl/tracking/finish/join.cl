@@ -53,9 +53,7 @@ INLINE float mismatch(const Data *data, const Cuts *cuts, State state, uint inne
         if (crosses_in_frame && tested == 0) {
             cross_electrode(&state, position.y);
         }
-        const float pitch = data->pad_rows[pad_row].pitch;
-        const float2 weights =
-            residual_weights(&state, cluster_variance(data, &model, &state, pitch, LONGEST_DRIFT));
+        const float2 weights = finding_weights(data, &model, &state, data->pad_rows[pad_row].pitch);
         chi2 += chi2_of(&state, weights, position), tested++;
         update(&state, weights, position);
         if (chi2 > cuts->join_chi2 * TESTED_HITS) {
@@ -136,7 +134,7 @@ KERNEL void track_join(DATA_ARGUMENTS, PIECE_ARGUMENTS, uint candidate_count) {
     if (suitor.best != NO_PIECE) {
         const uint bid =
             (uint)(suitor.best_chi2 / cuts.join_chi2 * (BEST_QUALITY - 1)) << INDEX_BITS | index;
-        pieces[index].inner = suitor.best, pieces[index].bid = bid;
+        pieces[index].continuation = suitor.best, pieces[index].bid = bid;
         atomic_min(&pieces[suitor.best].best_bid, bid);
     }
 }

@@ -2,6 +2,8 @@
 // Defines: PIECE_BYTES.
 
 #define NO_PIECE UINT_MAX
+// Worse than any bid.
+#define NO_BID UINT_MAX
 
 typedef struct {
     // At the innermost hit.
@@ -14,7 +16,7 @@ typedef struct {
     // Where its outermost hit is, on that scale.
     float outer_depth;
     // The candidate that it would go on with inwards, and its bid for that one.
-    uint inner;
+    uint continuation;
     uint bid;
     // The best bid for this one.
     uint best_bid;
@@ -29,7 +31,7 @@ ASSERT_SIZE(Piece, PIECE_BYTES);
         global const uint *events
 
 INLINE bool is_in_frame(const Data *data, global const uint *events, uint sector) {
-    return events[data->counts.events + event_of(data, sector)];
+    return IS_FRAME(data, events, event_of(data, sector));
 }
 
 INLINE uint sector_of(const Data *data, uint hit) {

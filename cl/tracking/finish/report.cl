@@ -57,7 +57,7 @@ KERNEL void track_report(DATA_ARGUMENTS, PIECE_ARGUMENTS, global const uint *rep
         const Bundle bundle = bundle_at(hits, &candidate, first), ids = look_up(data->ids, &bundle);
         UNROLL for (uint i = 0; i < BUNDLE; i++) {
             if (bundle.at[i] != NO_HIT) {
-                *clusters++ = ids.at[i] + data->counts.id_offset;
+                *clusters++ = cluster_id(data, ids.at[i]);
             }
         }
     }

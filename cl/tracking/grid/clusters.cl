@@ -10,6 +10,10 @@ typedef struct {
 
 // The tally has three numbers for each row, in three arrays: its hits, and keys of its greatest z
 // and of its greatest -z.
+#define ROW_HITS(tally, row) tally[row]
+#define HIGHEST(data, tally, row) tally[data->counts.rows + (row)]
+#define LOWEST(data, tally, row) tally[2 * data->counts.rows + (row)]
+
 INLINE uint key_of(float z) {
     return as_uint(z) ^ (as_int(z) < 0 ? UINT_MAX : 1u << 31);
 }
@@ -17,10 +21,6 @@ INLINE uint key_of(float z) {
 INLINE float z_of(uint key) {
     return as_float(key ^ (as_int(key) < 0 ? 1u << 31 : UINT_MAX));
 }
-
-// For each event, where its clusters end; then for each, whether it is a time frame; then these.
-#define FIRST_BAD(data, events) events[2 * data->counts.events]
-#define CROWDED(data, events) events[2 * data->counts.events + 1]
 
 #define CLUSTER_ARGUMENTS                                                                          \
     global const Cluster *clusters, ulong first_cluster, global uint *events, global uint *scratch

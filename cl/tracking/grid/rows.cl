@@ -1,4 +1,6 @@
 #define SMALLEST_CELL 1.0f
+// A row wants at least the fourth root of this many times its cells as columns.
+#define COLUMN_FLOOR 8.0f
 
 // Lays a grid over each row, once the tally's counts have become running sums. An event is a time
 // frame if a cluster is over `margin` outside its half of the chamber.
@@ -8,16 +10,17 @@ KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, float margin) {
     if (row >= rows) {
         return;
     }
-    const uint first = scratch[row],
-               hits = (row + 1 < rows ? scratch[row + 1] : data->counts.hits) - first;
-    const float2 extent = (float2)(-z_of(scratch[2 * rows + row]), z_of(scratch[rows + row]));
-    const bool is_empty = scratch[rows + row] == 0;
+    const uint first = ROW_HITS(scratch, row),
+               hits = (row + 1 < rows ? ROW_HITS(scratch, row + 1) : data->counts.hits) - first;
+    const float2 extent =
+        (float2)(-z_of(LOWEST(data, scratch, row)), z_of(HIGHEST(data, scratch, row)));
+    const bool is_empty = HIGHEST(data, scratch, row) == 0;
     const float width = 2 * pad_row_of(data, row).x * data->chamber.edge_slope;
     const float length = is_empty ? SMALLEST_CELL : extent.y - extent.x + SMALLEST_CELL;
 
     // Square cells, but several columns even if a stray cluster makes the row seem long and empty.
     const uint cells = CELLS_PER_HIT * hits + 1;
-    const float wanted = fmax(sqrt(cells * width / length), sqrt(sqrt(8.0f * cells)));
+    const float wanted = fmax(sqrt(cells * width / length), sqrt(sqrt(COLUMN_FLOOR * cells)));
     const uint columns = clamp((uint)fmin(wanted, width / SMALLEST_CELL), 1u, cells);
     const uint lines = clamp((uint)(length / SMALLEST_CELL), 1u, cells / columns);
     data->rows[row] =
@@ -27,6 +30,6 @@ KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, float margin) {
     const uint side = row / (data->chamber.pad_rows * data->chamber.sectors);
     const float2 depth = side % 2 ? -extent.yx : extent;
     if (!is_empty && (depth.x < -margin || depth.y > data->chamber.drift_length + margin)) {
-        atomic_or(&events[data->counts.events + side / 2], 1);
+        atomic_or(&IS_FRAME(data, events, side / 2), 1);
     }
 }

@@ -7,9 +7,9 @@ typedef struct {
 
 INLINE void add_run(const Data *data, Run run, global uint *tally) {
     if (run.row != NO_ROW) {
-        atomic_add(&tally[run.row], run.hits);
-        atomic_max(&tally[data->counts.rows + run.row], run.highest);
-        atomic_max(&tally[2 * data->counts.rows + run.row], run.lowest);
+        atomic_add(&ROW_HITS(tally, run.row), run.hits);
+        atomic_max(&HIGHEST(data, tally, run.row), run.highest);
+        atomic_max(&LOWEST(data, tally, run.row), run.lowest);
     }
 }
 
