@@ -7,7 +7,7 @@ use crate::{Context, Error, Result};
 /// The precision of a field: `f32` or `f64`.
 pub trait Real: Sealed {}
 
-pub trait Sealed: Pod + Float + AsPrimitive<f64> + Send + Sync + std::fmt::Debug {
+pub trait Sealed: Pod + Default + Float + AsPrimitive<f64> + Send + Sync + std::fmt::Debug {
     const BITS: u32;
     const NAME: &str;
 

@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use hepcl::Context;
 use hepcl::lattice::{Action, GaugeField, Order, Real, Scales, Side, Storage};
+use hepcl::registry::Profile;
 
 use crate::common::{assert_fails, contexts, device_contexts, devices, open, python, reference};
 use crate::files::stored;
@@ -260,5 +261,18 @@ fn scales_of_a_known_curve() {
     assert_eq!((Scales::of(&curve[..37]).t0, Scales::of(&curve[..37]).w0.is_some()), (None, true));
     for few in [&curve[..0], &curve[..1], &curve[..3], &curve[50..]] {
         assert_eq!(Scales::of(few), Scales { t0: None, w0: None });
+    }
+}
+
+#[test]
+fn the_clover_needs_three_threads() {
+    let links = Links::random([2, 3, 2, 2], 1);
+    for context in device_contexts().iter().map(Context::fork) {
+        let clover = |threads| {
+            context.set_overrides(Profile::new().with("gauge_clover", "max_threads", threads))?;
+            field::<f32>(&links, &context).clover()
+        };
+        assert_close([clover(3).unwrap().energy], [clover(96).unwrap().energy], 1e-5);
+        assert_fails(clover(2), "a site takes 3 threads");
     }
 }

@@ -1,6 +1,5 @@
 // The Lie algebra of SU(3): traceless anti-Hermitian matrices, and their exponential.
-
-#define ALGEBRA_ELEMENTS 4
+// Defines: ALGEBRA_ELEMENTS.
 
 // The entries (0, 1), (0, 2) and (1, 2); then the imaginary parts of (0, 0) and (1, 1).
 typedef struct {

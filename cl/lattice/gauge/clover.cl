@@ -1,7 +1,7 @@
 // The clover field strength's energy and charge, with a thread for each site and pair of dual
 // planes.
+// Defines: DUAL_PAIRS.
 
-#define DUAL_PAIRS 3
 #define TILE_SITES (MAX_THREADS / DUAL_PAIRS)
 
 // In local memory: with these in registers, the paths would spill.

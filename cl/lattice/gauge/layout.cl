@@ -2,7 +2,7 @@
 //
 // A field is one or more slabs of whole time slices. Within a slice, sites are in lexicographic
 // runs of RUN_SITES, and a run holds each matrix element for all of its sites together.
-// Defines: RUN_SITES.
+// Defines: RUN_SITES; ALGEBRA_ELEMENTS.
 
 #define DIRECTIONS 4
 #define TIME 3
@@ -93,11 +93,9 @@ INLINE void store_rows(Slice slice, uint site, uint mu, const Link *u, uint rows
     }
 }
 
-// The flow's forces are laid out as links of this many elements would be.
-#define FORCE_ELEMENTS 4
-
+// The flow's forces are laid out as links of ALGEBRA_ELEMENTS elements would be.
 INLINE global Complex *force_at(Slice forces, const Slab *slab, uint4 at, uint mu, uint element) {
-    const Slice slice = forces + at.w * (slab->slice_elements / LINK_ELEMENTS * FORCE_ELEMENTS);
-    return slice + place_in_runs(index_at(slab, at.x, at.y, at.z), FORCE_ELEMENTS) +
-           (mu * FORCE_ELEMENTS + element) * RUN_SITES;
+    const Slice slice = forces + at.w * (slab->slice_elements / LINK_ELEMENTS * ALGEBRA_ELEMENTS);
+    return slice + place_in_runs(index_at(slab, at.x, at.y, at.z), ALGEBRA_ELEMENTS) +
+           (mu * ALGEBRA_ELEMENTS + element) * RUN_SITES;
 }

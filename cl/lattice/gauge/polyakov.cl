@@ -1,7 +1,7 @@
 // Extends each spatial site's product of time links through one slab. `lines` carries the products
-// from slab to slab; the last one leaves each group's sum of their traces.
+// from slab to slab, and `results` gets each group's sum of their traces.
 KERNEL void gauge_polyakov(Slice links, Slab slab, global Pair *results, global Link *lines,
-                           uint is_first, uint is_last) {
+                           uint is_first, uint keeps_lines) {
     local Pair scratch[MAX_THREADS];
     Pair own = {widen(0), widen(0)};
     const uint index = get_global_id(0);
@@ -16,7 +16,7 @@ KERNEL void gauge_polyakov(Slice links, Slab slab, global Pair *results, global 
             const Link u = load_link(slice_at(links, &slab, slab.origin[TIME] + t), site, TIME);
             line = product(&line, &u);
         }
-        if (!is_last) {
+        if (keeps_lines) {
             lines[index] = line;
         }
         own = (Pair){widen(trace(&line).x), widen(trace(&line).y)};

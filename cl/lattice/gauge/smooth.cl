@@ -5,7 +5,7 @@
 #define TILE_SITES (MAX_THREADS / DIRECTIONS)
 #define OTHER_DIRECTIONS (DIRECTIONS - 1)
 #define RECTANGLE_SHAPES 3
-#define RECTANGLE_WEIGHT ((Real) - 1 / 12)
+#define RECTANGLE_WEIGHT (-1 / (Real)12)
 
 typedef struct {
     Real memory;

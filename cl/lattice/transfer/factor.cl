@@ -31,12 +31,12 @@ typedef struct {
     uint is_out_of_range;
 } Ledger;
 
-// Copies the diagonal. The norms of input that has not been changed yet also set the floors.
-INLINE void note_norms(Matrix gram, bool is_unchanged, local Ledger *ledger) {
+// Copies the diagonal. The norms of the input, which may have been rescaled, also set the floors.
+INLINE void note_norms(Matrix gram, bool is_input, local Ledger *ledger) {
     const Real largest = ldexp((Real)1, LARGEST_EXPONENT / 3), least = LEAST_REMAINDER * EPSILON;
     FOR_GROUP(k, VECTORS) {
         const Real norm = ledger->norms[k] = gram[k][k].x;
-        if (is_unchanged) {
+        if (is_input) {
             ledger->floors[k] = least * least * norm;
             ledger->noises[k] = NOISE * EPSILON * NOISE * EPSILON * norm;
         }

@@ -1,5 +1,6 @@
 // The Gram matrix of a block. Its rows pass through local memory, STAGE_ROWS at a time. A thread
 // sums a TILE x TILE piece of the matrix over one of SLICES interleaved sets of rows.
+// Defines: STAGE_PITCH, which is odd and at least SIDE * TILE.
 
 // A tile's rows, and its columns, are SIDE apart, which spreads neighbouring threads over the
 // banks.
@@ -8,7 +9,6 @@
 #define TILES_AT_ONCE LESSER(TILES, MAX_THREADS)
 #define TILES_PER_THREAD PARTS(TILES, TILES_AT_ONCE)
 
-#define STAGE_PITCH (SIDE * TILE | 1)
 #define THREADS_PER_ROW LESSER(VECTORS, MAX_THREADS < STAGE_ROWS ? 1 : MAX_THREADS / STAGE_ROWS)
 #define LOADS_PER_THREAD PARTS(VECTORS, THREADS_PER_ROW)
 

@@ -36,25 +36,25 @@ INLINE bool is_finite(local const Ledger *ledger) {
 
 INLINE void orthogonalise(Source *source, global Complex *block, local Complex *stage,
                           Matrix matrix, local Ledger *ledger) {
-    bool is_unchanged = true, is_done = false;
+    bool is_input = true, is_done = false;
     for (uint pass = 0; pass < MOST_PASSES && !is_done; pass++) {
         find_gram(source, stage, matrix);
-        note_norms(matrix, is_unchanged, ledger);
+        note_norms(matrix, is_input, ledger);
         // Input that is out of range is only rescaled. PoCL fails on barriers within these
         // branches.
-        is_unchanged = pass == 0 && ledger->is_out_of_range;
+        const bool only_rescales = pass == 0 && ledger->is_out_of_range;
         eliminate(matrix, ledger);
-        is_unchanged ? find_exponents(source, ledger) : judge_pivots(matrix, ledger);
+        only_rescales ? find_exponents(source, ledger) : judge_pivots(matrix, ledger);
         barrier(CLK_LOCAL_MEM_FENCE);
-        is_unchanged ? choose_exact_scales(ledger) : choose_scales(matrix, ledger);
-        is_done = is_unchanged ? !is_finite(ledger) : ledger->finished == VECTORS;
+        only_rescales ? choose_exact_scales(ledger) : choose_scales(matrix, ledger);
+        is_done = only_rescales ? !is_finite(ledger) : ledger->finished == VECTORS;
         barrier(MATRIX_FENCE);
-        write_factor(matrix, is_unchanged ? 0 : ledger->trusted, ledger);
+        write_factor(matrix, only_rescales ? 0 : ledger->trusted, ledger);
         solve(source, matrix, block);
         FOR_GROUP(k, VECTORS) {
             source->columns[k] = entry_at(block, k, 0);
         }
-        source->is_basis = true;
+        source->is_basis = true, is_input = only_rescales;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

@@ -78,10 +78,16 @@ impl<T: Real> Copier<T> {
 
     fn copy(&mut self, field: Arg, piece: Range<usize>, is_import: bool) -> Result<()> {
         let is_even_odd = self.order == SiteOrder::EvenOdd;
-        let numbers =
+        let [first, count, is_even_odd, is_import] =
             [piece.start as u32, piece.len() as u32, is_even_odd.into(), is_import.into()];
-        let [a, b, c, d] = numbers.each_ref().map(Arg::value);
-        let args = [field, Arg::output(&mut self.landing), a, b, c, d];
+        let args = [
+            field,
+            Arg::output(&mut self.landing),
+            Arg::value(&first),
+            Arg::value(&count),
+            Arg::value(&is_even_odd),
+            Arg::value(&is_import),
+        ];
         // SAFETY: the piece is within the field's numbers, and no longer than the landing buffer.
         unsafe { self.program.launch(Grid::Items(piece.len()), &args) }
     }

@@ -2,7 +2,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::stencil::{CloverSums, Smoother};
 use super::tiling::Tiling;
-use super::{COPY, LINKS, PLAQUETTE, POLYAKOV};
+use super::{ALGEBRA_ELEMENTS, COPY, LINKS, PLAQUETTE, POLYAKOV};
 use crate::lattice::gauge::slabs::{Part, RUN_SITES, Slabs};
 use crate::lattice::gauge::su3::{self, COLOURS, Link, Site};
 use crate::lattice::gauge::{Storage, host};
@@ -46,7 +46,7 @@ impl SlabArgument {
 }
 
 /// A field's programs and scratch memory.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Launcher<T> {
     copy: Kept<Program>,
     links: Kept<Program>,
@@ -67,17 +67,13 @@ pub fn compile<T: Real>(
     tag: &str,
     variant: Defines,
 ) -> Result<Program> {
-    let variant = variant.with("REAL_BITS", T::BITS).with("ROWS", slabs.storage.rows());
+    let variant = variant
+        .with("REAL_BITS", T::BITS)
+        .with("ROWS", slabs.storage.rows())
+        .with("RUN_SITES", RUN_SITES)
+        .with("ALGEBRA_ELEMENTS", ALGEBRA_ELEMENTS);
     let class = class::<T>(&slabs.lattice, slabs.storage, tag);
-    slabs.context.program(kernel, &class, variant.with("RUN_SITES", RUN_SITES))
-}
-
-impl<T> Default for Launcher<T> {
-    fn default() -> Self {
-        let (copy, links, plaquette, polyakov, landing, lines, partials, smoother, clover) =
-            Default::default();
-        Self { copy, links, plaquette, polyakov, landing, lines, partials, smoother, clover }
-    }
+    slabs.context.program(kernel, &class, variant)
 }
 
 impl<T: Real> Launcher<T> {
@@ -146,19 +142,18 @@ impl<T: Real> Launcher<T> {
             // Whole slices are skipped here, which keeps the kernel's numbers within 32 bits.
             let slice = part.sites.slice_volume();
             part.sites.origin[3] += (start - part.first) / slice;
-            let numbers =
+            let [array_start, first_site, sites, is_import] =
                 [start - first, (start - part.first) % slice, end - start, is_import.into()]
                     .map(|n| n as u32);
-            let [a, b, c, d] = numbers.each_ref().map(Arg::value);
             let slab = SlabArgument::new(slabs, &part);
             let args = [
                 Arg::input(&slabs.buffers[part.slab]),
                 Arg::value(&slab),
                 Arg::output(landing),
-                a,
-                b,
-                c,
-                d,
+                Arg::value(&array_start),
+                Arg::value(&first_site),
+                Arg::value(&sites),
+                Arg::value(&is_import),
             ];
             // SAFETY: the sites are within the slab, and their places within the landing buffer.
             unsafe { program.launch(Grid::Items(end - start), &args) }?;
@@ -242,18 +237,15 @@ impl<T: Real> Launcher<T> {
         )?;
         let results = self.partials.reserve(&slabs.context, program.groups(grid))?;
         for (index, part) in slabs.parts(interior).enumerate() {
-            let (slab, ends) = (
-                SlabArgument::new(slabs, &part),
-                [index == 0, index == last && sums_traces].map(u32::from),
-            );
-            let [is_first, is_last] = ends.each_ref().map(Arg::value);
+            let slab = SlabArgument::new(slabs, &part);
+            let [is_first, keeps_lines] = [index == 0, index < last || !sums_traces].map(u32::from);
             let args = [
                 Arg::input(&slabs.buffers[part.slab]),
                 Arg::value(&slab),
                 Arg::output(results),
                 Arg::output(lines),
-                is_first,
-                is_last,
+                Arg::value(&is_first),
+                Arg::value(&keeps_lines),
             ];
             // SAFETY: there is a result for each group and, between slabs, a line for each site.
             unsafe { program.launch(grid, &args) }?;

@@ -7,15 +7,20 @@ mod tiling;
 pub(super) use launcher::{Launcher, class};
 pub(super) use stencil::Stage;
 
-use crate::runtime::partials::PAIRS_FIT;
-
+use crate::lattice::geometry::DIRECTIONS;
 use crate::registry::headers::{COMPLEX, PREFETCH, REDUCE};
 use crate::registry::{Constraint, Kernel, Parameter, Source, Target, embed};
+use crate::runtime::partials::PAIRS_FIT;
 
 const SU3: Source = embed!("lattice/gauge/su3.cl");
 const GAUGE: Source = embed!("lattice/gauge/layout.cl");
 const ALGEBRA: Source = embed!("lattice/gauge/algebra.cl");
 const STENCIL: Source = embed!("lattice/gauge/stencil.cl");
+
+/// The complex numbers that hold a traceless anti-Hermitian matrix.
+const ALGEBRA_ELEMENTS: usize = 4;
+/// The clover has a thread for each plane with time in it, and its dual.
+const DUAL_PAIRS: usize = 3;
 
 const TAGS: &[&str] = &["f32 f64 r12 r18 small medium large wilson symanzik"];
 
@@ -100,12 +105,16 @@ const COLUMN_SITES: Parameter = Parameter::integer(
 )
 .host_only();
 
-const SITE_FITS: Constraint = Constraint {
-    parameters: &["max_threads"],
-    check: |values, _| {
-        if values.threads() < 4 { Err("a site takes 4 threads".into()) } else { Ok(()) }
-    },
-};
+/// A group must hold a site, which takes `THREADS` threads.
+const fn site_fits<const THREADS: usize>() -> Constraint {
+    Constraint {
+        parameters: &["max_threads"],
+        check: |values, _| match values.threads() as usize >= THREADS {
+            true => Ok(()),
+            false => Err(format!("a site takes {THREADS} threads")),
+        },
+    }
+}
 
 /// Does a stage of the gradient flow, or a step of stout smearing.
 pub static SMOOTH: Kernel = Kernel::new(
@@ -116,7 +125,7 @@ pub static SMOOTH: Kernel = Kernel::new(
 .max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
 .min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
 .parameters(&[COLUMN_SITES])
-.constraints(&[SITE_FITS]);
+.constraints(&[site_fits::<DIRECTIONS>()]);
 
 /// Measures the clover energy and charge.
 pub static CLOVER: Kernel = Kernel::new(
@@ -128,12 +137,14 @@ pub static CLOVER: Kernel = Kernel::new(
 .min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
 .parameters(&[COLUMN_SITES])
 .constraints(&[
-    SITE_FITS,
+    site_fits::<DUAL_PAIRS>(),
     Constraint {
         parameters: &["max_threads"],
-        // Two field strengths of 8 reals, and a pair of sums.
+        // Two field strengths and a pair of sums in `f64`, which also bounds `f32`.
         check: |values, target| {
-            target.holds_local(values.threads() * size_of::<[f64; 18]>() as u32)
+            target.holds_local(
+                values.threads() * size_of::<[[f64; 2]; 2 * ALGEBRA_ELEMENTS + 1]>() as u32,
+            )
         },
     },
 ]);

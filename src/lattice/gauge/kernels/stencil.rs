@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use num_complex::Complex;
 
 use super::launcher::{SlabArgument, compile};
-use super::{CLOVER, SMOOTH};
+use super::{ALGEBRA_ELEMENTS, CLOVER, DUAL_PAIRS, SMOOTH};
 use crate::Result;
 use crate::lattice::gauge::Action;
 use crate::lattice::gauge::slabs::{Part, Slabs};
@@ -14,7 +14,7 @@ use crate::registry::{Defines, Grid};
 use crate::runtime::{Arg, Buffer, Kept, Partials, Program};
 
 /// The kernels' `Algebra`.
-type Force<T> = [Complex<T>; 4];
+type Force<T> = [Complex<T>; ALGEBRA_ELEMENTS];
 
 /// The kernels' `Tiles`.
 #[repr(C)]
@@ -71,19 +71,13 @@ pub struct Stage {
 }
 
 /// The programs and the memory of the flow and of smearing.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Smoother<T> {
     /// By action.
     programs: [Kept<Program>; 2],
     earlier: Option<Slabs<T>>,
     /// By slab.
     forces: Vec<Buffer<Force<T>>>,
-}
-
-impl<T> Default for Smoother<T> {
-    fn default() -> Self {
-        Self { programs: Default::default(), earlier: None, forces: vec![] }
-    }
 }
 
 fn smoothing<'a, T: Real>(
@@ -156,9 +150,9 @@ pub struct CloverSums {
 impl CloverSums {
     /// The kernel's pair for each time slice.
     pub fn run<T: Real>(&mut self, slabs: &Slabs<T>) -> Result<Vec<[f64; 2]>> {
-        const DUAL_PAIRS: usize = 3;
-        let program =
-            self.program.get(&slabs.context, || compile(&CLOVER, slabs, "", Defines::new()))?;
+        let program = self.program.get(&slabs.context, || {
+            compile(&CLOVER, slabs, "", Defines::new().with("DUAL_PAIRS", DUAL_PAIRS))
+        })?;
         let interior = slabs.lattice.interior();
         let tiles = Tiles::new(program, DUAL_PAIRS, interior);
         let per_slice = tiles.per_slice as usize;

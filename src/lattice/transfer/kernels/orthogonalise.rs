@@ -56,8 +56,11 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
 ])
 .constraints(&[Constraint {
     parameters: &["max_threads", "tile"],
-    // The rest is left for the ledger.
-    check: |values, target| target.holds_local(2 * 16 * values.threads() * values.integer("tile")),
+    check: |values, target| {
+        let sums = values.threads() * values.integer("tile") * size_of::<Complex<f64>>() as u32;
+        // As much again is left for the ledger.
+        target.holds_local(2 * sums)
+    },
 }]);
 
 /// Of the sums that make up an entry of the Gram matrix; it bounds the entry's error.
@@ -70,6 +73,7 @@ struct Plan {
     matrix_pitch: usize,
     is_matrix_local: bool,
     slices: usize,
+    stage_pitch: usize,
     stage_rows: usize,
     stage_length: usize,
 }
@@ -103,7 +107,15 @@ impl Plan {
         let stage_rows =
             stage_rows(blocking.rows(), (room / stage_pitch).min(LONGEST_SUM * slices), threads);
         let stage_length = sums.max(stage_rows * stage_pitch);
-        Ok(Self { panel, matrix_pitch, is_matrix_local, slices, stage_rows, stage_length })
+        Ok(Self {
+            panel,
+            matrix_pitch,
+            is_matrix_local,
+            slices,
+            stage_pitch,
+            stage_rows,
+            stage_length,
+        })
     }
 }
 
@@ -133,6 +145,7 @@ fn compile<T: Real>(context: &Context, blocking: &Blocking) -> Result<(Program, 
         .with("PANEL", plan.panel)
         .with("MATRIX_PITCH", plan.matrix_pitch)
         .flag("MATRIX_IS_LOCAL", plan.is_matrix_local)
+        .with("STAGE_PITCH", plan.stage_pitch)
         .with("STAGE_ROWS", plan.stage_rows)
         .with("STAGE_LENGTH", plan.stage_length)
         .with("TOLERANCE", if T::BITS == 64 { "1e-13" } else { "1e-5f" })
