@@ -14,6 +14,9 @@ use crate::{Error, Result};
 
 pub use destination::Destination;
 
+/// No header or text record is read beyond this length.
+pub(crate) const LONGEST_TEXT: u64 = 1 << 20;
+
 /// Lets `write` fill a temporary file, then renames that to `path`.
 ///
 /// If `write` fails or the process dies, whatever was at `path` stays as it was. A file keeps its

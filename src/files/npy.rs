@@ -6,12 +6,12 @@ use std::path::Path;
 
 use npyz::{DType, Endianness, NpyHeader, TypeChar};
 
+use super::LONGEST_TEXT;
 use crate::error::ensure;
 use crate::{Error, Result};
 
 /// The first bytes of every such file.
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-const LONGEST_HEADER: u64 = 1 << 20;
 
 /// The array in a file.
 #[derive(Clone)]
@@ -28,7 +28,7 @@ impl Array {
     /// Reads the header of the file at `path`, and checks that all values follow it.
     pub fn open(path: &Path) -> Result<(Self, File)> {
         let (file, mut head) = (File::open(path).map_err(Error::io(path))?, vec![]);
-        (&file).take(LONGEST_HEADER).read_to_end(&mut head).map_err(Error::io(path))?;
+        (&file).take(LONGEST_TEXT).read_to_end(&mut head).map_err(Error::io(path))?;
         Ok((Self::parse(&head, file.metadata().map_err(Error::io(path))?.len())?, file))
     }
 

@@ -13,8 +13,6 @@ use crate::error::ensure;
 use crate::lattice::Lattice;
 use crate::{Error, Result};
 
-/// No header or text record is read beyond this length.
-pub const LONGEST_TEXT: u64 = 1 << 20;
 /// Fewer bytes do not tell the formats apart.
 const SHORTEST_MAGIC: usize = 4;
 /// A stated plaquette may be off by this, beside the rounding of its last digit.
@@ -111,7 +109,7 @@ impl Header {
         } else {
             openqcd::read(source)?
         };
-        let (needed, held) = (header.link_bytes(), source.len.saturating_sub(header.start));
+        let (needed, held) = (header.field_bytes(), source.len.saturating_sub(header.start));
         let problem = if held < needed { "is truncated" } else { "has the wrong size" };
         ensure!(
             held == needed,
@@ -121,12 +119,12 @@ impl Header {
         Ok(header)
     }
 
-    pub fn link_bytes(&self) -> u64 {
+    pub fn field_bytes(&self) -> u64 {
         self.lattice.volume() as u64 * self.encoding.site_bytes() as u64
     }
 
     pub fn describe_size(&self) -> String {
-        let (lattice, bits, bytes) = (self.lattice, self.encoding.bits, self.link_bytes());
+        let (lattice, bits, bytes) = (self.lattice, self.encoding.bits, self.field_bytes());
         format!("the size of {bits}-bit SU(3) links on {lattice} sites is {bytes} bytes")
     }
 }

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use super::Format;
 use super::checksum::Scheme;
 use super::encoding::Encoding;
-use super::header::{Header, LONGEST_TEXT, Source, Stated, Summary, parse, parse_hex};
+use super::header::{Header, Source, Stated, Summary, parse, parse_hex};
 use crate::error::ensure;
+use crate::files::LONGEST_TEXT;
 use crate::lattice::Lattice;
 use crate::lattice::gauge::su3::{self, Link};
 use crate::{Error, Result};
@@ -137,7 +138,7 @@ pub fn read(source: &Source, extents: Option<Lattice>) -> Result<Header> {
         plaquette: text(XLF_INFO)?.as_deref().and_then(plaquette_in).map(Stated::printed),
     };
     ensure!(
-        len == header.link_bytes(),
+        len == header.field_bytes(),
         "the links have the wrong size: {}, but their record holds {len}",
         header.describe_size()
     );

@@ -3,7 +3,8 @@
 use super::Format;
 use super::checksum::Scheme;
 use super::encoding::Encoding;
-use super::header::{Header, LONGEST_TEXT, Source, Stated, Summary, malformed, parse, parse_hex};
+use super::header::{Header, Source, Stated, Summary, malformed, parse, parse_hex};
+use crate::files::LONGEST_TEXT;
 use crate::lattice::Lattice;
 use crate::{Error, Result};
 

@@ -4,8 +4,9 @@ use npyz::Order;
 
 use super::Format;
 use super::encoding::Encoding;
-use super::header::{Header, LONGEST_TEXT, Source};
+use super::header::{Header, Source};
 use crate::error::ensure;
+use crate::files::LONGEST_TEXT;
 use crate::files::npy::{Array, complex_header};
 use crate::lattice::Lattice;
 use crate::{Error, Result};

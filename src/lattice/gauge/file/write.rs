@@ -99,14 +99,16 @@ fn write<T: Real>(
         Format::Ildg => (Encoding::full(T::BITS, true), Some(Scheme::Scidac)),
         Format::Milc => (Encoding::full(32, false), Some(Scheme::Milc)),
         Format::OpenQcd => (Encoding::full(64, false), None),
-        _ => (Encoding::full(T::BITS, false), None),
+        Format::Npy => (Encoding::full(T::BITS, false), None),
+        Format::Scidac | Format::DdAlphaAmg => unreachable!("{format} is not writable"),
     };
     let header = |summary: &Summary| match format {
         Format::Nersc => nersc::header(lattice, encoding.bits, summary),
         Format::Ildg => lime::header(lattice, encoding),
         Format::Milc => milc::header(lattice, summary),
         Format::OpenQcd => openqcd::header(lattice, summary),
-        _ => npy::header(lattice, encoding.bits),
+        Format::Npy => npy::header(lattice, encoding.bits),
+        Format::Scidac | Format::DdAlphaAmg => unreachable!("{format} is not writable"),
     };
     let put = |file: &mut File, bytes: &[u8]| file.write_all(bytes).map_err(Error::io(path));
 
