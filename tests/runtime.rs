@@ -53,6 +53,15 @@ fn buffers_and_views_keep_their_values() {
 }
 
 #[test]
+fn a_kernel_is_told_whether_there_are_sub_groups() {
+    for context in &common::all_contexts()[1..] {
+        let program = compile(context, "HAS_SUB_GROUPS").unwrap();
+        let expected = u64::from(context.target().capabilities.sub_groups);
+        assert_eq!(launch(context, &program, Grid::Groups(1)), expected);
+    }
+}
+
+#[test]
 fn sizes_never_wrap() {
     for context in contexts() {
         assert_fails(context.zeros::<u32>((1 << 62) + 4), "out of memory");

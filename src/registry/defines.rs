@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use super::kernel::BOUNDS;
+use super::kernel::MIN_BLOCKS;
 use super::{Target, Values, Vendor};
 
 const NVIDIA_REGISTERS_PER_UNIT: u32 = 65_536;
@@ -121,7 +121,7 @@ impl Specialisation {
     }
 
     fn min_blocks(&self) -> Option<u32> {
-        Some(self.values.integer(BOUNDS[1])).filter(|&blocks| blocks > 0)
+        Some(self.values.integer(MIN_BLOCKS.name)).filter(|&blocks| blocks > 0)
     }
 
     fn nvidia_registers(&self, target: &Target) -> Option<u32> {

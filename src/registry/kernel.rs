@@ -47,10 +47,8 @@ pub struct Constraint {
     pub check: fn(&Values, &Target) -> Result<(), String>,
 }
 
-pub(super) const BOUNDS: [&str; 3] = ["max_threads", "min_blocks", "force_blocks"];
-
-const MAX_THREADS: Parameter = Parameter::integer(
-    BOUNDS[0],
+pub(super) const MAX_THREADS: Parameter = Parameter::integer(
+    "max_threads",
     "work-items in a group; 0 is the device's default",
     [0, 1024],
     Target::default_threads,
@@ -58,8 +56,8 @@ const MAX_THREADS: Parameter = Parameter::integer(
 )
 .host_only();
 
-const MIN_BLOCKS: Parameter = Parameter::integer(
-    BOUNDS[1],
+pub(super) const MIN_BLOCKS: Parameter = Parameter::integer(
+    "min_blocks",
     "groups per compute unit: sets the automatic grid and the register hint; 0 is 1 with no hint",
     [0, 1024],
     |_| 4,
@@ -67,8 +65,8 @@ const MIN_BLOCKS: Parameter = Parameter::integer(
 )
 .host_only();
 
-const FORCE_BLOCKS: Parameter = Parameter::integer(
-    BOUNDS[2],
+pub(super) const FORCE_BLOCKS: Parameter = Parameter::integer(
+    "force_blocks",
     "groups in the automatic grid; 0 leaves that to min_blocks",
     [0, 1 << 20],
     |_| 0,
@@ -76,8 +74,10 @@ const FORCE_BLOCKS: Parameter = Parameter::integer(
 )
 .host_only();
 
+pub(super) const BOUNDS: [Parameter; 3] = [MAX_THREADS, MIN_BLOCKS, FORCE_BLOCKS];
+
 const THREADS_FIT: Constraint = Constraint {
-    parameters: &[BOUNDS[0]],
+    parameters: &[MAX_THREADS.name],
     check: |values, target| match target.limits.threads {
         limit if values.threads() > limit => Err(format!("a group holds {limit} threads at most")),
         _ => Ok(()),
@@ -111,8 +111,7 @@ pub struct Kernel {
 impl Kernel {
     /// A kernel with the usual launch bounds and no other parameters.
     pub const fn new(name: &'static str, sources: &'static [Source]) -> Self {
-        let bounds = [MAX_THREADS, MIN_BLOCKS, FORCE_BLOCKS];
-        Self { name, sources, bounds, parameters: &[], constraints: &[], tags: &[] }
+        Self { name, sources, bounds: BOUNDS, parameters: &[], constraints: &[], tags: &[] }
     }
 
     /// Sets the default and the tuner's candidates for the group size.
@@ -123,11 +122,6 @@ impl Kernel {
     /// Sets the default and the tuner's candidates for the groups per compute unit.
     pub const fn min_blocks(self, default: fn(&Target) -> u32, tried: &'static [u32]) -> Self {
         self.bound(1, default, tried)
-    }
-
-    /// Sets the default and the tuner's candidates for a fixed number of groups.
-    pub const fn force_blocks(self, default: fn(&Target) -> u32, tried: &'static [u32]) -> Self {
-        self.bound(2, default, tried)
     }
 
     const fn bound(

@@ -140,8 +140,8 @@ impl Profile {
                 self.add_table(kernel, &Class::new(&format!("{class} {key}")), narrower)?;
             } else if key == "bounds" {
                 let bounds = bounds(item).ok_or_else(|| malformed("one to three numbers"))?;
-                for (name, value) in BOUNDS.into_iter().zip(bounds) {
-                    self.set(kernel, class, name, value.into());
+                for (bound, value) in BOUNDS.iter().zip(bounds) {
+                    self.set(kernel, class, bound.name, value.into());
                 }
             } else {
                 let value = item.clone().try_into();

@@ -13,7 +13,7 @@ pub(crate) struct Layers {
 
 impl Layers {
     /// Gives each parameter the first value on offer. While a constraint is broken, the stored or
-    /// shipped value with the highest rank among those it is about gives way to the next one.
+    /// shipped value from the earliest layer among those it is about gives way to the next one.
     pub fn resolve(
         &self,
         kernel: &'static Kernel,
@@ -24,7 +24,10 @@ impl Layers {
         loop {
             let values = Values {
                 kernel,
-                chosen: offers.iter().map(|offers| offers[0].1.clone()).collect(),
+                chosen: offers
+                    .iter()
+                    .map(|offers| (offers[0].value.clone(), offers[0].origin))
+                    .collect(),
                 default_threads: target.default_threads(),
             };
             let Some((about, limit)) = kernel.all_constraints().find_map(|constraint| {
@@ -35,7 +38,7 @@ impl Layers {
             let culprits = || values.iter().enumerate().filter(|(_, v)| about.contains(&v.0));
             let yielding = culprits()
                 .filter(|(_, (.., origin))| matches!(origin, Origin::Tuned | Origin::Shipped(_)))
-                .min_by_key(|&(index, _)| offers[index][0].0);
+                .min_by_key(|&(index, _)| offers[index][0].layer);
             let Some((index, _)) = yielding else {
                 let culprits =
                     culprits().map(|(_, (n, v, origin))| format!("{n} = {v} ({origin})"));
@@ -50,7 +53,7 @@ impl Layers {
         }
     }
 
-    /// For each parameter, its values in order of precedence with their layer's rank.
+    /// For each parameter, its values in order of precedence.
     fn offers(&self, kernel: &Kernel, class: &Class, target: &Target) -> Vec<Vec<Offer>> {
         let tuned = self.tuned.as_ref().and_then(|tuned| tuned.load(kernel, class));
         let layers: Vec<_> =
@@ -60,15 +63,21 @@ impl Layers {
                 .chain(self.shipped.iter().map(|&(name, profile)| (Origin::Shipped(name), profile)))
                 .collect();
         let offers = kernel.all_parameters().map(|parameter| {
-            let set = layers.iter().enumerate().flat_map(|(rank, &(origin, profile))| {
+            let set = layers.iter().enumerate().flat_map(|(layer, &(origin, profile))| {
                 let values = profile.matches(kernel.name, class, parameter.name).into_iter();
                 let values = values.filter(|value| parameter.check(value).is_ok());
-                values.map(move |value| (rank, (value.clone(), origin)))
+                values.map(move |value| Offer { layer, value: value.clone(), origin })
             });
-            set.chain([(layers.len(), (parameter.default(target), Origin::Default))]).collect()
+            let value = parameter.default(target);
+            set.chain([Offer { layer: layers.len(), value, origin: Origin::Default }]).collect()
         });
         offers.collect()
     }
 }
 
-type Offer = (usize, (Value, Origin));
+struct Offer {
+    /// Counted in order of precedence.
+    layer: usize,
+    value: Value,
+    origin: Origin,
+}

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::kernel::BOUNDS;
+use super::kernel::{FORCE_BLOCKS, MAX_THREADS, MIN_BLOCKS};
 use super::{Kernel, Target, Value};
 
 /// Where a parameter's value came from. Earlier sources win.
@@ -80,7 +80,7 @@ impl Values {
 
     /// The size of a group.
     pub fn threads(&self) -> u32 {
-        match self.integer(BOUNDS[0]) {
+        match self.integer(MAX_THREADS.name) {
             0 => self.default_threads,
             threads => threads,
         }
@@ -91,8 +91,8 @@ impl Values {
         match grid {
             Grid::Groups(groups) => groups,
             Grid::Items(items) => items.div_ceil(self.threads() as usize),
-            Grid::Automatic => match self.integer(BOUNDS[2]) {
-                0 => (self.integer(BOUNDS[1]).max(1) * target.compute_units) as usize,
+            Grid::Automatic => match self.integer(FORCE_BLOCKS.name) {
+                0 => (self.integer(MIN_BLOCKS.name).max(1) * target.compute_units) as usize,
                 forced => forced as usize,
             },
         }

@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use super::search::Point;
 use super::timing::{median, timed_values};
 use super::{Effort, Trial, Workload};
-use crate::registry::{Class, Profile, Values};
+use crate::registry::{Class, Profile, Value, Values};
 use crate::{Context, Error, Result};
 
 /// Finalists take turns this often, so that a drifting clock favours none.
@@ -38,7 +38,8 @@ impl Rig {
         values.flat_map(Values::iter).map(|(_, value, _)| value.clone()).collect()
     }
 
-    pub fn candidates(&self) -> Vec<Point> {
+    /// The values to try in each dimension.
+    pub fn candidates(&self) -> Vec<Vec<Value>> {
         let parameters = self.start.iter().flat_map(|(_, values)| values.kernel().all_parameters());
         parameters.map(|parameter| parameter.candidates()).collect()
     }
