@@ -37,12 +37,11 @@ impl Destination {
 /// For an entry of `/dev/fd`. Opening it instead would not share the descriptor's position.
 #[cfg(unix)]
 fn duplicate_descriptor(path: &Path) -> Option<io::Result<File>> {
-    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let number: std::os::fd::RawFd = path.file_name()?.to_str()?.parse().ok()?;
     let is_listed =
         path.parent()?.canonicalize().ok()? == Path::new("/dev/fd").canonicalize().ok()?;
     (is_listed && path.exists()).then(|| {
-        // SAFETY: the descriptor is listed as open, and is only duplicated.
-        let descriptor = unsafe { std::os::fd::BorrowedFd::borrow_raw(number) };
-        descriptor.try_clone_to_owned().map(File::from)
+        let duplicate = filedescriptor::FileDescriptor::dup(&number);
+        duplicate.and_then(|own| own.as_file()).map_err(io::Error::other)
     })
 }
