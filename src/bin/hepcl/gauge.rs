@@ -13,6 +13,9 @@ use crate::setup::Setup;
 /// Far beyond rounding.
 const SUSPECT_DEVIATION: f64 = 1e-3;
 
+/// Below this many bytes, the host is about done when a GPU's driver has started.
+const SMALL_INPUT: u64 = 512 << 20;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Read, verify and measure gauge files
@@ -111,7 +114,8 @@ pub fn run(setup: &Setup, team: &dyn Team, command: &Command) -> Result<()> {
     match command {
         Command::Check { files, reading, json } => {
             let bytes = files.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len());
-            let context = setup.context_for(bytes.sum::<u64>() / team.ranks() as u64)?;
+            let context =
+                setup.context_for(bytes.sum::<u64>() / (team.ranks() as u64) < SMALL_INPUT)?;
             let check =
                 if context.target().capabilities.doubles { check::<f64> } else { check::<f32> };
             let mut failures = 0;
@@ -137,7 +141,7 @@ pub fn run(setup: &Setup, team: &dyn Team, command: &Command) -> Result<()> {
             output::check_paths([&**output], [&**input])?;
             let file = reading.open(input, team)?;
             // Nothing here is worth a device's while, unless one was asked for.
-            let context = setup.context_for(0)?;
+            let context = setup.context_for(true)?;
             let convert = if file.bits() == 64 { convert::<f64> } else { convert::<f32> };
             convert(&context, team, &file, [input, output], *format, reading)
         }

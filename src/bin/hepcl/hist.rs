@@ -18,6 +18,9 @@ const MOST_PLOTTED_BARS: usize = 2000;
 const FEWEST_DIGITS: usize = 6;
 const ALL_DIGITS: usize = 17;
 
+/// Reading a file takes longer than counting it, so a GPU needs this many bytes to repay its start.
+const SMALL_INPUT: u64 = 4 << 30;
+
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("axis").required(true), allow_negative_numbers = true)]
 pub struct Args {
@@ -69,7 +72,7 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     let name = || args.file.display().to_string();
     let metadata = args.file.metadata().with_context(name)?;
     output::check_paths(args.plot.as_deref(), [&*args.file])?;
-    let context = setup.context_for(metadata.len() / team.ranks() as u64)?;
+    let context = setup.context_for(metadata.len() / (team.ranks() as u64) < SMALL_INPUT)?;
     ensure!(
         metadata.is_file() || team.ranks() == 1,
         "{} is not a file that every rank can read",

@@ -8,6 +8,9 @@ use serde_json::json;
 use crate::output::{self, say};
 use crate::setup::Setup;
 
+/// Below this many bytes, the host is about done when a GPU's driver has started.
+const SMALL_INPUT: u64 = 64 << 20;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Null vectors: a complex array of shape (vector, t, z, y, x, spin, colour)
@@ -29,7 +32,8 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let file = VectorFile::open(&args.input)?;
     // Before anything is read.
     Blocking::new(file.shape(), args.block.extents(), file.vectors())?;
-    let context = setup.context_for_reals(args.input.metadata()?.len(), file.bits())?;
+    let context =
+        setup.context_for_reals(args.input.metadata()?.len() < SMALL_INPUT, file.bits())?;
     let run = if file.bits() == 64 { orthogonalise::<f64> } else { orthogonalise::<f32> };
     run(&context, &file, args)
 }

@@ -7,9 +7,6 @@ use hepcl::registry::{Class, Kind, Profile, Value};
 use hepcl::team::Team;
 use hepcl::{Context, Device, Options};
 
-/// Below this many bytes of input, the host is done before a GPU's driver has started.
-const SMALL_INPUT: u64 = 256 << 20;
-
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct Setup {
@@ -59,8 +56,8 @@ impl Setup {
     }
 
     /// For a command with a host form, which serves small inputs and machines without a GPU.
-    pub fn context_for(&self, input_bytes: u64) -> Result<Context> {
-        let wants_host = || input_bytes < SMALL_INPUT || Device::best().target.kind != Kind::Gpu;
+    pub fn context_for(&self, is_small: bool) -> Result<Context> {
+        let wants_host = || is_small || Device::best().target.kind != Kind::Gpu;
         if self.is_automatic() && wants_host() {
             self.open(&Device::host())
         } else {
@@ -69,12 +66,12 @@ impl Setup {
     }
 
     /// As [`Self::context_for`]; the host also serves a precision that the best device lacks.
-    pub fn context_for_reals(&self, input_bytes: u64, bits: u32) -> Result<Context> {
-        let context = self.context_for(input_bytes)?;
+    pub fn context_for_reals(&self, is_small: bool, bits: u32) -> Result<Context> {
+        let context = self.context_for(is_small)?;
         if bits < 64 || context.target().capabilities.doubles {
             Ok(context)
         } else {
-            self.context_for(0)
+            self.context_for(true)
         }
     }
 
@@ -97,7 +94,10 @@ impl Setup {
             let ((kernel, parameter), value) =
                 parts.with_context(|| format!("`{setting}` is not KERNEL.PARAMETER=VALUE"))?;
             match parameter {
-                "bounds" => overrides.merge(&format!("kernels.{setting}").parse()?),
+                "bounds" => {
+                    let form = || format!("`{setting}` is not {kernel}.bounds=[THREADS, ...]");
+                    overrides.merge(&format!("kernels.{setting}").parse().with_context(form)?)
+                }
                 _ => {
                     let value = value.parse().map_or_else(|_| value.into(), Value::Integer);
                     overrides.set(kernel, &Class::default(), parameter, value);
