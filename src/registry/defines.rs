@@ -62,6 +62,9 @@ impl Specialisation {
             .flag("HAS_SUB_GROUPS", has.sub_groups)
             .flag("HAS_PTX", has.ptx)
             .with("MAX_THREADS", self.values.threads());
+        if let Some(digits) = target.architecture.strip_prefix("sm_") {
+            defines = defines.with("NVIDIA_SM", digits);
+        }
         if let Some(registers) = self.nvidia_registers(target) {
             defines = defines.with("NVIDIA_REGISTERS", registers);
         }

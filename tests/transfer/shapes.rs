@@ -57,6 +57,30 @@ fn small_blocks_of_every_kind() {
 }
 
 #[test]
+fn batches_in_stages_and_panels() {
+    let overrides = "[kernels.transfer_restrict]
+        bounds = [100]
+        stage_rows = 24
+        [kernels.transfer_prolong]
+        bounds = [50]
+        fields = 5
+        own_rows = 4
+        columns_ahead = 3";
+    for context in &all_contexts()[1..] {
+        let context = &context.fork();
+        context.set_overrides(overrides.parse().unwrap()).unwrap();
+        check::<f32>(context, shape([6, 3, 9, 1], 1, 3), [3, 3, 3, 1], 17);
+        // Several runs of stages.
+        check::<f32>(context, shape([8, 4, 4, 4], 4, 3), [4; 4], 11);
+        if context.target().capabilities.doubles {
+            check::<f64>(context, shape([2, 4, 3, 2], 2, 5), [2, 4, 3, 1], 35);
+        }
+        let programs = context.programs_in_use();
+        assert!(programs.iter().any(|program| program.variant.to_string().contains("RUN_ROWS")));
+    }
+}
+
+#[test]
 fn ninety_six_vectors_and_more() {
     for context in all_contexts() {
         match context.target().capabilities.doubles {

@@ -5,14 +5,19 @@ use num_complex::Complex;
 use super::{BLOCKS, TAGS, batch_tags, class, defines, even_part};
 use crate::Result;
 use crate::lattice::spinor::kernels::LAYOUT;
+use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::Basis;
 use crate::lattice::{Real, SpinorField};
-use crate::registry::headers::COMPLEX;
-use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Values, embed};
+use crate::registry::headers::{COMPLEX, PREFETCH};
+use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
 use crate::runtime::{Arg, Kept, Program};
 
 /// The fields of one launch.
 const LARGEST_BATCH: usize = 32;
+/// The rounding errors of a sum grow with its length, so longer ones are taken run by run.
+const LONGEST_RUN: usize = 32;
+/// The `f32` numbers that cover the banks of local memory.
+const BANK_NUMBERS: usize = 16;
 
 const COLUMNS: Parameter = Parameter::integer(
     "columns",
@@ -23,55 +28,156 @@ const COLUMNS: Parameter = Parameter::integer(
 )
 .host_only();
 
+const fn fields(default: fn(&Target) -> u32, candidates: &'static [u32]) -> Parameter {
+    let meaning = "the most fields of a batch that a thread takes";
+    Parameter::integer("fields", meaning, [1, LARGEST_BATCH as u32], default, candidates)
+        .host_only()
+}
+
 /// Multiplies fine fields by the adjoint of the basis.
 pub static RESTRICT: Kernel = Kernel::new(
     "transfer_restrict",
-    &[COMPLEX, LAYOUT, BLOCKS, embed!("lattice/transfer/restrict.cl")],
+    &[COMPLEX, LAYOUT, BLOCKS, embed!("lattice/transfer/products.cl"), embed!("lattice/transfer/copy.cl"), embed!("lattice/transfer/restrict.cl"), embed!("lattice/transfer/restrict_staged.cl")],
 )
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
 .parameters(&[
     COLUMNS,
-    Parameter::integer(
-        "fields",
-        "the most fields of a batch that a thread takes",
-        [1, 32],
-        |_| 4,
-        &[2, 3, 4, 6, 8],
-    )
-    .host_only(),
+    fields(|_| 4, &[2, 3, 4, 6, 8]),
     Parameter::integer(
         "lane_rows",
         "the least rows of a block that a thread sums, as far as the block is long enough",
         [1, 1 << 16],
         |_| 12,
-        &[3, 6, 12, 24, 48],
+        &[3, 6, 12, 24, 48], ) .host_only(),
+    Parameter::integer(
+        "stage_rows",
+        "the most rows of a block and its fields in local memory at a time; 0 leaves them to the caches",
+        [0, 1024],
+        |_| 0,
+        &[0, 32, 64],
     )
     .host_only(),
 ])
 .constraints(&[Constraint {
     parameters: &["max_threads", "columns"],
     check: |values, target| {
-        let sums = values.threads() * (values.integer("columns") | 1);
-        let addresses = 2 * LARGEST_BATCH * size_of::<u64>();
-        target.holds_local(sums * size_of::<Complex<f64>>() as u32 + addresses as u32)
+        target.holds_local(local_bytes::<f64>(values, 0) as u32)
     },
 }]);
+
+/// Of a restriction with that many numbers in its stages.
+fn local_bytes<T>(values: &Values, staged: usize) -> usize {
+    let sums = (values.threads() * (values.integer("columns") | 1)) as usize;
+    (sums + staged) * size_of::<Complex<T>>() + 2 * LARGEST_BATCH * size_of::<u64>()
+}
 
 /// Multiplies coarse fields by the basis.
 pub static PROLONG: Kernel = Kernel::new(
     "transfer_prolong",
-    &[COMPLEX, LAYOUT, BLOCKS, embed!("lattice/transfer/prolong.cl")],
+    &[COMPLEX, PREFETCH, LAYOUT, BLOCKS, embed!("lattice/transfer/prolong.cl")],
 )
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
-.parameters(&[COLUMNS]);
+.parameters(&[
+    COLUMNS,
+    fields(|_| LARGEST_BATCH as u32, &[4, 6, 8, 16, 32]),
+    Parameter::integer(
+        "own_rows",
+        "the rows of a block that a thread takes",
+        [1, 8],
+        |_| 1,
+        &[1, 2, 4],
+    ),
+    Parameter::integer(
+        "columns_ahead",
+        "how far ahead the basis is fetched into the cache; 0 for not at all",
+        [0, 64],
+        |_| 0,
+        &[0, 4, 8],
+    ),
+]);
 
 /// The threads that a block takes, and how many of a group's have work.
 #[derive(Clone, Copy, Debug)]
 struct Spread {
     per_block: usize,
     per_group: usize,
+}
+
+/// The equal parts of the columns, or of the fields, that threads take.
+#[derive(Clone, Copy, Debug)]
+struct Panels {
+    width: usize,
+    count: usize,
+}
+
+impl Panels {
+    fn new(whole: usize, widest: usize) -> Self {
+        let width = even_part(whole, widest);
+        Self { width, count: whole.div_ceil(width) }
+    }
+}
+
+/// How the work on a block is cut up.
+#[derive(Clone, Copy, Debug)]
+struct Split {
+    rows: usize,
+    columns: Panels,
+    fields: Panels,
+}
+
+impl Split {
+    fn new(blocking: &Blocking, batch: usize, values: &Values) -> Self {
+        let [columns, fields] = ["columns", "fields"].map(|name| values.integer(name) as usize);
+        // A group has a thread for each panel of fields at least.
+        let fields = fields.max(batch.div_ceil(values.threads() as usize));
+        Self {
+            rows: blocking.rows(),
+            columns: Panels::new(blocking.vectors(), columns),
+            fields: Panels::new(batch, fields),
+        }
+    }
+
+    fn tasks(self) -> usize {
+        self.columns.count * self.fields.count
+    }
+
+    /// For `restrict.cl`.
+    fn direct(self, values: &Values, variant: Defines) -> (Defines, Spread) {
+        let (threads, lane_rows) =
+            (values.threads() as usize, values.integer("lane_rows") as usize);
+        let lanes = threads.min(1 << (self.rows / lane_rows).max(1).ilog2());
+        let spread =
+            Spread { per_block: lanes * self.tasks(), per_group: threads - threads % lanes };
+        (variant.with("LANES", lanes).with("STAGE_ROWS", 0), spread)
+    }
+
+    /// For `restrict_staged.cl`; `None` if that is not wanted, or a group cannot take a block.
+    fn staged<T>(
+        self,
+        values: &Values,
+        target: &Target,
+        variant: Defines,
+    ) -> Option<(Defines, Spread)> {
+        let threads = values.threads() as usize;
+        let most_rows = (values.integer("stage_rows") as usize).min(threads);
+        let lanes = (threads / self.tasks()).min(most_rows);
+        let turns = most_rows.checked_div(lanes)?.min(LONGEST_RUN);
+        let (stage_rows, run_rows) = (turns * lanes, LONGEST_RUN / turns * turns * lanes);
+        let pitch = stage_rows.next_multiple_of(BANK_NUMBERS);
+        let room = |panels: Panels| panels.count * (panels.width * pitch + lanes);
+        let length = room(self.columns) + room(self.fields);
+        let fits = local_bytes::<T>(values, 2 * length) <= target.limits.local_bytes as usize;
+        let variant = variant
+            .with("LANES", lanes)
+            .with("STAGE_ROWS", stage_rows)
+            .with("STAGE_PITCH", pitch)
+            .with("STAGE_LENGTH", length)
+            .with("RUN_ROWS", run_rows);
+        (fits && self.rows <= LONGEST_RUN * run_rows)
+            .then_some((variant, Spread { per_block: 1, per_group: 1 }))
+    }
 }
 
 /// The programs that restrict and prolong, for each size of batch.
@@ -85,17 +191,11 @@ impl Applier {
         fine: &[SpinorField<T>],
         coarse: &mut [SpinorField<T>],
     ) -> Result<()> {
-        let (rows, vectors) = (basis.blocking.rows(), basis.blocking.vectors());
-        self.apply(basis, &RESTRICT, fine, coarse, |values, variant, batch| {
-            let [columns, fields, lane_rows] =
-                ["columns", "fields", "lane_rows"].map(|name| values.integer(name) as usize);
-            let threads = values.threads() as usize;
-            let lanes = threads.min(1 << (rows / lane_rows).max(1).ilog2());
-            let spread = Spread {
-                per_block: lanes * vectors.div_ceil(columns) * batch.div_ceil(fields),
-                per_group: threads - threads % lanes,
-            };
-            (variant.with("LANES", lanes).with("BATCH_PANEL", even_part(batch, fields)), spread)
+        self.apply(basis, &RESTRICT, fine, coarse, |values, split, variant| {
+            let variant = variant.with("LONGEST_RUN", LONGEST_RUN);
+            split
+                .staged::<T>(values, basis.context.target(), variant.clone())
+                .unwrap_or_else(|| split.direct(values, variant))
         })
     }
 
@@ -105,10 +205,11 @@ impl Applier {
         coarse: &[SpinorField<T>],
         fine: &mut [SpinorField<T>],
     ) -> Result<()> {
-        self.apply(basis, &PROLONG, coarse, fine, |values, variant, _| {
+        self.apply(basis, &PROLONG, coarse, fine, |values, split, variant| {
+            let per_block = split.rows.div_ceil(values.integer("own_rows") as usize);
             (
                 variant,
-                Spread { per_block: basis.blocking.rows(), per_group: values.threads() as usize },
+                Spread { per_block, per_group: values.threads() as usize / split.fields.count },
             )
         })
     }
@@ -119,7 +220,7 @@ impl Applier {
         kernel: &'static Kernel,
         inputs: &[SpinorField<T>],
         outputs: &mut [SpinorField<T>],
-        plan: impl Fn(&Values, Defines, usize) -> (Defines, Spread),
+        plan: impl Fn(&Values, Split, Defines) -> (Defines, Spread),
     ) -> Result<()> {
         for (inputs, outputs) in inputs.chunks(LARGEST_BATCH).zip(outputs.chunks_mut(LARGEST_BATCH))
         {
@@ -128,10 +229,12 @@ impl Applier {
                 self.0.entry((kernel.name, batch)).or_default().get(context, || {
                     let values =
                         context.values(kernel, &class::<T>(blocking, batch_tags(batch)))?;
-                    let panel = even_part(blocking.vectors(), values.integer("columns") as usize);
-                    let variant =
-                        defines::<T>(blocking, batch).with("BATCH", batch).with("PANEL", panel);
-                    let (variant, spread) = plan(&values, variant, batch);
+                    let split = Split::new(blocking, batch, &values);
+                    let variant = defines::<T>(blocking, batch)
+                        .with("BATCH", batch)
+                        .with("PANEL", split.columns.width)
+                        .with("BATCH_PANEL", split.fields.width);
+                    let (variant, spread) = plan(&values, split, variant);
                     Ok((context.compile(&values, variant)?, spread))
                 })?;
             for slab in slabs {
