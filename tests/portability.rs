@@ -6,8 +6,8 @@ mod common;
 
 use std::collections::BTreeSet;
 
-use common::{devices, open, random, restrict};
-use hepcl::registry::{Capabilities, Class, Profile, shipped};
+use common::{check_optional_paths, devices, open, random, restrict};
+use hepcl::registry::{Capabilities, Class, Limits, Profile, shipped};
 use hepcl::workload::Set;
 use hepcl::{Context, Error, catalog};
 use rand::seq::IndexedRandom;
@@ -56,6 +56,13 @@ fn doubles_without_wide_atomics() {
                 Capabilities { doubles: true, denormals: true, ..Capabilities::NONE };
         });
         check_all(&context, "doubles alone");
+    }
+}
+
+#[test]
+fn paths_that_the_defaults_leave_out() {
+    for device in devices() {
+        check_optional_paths(&open(device, |options| options.limits = Limits::PORTABLE));
     }
 }
 

@@ -83,7 +83,7 @@ fn programs(target: &Target) -> Vec<Specialisation> {
     let kernels: BTreeSet<_> =
         programs.iter().map(|program| program.values.kernel().name).collect();
     assert_eq!(kernels.len(), catalog::KERNELS.len(), "only {kernels:?} were used");
-    programs
+    [programs, common::check_optional_paths(&context).programs_in_use()].concat()
 }
 
 fn check(chip: &str, architecture: &str, local_kib: u32, doubles: bool) {

@@ -148,3 +148,14 @@ INLINE void drain(local Partial *partial, global Total *total) {
 }
 
 #endif
+
+// A histogram's contents in global memory.
+typedef struct {
+    global ulong *counts;
+    global Total *totals;
+} Slots;
+
+INLINE void add_to_slot(Slots slots, uint slot, Weight weight) {
+    add_to_count(&slots.counts[slot], 1);
+    add_to_total(&slots.totals[slot], weight);
+}

@@ -2,7 +2,7 @@
 //
 // A pixel is CHANNELS interleaved samples, of which the first AXES count; or, if JOINT, one sample
 // from each of AXES columns. Most pixels are read in packs: the fewest that fill whole 16-byte
-// vectors. Defines: AXES, CHANNELS, JOINT, WEIGHT_BITS, STRIDED, PACK, VECTORISED.
+// vectors. Defines: AXES, CHANNELS, JOINT, WEIGHT_BITS, STRIDED, PACK, PACKS_AT_ONCE, VECTORISED.
 
 #if WEIGHT_BITS == 64
 typedef ulong Weight;
@@ -15,15 +15,7 @@ typedef uint Weight;
 #define VECTOR_WORDS 4
 #define SAMPLE_WORDS (PACK * CHANNELS * SAMPLE_BITS / 32)
 #define WEIGHT_WORDS (PACK * WEIGHT_BITS / 32)
-#define PACK_VECTORS ((COLUMNS * SAMPLE_WORDS + WEIGHT_WORDS) / VECTOR_WORDS)
 #define AT_LEAST_ONE(n) ((n) > 0 ? (n) : 1)
-
-// The packs that a thread loads before it looks at any.
-#if VECTORISED
-#define PACKS_AT_ONCE AT_LEAST_ONE(ITEMS_PER_THREAD / PACK_VECTORS)
-#else
-#define PACKS_AT_ONCE AT_LEAST_ONE(ITEMS_PER_THREAD *VECTOR_WORDS / AXES)
-#endif
 #define TILE_PACKS (PACKS_AT_ONCE * MAX_THREADS)
 
 // The values of WALK.
@@ -88,13 +80,6 @@ INLINE Pixel load_pixel(const Region *region, Place place) {
     return pixel;
 }
 
-#if VECTORISED
-
-typedef struct {
-    uint samples[COLUMNS][SAMPLE_WORDS];
-    uint weights[AT_LEAST_ONE(WEIGHT_WORDS)];
-} Pack;
-
 INLINE void load_words(uint *words, global const void *from, uint count) {
     UNROLL for (uint word = 0; word < count; word += VECTOR_WORDS) {
         const uint4 vector = ((global const uint4 *)from)[word / VECTOR_WORDS];
@@ -105,18 +90,25 @@ INLINE void load_words(uint *words, global const void *from, uint count) {
     }
 }
 
-INLINE void load_pack(Pack *pack, const Region *region, Place place) {
-    UNROLL for (uint column = 0; column < COLUMNS; column++) {
-        load_words(pack->samples[column], samples_at(region, column, place), SAMPLE_WORDS);
-    }
-    load_words(pack->weights, weights_at(region, place), WEIGHT_WORDS);
-}
-
 // Element `index` of an array of `bits`-bit elements, in the low bits.
 INLINE ulong element(const uint *words, uint index, uint bits) {
     const uint first = index * bits / 32;
     return bits == 64 ? upsample(words[first + 1], words[first])
                       : words[first] >> index * bits % 32;
+}
+
+#if VECTORISED
+
+typedef struct {
+    uint samples[COLUMNS][SAMPLE_WORDS];
+    uint weights[AT_LEAST_ONE(WEIGHT_WORDS)];
+} Pack;
+
+INLINE void load_pack(Pack *pack, const Region *region, Place place) {
+    UNROLL for (uint column = 0; column < COLUMNS; column++) {
+        load_words(pack->samples[column], samples_at(region, column, place), SAMPLE_WORDS);
+    }
+    load_words(pack->weights, weights_at(region, place), WEIGHT_WORDS);
 }
 
 INLINE void visit_pack(Visitor *visitor, const Pack *pack) {

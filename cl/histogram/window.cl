@@ -4,10 +4,10 @@
 // make each other repeat. So each group scales the weights by the greatest that it has sampled, and
 // leaves to its Partials only those outside a window below that. Defines: FIXED_POINT.
 
-// In 96 bits, with both upper words signed.
+// In 96 bits.
 typedef struct {
     uint low;
-    int high;
+    uint high;
     int top;
 } Fixed;
 
@@ -18,10 +18,18 @@ typedef struct {
     uint outsiders;
 } Window;
 
+// Neighbouring weights of one cell, which are summed in registers first.
+typedef struct {
+    long sum;
+    ulong squares;
+} Run;
+
+#define LONGEST_RUN 4
+
 #if FIXED_POINT
 
-// Scaled weights lie between these powers of two, so that a square fits a long and is rounded by
-// 2^-41 of itself at most.
+// Scaled weights lie between these powers of two, so that a run's squares fit 64 bits and each is
+// rounded by 2^-41 of itself at most.
 #define WINDOW_BOTTOM 20
 #define WINDOW_TOP 31
 // Keeps the scale finite.
@@ -38,26 +46,32 @@ INLINE int scale_power(uint key) {
     return WINDOW_TOP - LEAST_EXPONENT - (int)key;
 }
 
-INLINE void add_fixed(local Fixed *fixed, double amount) {
-    const long whole = convert_long_rte(amount);
-    const uint low = whole;
-    const int high = (int)(whole >> 32) + (atomic_add(&fixed->low, low) > ~low);
-    const int old = atomic_add(&fixed->high, high), sum = (uint)old + (uint)high;
-    if (((old ^ sum) & (high ^ sum)) < 0) {
-        atomic_add(&fixed->top, high < 0 ? -1 : 1);
-    }
-}
-
 // Returns whether the weight was inside.
-INLINE bool add_to_window(local Window *window, Weight weight, int power) {
+INLINE bool add_to_run(Run *run, Weight weight, int power) {
     const double scaled =
         value_of(weight) * as_double((long)(power + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
     const bool is_inside = fabs(scaled) >= 1L << WINDOW_BOTTOM && fabs(scaled) < 1L << WINDOW_TOP;
     if (is_inside) {
-        add_fixed(&window->sum, scaled * (1L << WINDOW_BOTTOM));
-        add_fixed(&window->squares, scaled * scaled);
+        run->sum += convert_long_rte(scaled * (1L << WINDOW_BOTTOM));
+        run->squares += convert_long_rte(scaled * scaled);
     }
     return is_inside || value_of(weight) == 0;
+}
+
+// `top` extends the amount's sign.
+INLINE void add_fixed(local Fixed *fixed, ulong amount, int top) {
+    const uint low = amount;
+    const ulong high = (amount >> 32) + (atomic_add(&fixed->low, low) > ~low);
+    top += (high + atomic_add(&fixed->high, (uint)high)) >> 32;
+    if (top != 0) {
+        atomic_add(&fixed->top, top);
+    }
+}
+
+INLINE void end_run(Run *run, local Window *window) {
+    add_fixed(&window->sum, run->sum, -(run->sum < 0));
+    add_fixed(&window->squares, run->squares, 0);
+    *run = (Run){0, 0};
 }
 
 INLINE double value_of_fixed(local const Fixed *fixed) {
@@ -79,7 +93,8 @@ INLINE void flush_windows(local const Window *windows, uint copies, int power,
 
 #define exponent_key(weight) 0
 #define scale_power(key) 0
-#define add_to_window(window, weight, power) false
+#define add_to_run(run, weight, power) false
+#define end_run(run, window)
 #define flush_windows(windows, copies, power, total)
 
 #endif

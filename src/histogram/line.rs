@@ -84,7 +84,7 @@ impl Line {
 
     /// Through the edges themselves. `None` unless each has a threshold among the finite `f32`.
     pub fn widely(thresholds: &Thresholds) -> Option<Self> {
-        let Thresholds { format, keys, span: (span, bins), .. } = thresholds;
+        let Thresholds { format, keys, bins, span, .. } = thresholds;
         let (anchors, width) = (Anchors::new(keys), (span.end - span.start) / *bins as f64);
         let (origin, scale) = (span.start - width, anchors.unit() / width);
         let [low, high] =

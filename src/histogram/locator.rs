@@ -74,7 +74,8 @@ impl Locator {
         let (shortfall, excess) = keys
             .map(|(index, &key)| {
                 let wanted = (index as i64 + 1) * unit;
-                (wanted - line.position(key), line.position(key - 1) - wanted)
+                let [below, at] = thresholds.format.neighbours(key).map(|key| line.position(key));
+                (wanted - at, below - wanted)
             })
             .reduce_with(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
         let (bias, doubt) = (shortfall, (excess + shortfall + 1).max(0));

@@ -6,6 +6,7 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 
 use super::Number;
+use super::thresholds::count_while;
 
 /// A type that histograms count: 8- to 64-bit integers, `f16`, `bf16`, `f32` and `f64`.
 pub trait Sample: Keyed {}
@@ -73,6 +74,21 @@ impl Format {
             64 => key_of_f64(value),
             _ => key_of_f32(value as f32),
         }
+    }
+
+    /// The keys of the greatest sample below `key`, and of the least that has reached it.
+    pub fn neighbours(self, key: i64) -> [i64; 2] {
+        let widen: fn(u16) -> f32 = match (self.encoding, self.bits) {
+            (Encoding::Ieee, 16) => |bits| f16::from_bits(bits).to_f32(),
+            (Encoding::BrainFloat, _) => |bits| bf16::from_bits(bits).to_f32(),
+            _ => return [key - 1, key],
+        };
+        let key_at = |rank: usize| {
+            let own_key = rank as i16 ^ i16::MIN;
+            key_of_f32(widen((own_key ^ (own_key >> 15 & i16::MAX)) as u16))
+        };
+        let below = count_while(1 << 16, |rank| key_at(rank) < key);
+        [below - 1, below].map(key_at)
     }
 
     /// The sample that has `key`.

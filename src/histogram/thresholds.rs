@@ -16,9 +16,9 @@ pub(super) struct Thresholds {
     pub first_slot: usize,
     /// Of the edges that some samples reach and others do not; sorted.
     pub keys: Vec<i64>,
-    pub nan_slot: usize,
-    /// The outermost edges, and the number of bins between them.
-    pub span: (Range<f64>, usize),
+    pub bins: usize,
+    /// The outermost edges.
+    pub span: Range<f64>,
 }
 
 impl Thresholds {
@@ -38,8 +38,13 @@ impl Thresholds {
         let end = count_while(axis.bins() + 1, |index| threshold(index) <= greatest.into());
         let indices = (first_slot..end).into_par_iter().with_min_len(1 << 12);
         let keys = indices.map(|index| threshold(index) as i64).collect();
-        let span = (axis.edge(0).to_f64()..axis.edge(axis.bins()).to_f64(), axis.bins());
-        Self { format, first_slot, keys, nan_slot: axis.slots() - 1, span }
+        let span = axis.edge(0).to_f64()..axis.edge(axis.bins()).to_f64();
+        Self { format, first_slot, keys, bins: axis.bins(), span }
+    }
+
+    /// It follows the underflow, the bins and the overflow.
+    pub fn nan_slot(&self) -> usize {
+        self.bins + 2
     }
 }
 
@@ -60,7 +65,7 @@ fn float_threshold(format: Format, edge: f64, must_exceed: bool) -> i128 {
 }
 
 /// The number of indices from 0 for which `holds` is true, given that it is false for the rest.
-fn count_while(len: usize, holds: impl Fn(usize) -> bool) -> usize {
+pub(super) fn count_while(len: usize, holds: impl Fn(usize) -> bool) -> usize {
     let (mut low, mut high) = (0, len);
     while low < high {
         let middle = low.midpoint(high);

@@ -5,6 +5,7 @@ use bytemuck::Pod;
 
 use super::backend::Backend;
 use super::driver::Queue;
+use super::kept::Shelf;
 use super::{Buffer, Device, Options, Program, lock};
 use crate::registry::{
     Class, Defines, Kernel, Kind, Layers, Profile, Specialisation, Target, TunedResults, Values,
@@ -18,6 +19,7 @@ use crate::{Error, Result};
 pub struct Context {
     pub(super) backend: Arc<Backend>,
     settings: Arc<Mutex<Settings>>,
+    shelf: Arc<Shelf>,
 }
 
 #[derive(Debug)]
@@ -57,7 +59,7 @@ impl Context {
     fn with_settings(backend: Arc<Backend>, kernels: Vec<&'static Kernel>, layers: Layers) -> Self {
         let (resolved, compiled) = Default::default();
         let settings = Settings { kernels, layers, revision: 0, resolved, compiled };
-        Self { backend, settings: Arc::new(Mutex::new(settings)) }
+        Self { backend, settings: Arc::new(Mutex::new(settings)), shelf: Arc::default() }
     }
 
     /// A context that shares this one's device, queue and buffers, but whose overrides can change
@@ -98,6 +100,14 @@ impl Context {
     /// Has the device start on what has been asked of it, without waiting.
     pub(crate) fn flush(&self) -> Result<()> {
         self.backend.queue().map_or(Ok(()), Queue::flush)
+    }
+
+    /// Lends `work` the context's `T`, which lasts from call to call.
+    pub(crate) fn with_kept<T: Default + Send + 'static, R>(
+        &self,
+        work: impl FnOnce(&mut T) -> R,
+    ) -> R {
+        self.shelf.lent().with(work)
     }
 
     /// The kernels that profiles may name.

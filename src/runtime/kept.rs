@@ -1,6 +1,7 @@
 //! What objects keep between their calls.
 
-use std::sync::Mutex;
+use std::any::Any;
+use std::sync::{Arc, Mutex};
 
 use super::{Context, lock};
 use crate::Result;
@@ -41,5 +42,20 @@ impl<T: Default> Lent<T> {
         let result = work(&mut state);
         *lock(&self.0) = Some(state);
         result
+    }
+}
+
+/// One [`Lent`] of each type, for state that belongs to no object but the context.
+#[derive(Debug, Default)]
+pub(super) struct Shelf(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);
+
+impl Shelf {
+    pub fn lent<T: Send + 'static>(&self) -> Arc<Lent<T>> {
+        let mut all = lock(&self.0);
+        all.iter().find_map(|lent| lent.clone().downcast().ok()).unwrap_or_else(|| {
+            let lent = Arc::<Lent<T>>::default();
+            all.push(lent.clone());
+            lent
+        })
     }
 }

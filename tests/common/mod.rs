@@ -11,7 +11,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use hepcl::registry::{Capabilities, Limits};
-use hepcl::{Context, Device, Options};
+use hepcl::{Context, Device, Options, catalog};
 use proptest::test_runner::{Config, RngSeed};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
@@ -94,4 +94,33 @@ pub fn python() -> Command {
     let mut command = Command::new(std::env::var_os("HEPCL_PYTHON").unwrap_or(own.into()));
     command.arg("-B");
     command
+}
+
+/// Checks the paths that the defaults leave out, on a fork of `context`, which it returns.
+pub fn check_optional_paths(context: &Context) -> Context {
+    let overrides = "[kernels.histogram_fill]
+        bounds = [64]
+        fixed_point = 1
+        max_slices = 1
+        queue_bytes = 100_000
+        shared_bytes = 32768
+        [kernels.transfer_restrict]
+        bounds = [64]
+        stage_rows = 16
+        [kernels.transfer_prolong]
+        fields = 2
+        own_rows = 2
+        columns_ahead = 2";
+    let fork = context.fork();
+    fork.set_overrides(overrides.parse().unwrap()).unwrap();
+    for name in [
+        "hist/even/f32/70001/normal/99KiB",
+        "hist/weighted/f32/5003/sorted/99KiB",
+        "hist/weighted/f32/5/sorted/9KiB",
+        "restrict3/wilson/f32/4x2x1x2/2x2x1x2/5",
+    ] {
+        let checked = catalog::workload(name).unwrap().prepare(&fork).and_then(|mut t| t.check());
+        checked.unwrap_or_else(|e| panic!("{name} on {}: {e}", context.device()));
+    }
+    fork
 }

@@ -6,6 +6,7 @@ mod errors;
 mod forms;
 mod oracle;
 mod properties;
+mod queues;
 mod reported;
 mod rocprim;
 mod weights;
@@ -13,14 +14,18 @@ mod weights;
 use hepcl::Context;
 use hepcl::histogram::kernels::FILL;
 
+/// With these settings for the fill kernel.
+fn overridden(context: &Context, settings: &str) -> Context {
+    let fork = context.fork();
+    fork.set_overrides(format!("[kernels.{}]\n{settings}", FILL.name).parse().unwrap()).unwrap();
+    fork
+}
+
 /// Every device, with a parameter switched on if it would be 0, and else off.
 fn with_the_other(parameter: &str) -> Vec<Context> {
     let flipped = |context: &Context| {
         let own = context.values(&FILL, &Default::default()).unwrap().integer(parameter);
-        let (fork, setting) =
-            (context.fork(), format!("kernels.{}.{parameter} = {}", FILL.name, u8::from(own == 0)));
-        fork.set_overrides(setting.parse().unwrap()).unwrap();
-        fork
+        overridden(context, &format!("{parameter} = {}", u8::from(own == 0)))
     };
     common::device_contexts().iter().map(flipped).collect()
 }

@@ -153,3 +153,21 @@ fn many_bins_are_exact_at_every_edge() {
         }
     }
 }
+
+#[test]
+fn every_sixteen_bit_float_finds_its_bin() {
+    fn check<T: Sample>(from_bits: fn(u16) -> T) {
+        let samples: Vec<_> = (0..=u16::MAX).map(from_bits).collect();
+        for (bins, low, high) in
+            [(101, 0.0, 1.0), (1000, -5.0, 5.0), (3, 0.1, 0.2), (5003, 60.0, 7e4)]
+        {
+            let oracle = Oracle::even(bins, low, high).closed(bins == 3);
+            let expected = oracle.counts(samples.iter().copied());
+            for context in all_contexts() {
+                assert!(count(context, &oracle.axis, &samples) == expected, "{bins} bins");
+            }
+        }
+    }
+    check(f16::from_bits);
+    check(bf16::from_bits);
+}

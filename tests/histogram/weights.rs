@@ -11,7 +11,7 @@ use crate::with_the_other;
 
 /// Every context, and every device with the way of summing that it does not choose itself.
 fn summing() -> Vec<Context> {
-    [all_contexts(), &with_the_other("fixed_point_slices")].concat()
+    [all_contexts(), &with_the_other("fixed_point")].concat()
 }
 
 #[track_caller]
@@ -70,11 +70,17 @@ fn double_precision_weights_of_every_scale() {
 fn equal_weights_below_the_greatest_keep_their_digits() {
     const EACH: usize = 9000;
     let exact = |value: f64| BigRational::from_float(value).unwrap();
-    for (context, top) in
-        summing().iter().flat_map(|c| [1.99999, -3e-140, 7e150].map(|top| (c, top)))
+    // Neighbours that share a bin are summed in runs. The greatest weight fills a run to the brim.
+    let tops = [1.99999, -3e-140, 7e150]
+        .map(|top| (top, false))
+        .into_iter()
+        .chain([(2f64.next_down(), true), (-3e-140, true)]);
+    for (context, (top, is_sorted)) in
+        summing().iter().flat_map(|c| tops.clone().map(move |top| (c, top)))
     {
         let each: Vec<f64> = (0..24).map(|bin| top * (-0.65f64).powi(bin)).chain([0.0]).collect();
-        let bins: Vec<u8> = (0..EACH * each.len()).map(|i| (i % each.len()) as u8).collect();
+        let bin = |i| if is_sorted { (i + 1) / EACH } else { i } % each.len();
+        let bins: Vec<u8> = (0..EACH * each.len()).map(|i| bin(i) as u8).collect();
         let weights: Vec<_> = bins.iter().map(|&bin| each[usize::from(bin)]).collect();
         let axis = Axis::even(each.len(), 0..each.len()).unwrap();
         let mut histogram = Histogram::weighted(context, axis).unwrap();

@@ -14,6 +14,19 @@ use crate::histogram::thresholds::Thresholds;
 pub const BATCH: usize = 128;
 const NOT_DUE: u32 = u32::MAX;
 
+/// Half-precision floats have the keys of `f32`, and are slow to widen one by one.
+pub fn widening<T: Sample>() -> Option<fn(&[T], &mut [f32])> {
+    match (T::FORMAT.encoding, T::FORMAT.bits) {
+        (Encoding::Ieee, 16) => {
+            Some(|from, to| cast_slice::<_, f16>(from).convert_to_f32_slice(to))
+        }
+        (Encoding::BrainFloat, _) => {
+            Some(|from, to| cast_slice::<_, bf16>(from).convert_to_f32_slice(to))
+        }
+        _ => None,
+    }
+}
+
 /// One axis, with room for the steps of a batch.
 pub struct Finder<'a> {
     locator: &'a Locator,
@@ -44,7 +57,7 @@ fn add_slots<T: Sample>(finder: &mut Finder<'_>, samples: &[T], slots: &mut [u32
         finder.check(samples);
     }
     let shift = if is_guided { 0 } else { bits };
-    let [first, nan] = [thresholds.first_slot, thresholds.nan_slot].map(|slot| slot as u32);
+    let [first, nan] = [thresholds.first_slot, thresholds.nan_slot()].map(|slot| slot as u32);
     for ((slot, position), sample) in slots.iter_mut().zip(&finder.positions).zip(samples) {
         *slot += start + stride * if sample.is_nan() { nan } else { first + (position >> shift) };
     }
@@ -63,14 +76,7 @@ impl<'a> Finder<'a> {
 
     /// Adds what each sample's slot on this axis counts for to `slots`.
     pub fn add_slots<T: Sample>(&mut self, samples: &[T], slots: &mut [u32]) {
-        // Half-precision floats have the keys of `f32`, and are slow to widen one by one.
-        let widen: fn(&[T], &mut [f32]) = match (T::FORMAT.encoding, T::FORMAT.bits) {
-            (Encoding::Ieee, 16) => |from, to| cast_slice::<_, f16>(from).convert_to_f32_slice(to),
-            (Encoding::BrainFloat, _) => {
-                |from, to| cast_slice::<_, bf16>(from).convert_to_f32_slice(to)
-            }
-            _ => return add_slots(self, samples, slots),
-        };
+        let Some(widen) = widening::<T>() else { return add_slots(self, samples, slots) };
         let wide = &mut [0.0; BATCH][..samples.len()];
         widen(samples, wide);
         add_slots(self, wide, slots);

@@ -5,7 +5,7 @@ mod locate;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use self::locate::{BATCH, Finder};
+use self::locate::{BATCH, Finder, widening};
 use super::engine::{Binning, Contents, Pixels};
 use super::locator::{Locator, Style};
 use super::sums::Compensated;
@@ -26,7 +26,12 @@ const MOST_COPIED_SLOTS: usize = 512;
 
 /// The keys of the least and the greatest finite sample.
 pub(super) fn extent<T: Sample>(samples: &[T]) -> Option<[i64; 2]> {
-    let runs = samples.par_chunks(SMALLEST_SHARE).map(run_extent);
+    let runs = samples.par_chunks(SMALLEST_SHARE).map_init(Vec::new, |wide, run| {
+        let Some(widen) = widening::<T>() else { return run_extent(run) };
+        wide.resize(run.len(), 0.0);
+        widen(run, wide);
+        run_extent(wide)
+    });
     runs.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).filter(|[low, high]| low <= high)
 }
 

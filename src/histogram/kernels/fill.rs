@@ -5,7 +5,8 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::FILL;
-use super::layout::Layout;
+use super::layout::{Layout, Problem};
+use super::queues::{QueueShape, Traffic};
 use super::tables::Locators;
 use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
 use crate::histogram::engine::{Binning, Contents, Pixels, find_or_make};
@@ -53,15 +54,18 @@ pub struct Filler {
     locators: KnownLocators,
     /// Where pieces of host slices go: the columns, then the weights.
     landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
-    own_copies: Option<Buffer<u32>>,
 }
+
+/// For the groups' own copies, or for their queues.
+#[derive(Default)]
+struct Scratch(Option<Buffer<u8>>);
 
 type KnownLocators = Vec<((Format, Style), Arc<Locators>)>;
 
 #[derive(Debug)]
 struct Plan {
-    program: Program,
-    layout: Layout,
+    /// The one that reads the samples, then any that reads its queues.
+    passes: Vec<(Program, Layout)>,
     locators: Arc<Locators>,
 }
 
@@ -82,11 +86,16 @@ impl Plan {
         };
         let make = || Locators::new(context, binning, thresholds, style).map(Arc::new);
         let locators = find_or_make(known, (format, style), make)?.clone();
-        let layout =
-            Layout::new(binning, format, accumulator, &locators, &values, context.target());
-        let variant = accumulator.define(layout.define(walk.defines()));
-        let variant = variant.with("METHODS", format_args!("{:#x}", locators.methods));
-        Ok(Self { program: context.compile(&values, variant)?, layout, locators })
+        let target = context.target();
+        let problem =
+            Problem { binning, format, accumulator, locators: &locators, values: &values, target };
+        let (first, second) = problem.layouts();
+        let passes = [first].into_iter().chain(second).map(|layout| {
+            let variant = accumulator.define(layout.define(walk.defines(&values)));
+            let variant = variant.with("METHODS", format_args!("{:#x}", locators.methods));
+            Ok((context.compile(&values, variant)?, layout))
+        });
+        Ok(Self { passes: passes.collect::<Result<_>>()?, locators })
     }
 }
 
@@ -99,7 +108,7 @@ impl Filler {
         pixels: &Pixels<T, W>,
         contents: &mut Contents,
     ) -> Result<()> {
-        let Self { plans, locators, landing, own_copies } = self;
+        let Self { plans, locators, landing } = self;
         let plans = plans.get(context, || Ok(vec![]))?;
         let Binning { channels, is_joint, .. } = *binning;
         let accumulator = contents.accumulator;
@@ -126,38 +135,61 @@ impl Filler {
             let (walk, shape) = Walk::new(pixel, arrays.map(|array| array.1), piece);
 
             let bytes = piece.pixels() * channels * pixels.columns.len() * size_of::<T>();
-            let Plan { program, layout, locators } =
-                find_or_make(plans, (walk, size_tag(bytes)), || {
-                    let class = class(binning, T::FORMAT, weight_bits > 0, bytes);
-                    Plan::new(context, binning, thresholds, accumulator, walk, &class, locators)
-                })?;
+            let Plan { passes, locators } = find_or_make(plans, (walk, size_tag(bytes)), || {
+                let class = class(binning, T::FORMAT, weight_bits > 0, bytes);
+                Plan::new(context, binning, thresholds, accumulator, walk, &class, locators)
+            })?;
 
-            let slices = layout.argument.slices as usize;
-            let walkers = walk
-                .walkers(program, piece.pixels(), slices)
-                .min(layout.most_walkers(piece.pixels(), context.target()));
-            let own_copies = context.scratch(own_copies, walkers * layout.own_words())?;
-            let to_zero = if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
-            let [first, second, third, weights] = arrays.map(|array| array.0);
-            let args = [
-                first,
-                second,
-                third,
-                weights,
-                Arg::value(&shape),
-                Arg::array(&locators.axes),
-                Arg::value(&layout.argument),
-                Arg::input(&locators.tables),
-                Arg::output(&mut contents.counts),
-                Arg::output(&mut contents.totals),
-                Arg::output(own_copies),
-                Arg::output(&mut contents.spare),
-                Arg::value(&to_zero),
-            ];
-            // SAFETY: the piece lies within every array, and the locators give no slot outside
-            // the binning, for which the contents and the layout were sized.
-            unsafe { program.launch(Grid::Groups(walkers * slices), &args) }?;
-            contents.is_spare_zero = !contents.spare.is_empty();
+            let walkers = |(program, layout): &(Program, Layout)| {
+                walk.walkers(program, piece.pixels(), layout.slices())
+                    .min(layout.most_walkers(piece.pixels(), context.target()))
+            };
+            let queues = passes.get(1).map_or(QueueShape::default(), |(program, layout)| {
+                let tile = walk.tile_pixels(program.values());
+                let traffic = Traffic {
+                    slices: layout.slices(),
+                    writers: walkers(&passes[0]),
+                    tile_records: tile * binning.axes.len() / binning.columns(),
+                    tiles: piece.pixels().div_ceil(tile),
+                    weight_bits,
+                    stage_bytes: passes[0].1.stage_bytes(),
+                };
+                QueueShape::new(traffic, program.values(), context.target())
+            });
+            let own_bytes = walkers(&passes[0]) * passes[0].1.own_words() * size_of::<u32>();
+            context.with_kept(|Scratch(scratch)| -> Result<_> {
+                let scratch = context.scratch(scratch, own_bytes + queues.bytes())?;
+                for round in queues.rounds() {
+                    for pass @ (program, layout) in &*passes {
+                        let to_zero =
+                            if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
+                        let [first, second, third, weights] = arrays.map(|array| array.0);
+                        let args = [
+                            first,
+                            second,
+                            third,
+                            weights,
+                            Arg::value(&shape),
+                            Arg::array(&locators.axes),
+                            Arg::value(&layout.argument),
+                            Arg::input(&locators.tables),
+                            Arg::output(&mut contents.counts),
+                            Arg::output(&mut contents.totals),
+                            Arg::output(scratch),
+                            Arg::value(&round),
+                            Arg::output(&mut contents.spare),
+                            Arg::value(&to_zero),
+                        ];
+                        // SAFETY: the piece lies within every array, and the locators give no slot
+                        // outside the binning, for which the contents and the layout were sized.
+                        unsafe {
+                            program.launch(Grid::Groups(walkers(pass) * layout.slices()), &args)
+                        }?;
+                        contents.is_spare_zero = !contents.spare.is_empty();
+                    }
+                }
+                Ok(())
+            })?;
         }
         Ok(())
     }

@@ -2,11 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::queues::{DEALT_SLOTS, Slicing};
 use super::tables::Locators;
 use crate::histogram::engine::Binning;
 use crate::histogram::sample::Format;
 use crate::histogram::sums::Accumulator;
-use crate::registry::{Defines, Target, Values};
+use crate::registry::{Defines, Grid, Target, Values};
 
 const VALUES_PER_BYTE: usize = 256;
 /// A pool beyond `shared_bytes` grows in steps of this, so that few programs serve all sizes.
@@ -15,6 +16,12 @@ const POOL_STEP_WORDS: usize = 2 << 10;
 const MOST_HOT_SLOTS: usize = 2048;
 /// Of the `Window` of `cl/histogram/window.cl`.
 const WINDOW_WORDS: usize = 7;
+/// Of the `Survey` of `cl/histogram/fill.cl`.
+const SURVEY_WORDS: usize = 2;
+/// Beside a stage, hot slots get one part in this many of the memory.
+const HOT_PARTS: usize = 8;
+/// The stage starts at a multiple of this.
+const VECTOR_WORDS: usize = 4;
 
 /// In the order of the constants in the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +31,7 @@ enum Cells {
     OneSlice,
     HotSlots,
     OwnCopy,
+    Dequeued,
 }
 
 /// The kernel's `Layout`.
@@ -32,10 +40,12 @@ enum Cells {
 pub(super) struct LayoutArgument {
     cells: u32,
     copies: u32,
-    pub slices: u32,
+    slices: u32,
     partials_at: u32,
     counts_at: u32,
     windows_at: u32,
+    tails_at: u32,
+    stage_at: u32,
     owners_at: u32,
 }
 
@@ -46,63 +56,118 @@ pub(super) struct Layout {
     pool_words: usize,
 }
 
-impl Layout {
-    pub fn new(
-        binning: &Binning,
-        format: Format,
-        accumulator: Accumulator,
-        locators: &Locators,
-        values: &Values,
-        target: &Target,
-    ) -> Self {
-        let value = |name| values.integer(name) as usize;
-        let (budget, limit) = (value("shared_bytes") / 4, target.limits.local_bytes as usize / 4);
-        let partial_words = accumulator.partial_words();
-        // Each slice has a spare cell, and one more covers the key of the windows.
-        let slices_of = |cell_words: usize| binning.slots().div_ceil(limit / cell_words - 2);
-        let has_windows = matches!(accumulator, Accumulator::Doubles { .. })
-            && binning.bins() <= value("shared_max_bins")
-            && slices_of(1 + partial_words + WINDOW_WORDS)
-                <= value("fixed_point_slices").min(value("max_slices"));
-        let (window_words, key_words) = if has_windows { (WINDOW_WORDS, 1) } else { (0, 0) };
-        let cell_words = 1 + partial_words + window_words;
+/// What decides a layout.
+pub(super) struct Problem<'a> {
+    pub binning: &'a Binning,
+    pub format: Format,
+    pub accumulator: Accumulator,
+    pub locators: &'a Locators,
+    pub values: &'a Values,
+    pub target: &'a Target,
+}
 
+impl Problem<'_> {
+    /// The layout of the groups that read the samples, and of any that read their queues.
+    pub fn layouts(&self) -> (Layout, Option<Layout>) {
+        let Self { binning, format, accumulator, values, target, .. } = *self;
+        let (slots, budget) = (binning.slots(), self.budget());
+        let slices = slots.div_ceil(self.most_cells(self.limit()));
+        let groups = values.groups(Grid::Automatic, target);
+        let slicing = Slicing::new(slots, self.most_cells(budget), groups, budget)
+            .filter(|_| self.value("queue_bytes") > 0);
+        let hot_cells = |words: usize| (words / (self.cell_words() + 1)).clamp(1, MOST_HOT_SLOTS);
+
+        let is_weighted = accumulator.weight_bits() > 0;
         let byte_cells = binning.axes.len() * VALUES_PER_BYTE;
-        let counts_bytes = format.bits == 8 && !binning.is_joint && partial_words == 0;
-        let slices = slices_of(cell_words);
-        let (kind, cells, slices) = match slices {
-            _ if binning.bins() > value("shared_max_bins") => (Cells::HotSlots, 0, 1),
-            _ if counts_bytes && byte_cells <= limit => (Cells::ByteValues, byte_cells, 1),
-            1 => (Cells::AllSlots, binning.slots(), 1),
-            _ if values.threads() == 1 && partial_words == 0 => {
-                (Cells::OwnCopy, binning.slots(), 1)
+        let counts_bytes = format.bits == 8 && !binning.is_joint && !is_weighted;
+        let (kind, cells, slices) = match (slices, slicing) {
+            _ if binning.bins() > self.value("shared_max_bins") => {
+                (Cells::HotSlots, hot_cells(budget), 1)
             }
-            _ if slices > value("max_slices") => (Cells::HotSlots, 0, 1),
-            _ => (Cells::OneSlice, binning.slots().div_ceil(slices), slices),
+            _ if counts_bytes && byte_cells <= self.limit() => (Cells::ByteValues, byte_cells, 1),
+            (1, _) => (Cells::AllSlots, slots, 1),
+            (_, Some(slicing)) if slices > self.value("max_slices") => {
+                let writer =
+                    self.layout(Cells::HotSlots, hot_cells(budget / HOT_PARTS), 1, slicing.slices);
+                return (
+                    writer,
+                    Some(self.layout(Cells::Dequeued, slicing.cells, slicing.slices, 0)),
+                );
+            }
+            _ if values.threads() == 1 && !is_weighted => (Cells::OwnCopy, slots, 1),
+            _ if slices > self.value("max_slices") => (Cells::HotSlots, hot_cells(budget), 1),
+            _ => (Cells::OneSlice, slots.div_ceil(slices), slices),
         };
-        let (cells, owner_words) = match kind {
-            Cells::HotSlots => [(budget / (cell_words + 1)).min(MOST_HOT_SLOTS); 2].into(),
-            _ => (cells, 0),
-        };
+        (self.layout(kind, cells, slices, 0), None)
+    }
 
+    fn value(&self, name: &str) -> usize {
+        self.values.integer(name) as usize
+    }
+
+    fn budget(&self) -> usize {
+        self.value("shared_bytes") / size_of::<u32>()
+    }
+
+    fn limit(&self) -> usize {
+        self.target.limits.local_bytes as usize / size_of::<u32>()
+    }
+
+    /// Of the survey, and of each cell's window.
+    fn fixed_point_words(&self) -> (usize, usize) {
+        match self.accumulator {
+            Accumulator::Doubles { .. } if self.value("fixed_point") == 1 => {
+                (SURVEY_WORDS, WINDOW_WORDS)
+            }
+            _ => (0, 0),
+        }
+    }
+
+    fn cell_words(&self) -> usize {
+        1 + self.accumulator.partial_words() + self.fixed_point_words().1
+    }
+
+    /// Each slice has a spare cell, and one more covers the survey.
+    fn most_cells(&self, words: usize) -> usize {
+        words / self.cell_words() - 2
+    }
+
+    /// A group that writes `queues` gives their stage all that it does not need otherwise.
+    fn layout(&self, kind: Cells, cells: usize, slices: usize, queues: usize) -> Layout {
+        let (budget, limit, tables) = (self.budget(), self.limit(), self.locators.tables.len());
+        let (survey_words, window_words) = self.fixed_point_words();
+        let tail_words = 2 * queues;
+        let owner_words = if kind == Cells::HotSlots { cells } else { 0 };
         let local_cells = match kind {
             Cells::OneSlice => cells + 1, // The spare cell.
             Cells::OwnCopy => 1,
             _ => cells,
         };
-        let (copy_words, other_words) = (local_cells * cell_words, key_words + owner_words);
-        let is_staged = (locators.are_tables_hot || value("local_checks") == 1)
-            && kind != Cells::ByteValues
-            && locators.tables.len() + copy_words + other_words <= limit;
-        let table_words = if is_staged { locators.tables.len() } else { 0 };
-        let room = budget.saturating_sub(table_words + other_words) / copy_words;
+        let copy_words = local_cells * self.cell_words();
+        let other_words = survey_words + tail_words + owner_words;
+        // Short axes rarely need a check, and several passes gain by putting those off.
+        let is_put_off = self.binning.is_joint && (slices > 1 || queues > 0);
+        let checks_locally = self.value("local_checks") == 1 && !is_put_off;
+        let is_staged = (self.locators.are_tables_hot || checks_locally)
+            && !matches!(kind, Cells::ByteValues | Cells::Dequeued)
+            && tables + copy_words + other_words <= if queues > 0 { budget / 2 } else { limit };
+        let table_words = if is_staged { tables } else { 0 };
+        let room = if queues > 0 {
+            1
+        } else {
+            budget.saturating_sub(table_words + other_words) / copy_words
+        };
         // A power of two of copies keeps the threads that use different ones in different banks.
-        let copies =
-            value("shared_histograms").min(values.threads() as usize).min(1 << room.max(1).ilog2());
+        let copies = (self.value("shared_histograms").min(self.values.threads() as usize))
+            .min(1 << room.max(1).ilog2());
 
-        let counts_at = table_words + local_cells * copies * partial_words;
+        let counts_at = table_words + local_cells * copies * self.accumulator.partial_words();
         let windows_at = counts_at + local_cells * copies;
-        let owners_at = windows_at + key_words + local_cells * copies * window_words;
+        let tails_at = windows_at + survey_words + local_cells * copies * window_words;
+        let (stage_at, owners_at) = match queues {
+            0 => (tails_at, tails_at),
+            _ => ((tails_at + tail_words).next_multiple_of(VECTOR_WORDS), budget - owner_words),
+        };
         let pool_words = match owners_at + owner_words {
             needed if needed <= budget => budget,
             needed => needed.next_multiple_of(POOL_STEP_WORDS).min(limit),
@@ -114,9 +179,22 @@ impl Layout {
             partials_at: table_words as u32,
             counts_at: counts_at as u32,
             windows_at: windows_at as u32,
+            tails_at: tails_at as u32,
+            stage_at: stage_at as u32,
             owners_at: owners_at as u32,
         };
-        Self { argument, kind, pool_words }
+        Layout { argument, kind, pool_words }
+    }
+}
+
+impl Layout {
+    /// The groups that take the same share of the input.
+    pub fn slices(&self) -> usize {
+        self.argument.slices as usize
+    }
+
+    pub fn stage_bytes(&self) -> usize {
+        (self.argument.owners_at - self.argument.stage_at) as usize * size_of::<u32>()
     }
 
     /// The words of global memory that each group needs for itself.
@@ -137,6 +215,8 @@ impl Layout {
             .with("CELLS", self.kind as u8)
             .with("POOL_WORDS", self.pool_words)
             .flag("LOCAL_TABLES", self.argument.partials_at > 0)
-            .flag("FIXED_POINT", self.argument.owners_at > self.argument.windows_at)
+            .flag("FIXED_POINT", self.argument.tails_at > self.argument.windows_at)
+            .flag("QUEUED", self.argument.owners_at > self.argument.tails_at)
+            .with("DEALT_SLOTS", DEALT_SLOTS)
     }
 }

@@ -3,6 +3,7 @@
 mod extent;
 mod fill;
 mod layout;
+mod queues;
 mod tables;
 mod walk;
 
@@ -22,7 +23,8 @@ const ITEMS_PER_THREAD: Parameter = Parameter::integer(
     [1, 16],
     |_| 2,
     &[1, 2, 3, 4, 6, 8],
-);
+)
+.host_only();
 
 const WALK_ORDER: Parameter = Parameter::text(
     "walk",
@@ -38,13 +40,13 @@ const MAX_GRID_SIZE: Parameter =
 pub static FILL: Kernel = Kernel::new(
     "histogram_fill",
     &[
-        headers::ATOMICS,
+        headers::ATOMICS,headers::PREFETCH,
         SAMPLE,
         WALK,
         embed!("histogram/locate.cl"),
         embed!("histogram/sums.cl"),
         embed!("histogram/window.cl"),
-        embed!("histogram/fill.cl"),
+        embed!("histogram/queue.cl"),embed!("histogram/fill.cl"),
     ],
 )
 .tags(&[
@@ -85,11 +87,15 @@ pub static FILL: Kernel = Kernel::new(
         "the most passes over the input for bins that do not fit local memory at once",
         [1, 64],
         |_| 4,
-        &[1, 2, 4, 8, 16],
+        &[1, 2, 3, 4, 8, 16], ) .host_only(), Parameter::integer( "queue_bytes",
+        "global memory for sorting samples by slice where there are too many slices; 0 does not sort",
+        [0, 1 << 31],
+        |_| 0,
+        &[0, 512 << 20],
     )
     .host_only(),
-    Parameter::integer(
-        "spare_cell",
+
+    Parameter::integer( "spare_cell",
         "1 counts the samples of other slices in a spare cell; 0 branches round them",
         [0, 1],
         |_| 0,
@@ -104,11 +110,7 @@ pub static FILL: Kernel = Kernel::new(
     )
     .host_only(),
     Parameter::integer(
-        "fixed_point_slices",
-        "weights of the usual size are summed as integers if that takes no more passes than this",
-        [0, 64],
-        |target| if target.kind == Kind::Gpu { 4 } else { 0 },
-        &[0, 1, 4, 8],
+        "fixed_point", "1 sums weights of the usual size as integers, which threads that meet in a bin add sooner", [0, 1], |target| (target.kind == Kind::Gpu).into(), &[0, 1],
     )
     .host_only(),
     Parameter::integer(

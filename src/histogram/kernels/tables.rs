@@ -70,7 +70,7 @@ impl Locators {
                 thresholds_at: thresholds_at as u32,
                 guide_at: guide_at as u32,
                 first_slot: (start + thresholds.first_slot) as u32,
-                nan_slot: (start + thresholds.nan_slot) as u32,
+                nan_slot: (start + thresholds.nan_slot()) as u32,
                 stride: stride as u32,
                 padding: 0,
             });

@@ -4,13 +4,13 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::histogram::Region;
 use crate::histogram::sample::{Encoding, Format};
-use crate::registry::{Defines, Grid};
+use crate::registry::{Defines, Grid, Values};
 use crate::runtime::Program;
 
 pub(super) const MAX_COLUMNS: usize = 3;
 /// Keeps a launch's indices, and a group's counts, within 32 bits.
 pub(super) const MAX_LAUNCH_PIXELS: usize = 1 << 30;
-const VECTOR_BYTES: usize = 16;
+pub(super) const VECTOR_BYTES: usize = 16;
 
 /// What a pixel is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +104,22 @@ impl Walk {
         if self.is_vectorised { self.pixel.pack() } else { 1 }
     }
 
-    pub fn defines(self) -> Defines {
+    /// The packs that a thread loads before it looks at any.
+    fn packs_at_once(self, values: &Values) -> usize {
+        let items = values.integer("items_per_thread") as usize;
+        let packs = match self.is_vectorised {
+            true => items * VECTOR_BYTES / (self.pack() * self.pixel.bytes()),
+            false => items * VECTOR_BYTES / size_of::<u32>() / self.pixel.axes,
+        };
+        packs.max(1)
+    }
+
+    /// The pixels that a group takes at a time.
+    pub fn tile_pixels(self, values: &Values) -> usize {
+        values.threads() as usize * self.packs_at_once(values) * self.pack()
+    }
+
+    pub fn defines(self, values: &Values) -> Defines {
         let PixelFormat { sample, axes, channels, is_joint, weight_bits } = self.pixel;
         let sign = if sample.encoding == Encoding::Signed { "" } else { "u" };
         let width = ["char", "short", "int", "long"][sample.bits.ilog2() as usize - 3];
@@ -119,6 +134,7 @@ impl Walk {
             .flag("STRIDED", self.is_strided)
             .flag("VECTORISED", self.is_vectorised)
             .with("PACK", self.pack())
+            .with("PACKS_AT_ONCE", self.packs_at_once(values))
     }
 
     /// The groups that share `pixels` pixels, where `slices` groups read each share.

@@ -1,0 +1,109 @@
+//! The host's side of `cl/histogram/queue.cl`: how many queues there are, and how long.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::walk::VECTOR_BYTES;
+use crate::registry::{Limits, Target, Values};
+
+/// Enough that a reader's totals are neighbours in memory.
+pub(super) const DEALT_SLOTS: usize = 8;
+/// With fewer, threads would wait for one another at the queues' tails.
+const FEWEST_SLICES: usize = 32;
+/// A writer's stage needs this many words for each slice to be of any use.
+const STAGED_WORDS: usize = 32;
+/// A record has 16 bits for its cell.
+const MOST_CELLS: usize = 1 << 16;
+/// A queue has this much more room than its even share. What does not fit is added one by one.
+const HEADROOM: f64 = 1.25;
+/// Queues start at the lines of a cache.
+const LINE_VECTORS: usize = 8;
+/// The queues stay with the context, so they take at most one part in this many of its memory.
+const MEMORY_PARTS: u64 = 32;
+
+/// How the slots are dealt.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slicing {
+    pub slices: usize,
+    pub cells: usize,
+}
+
+impl Slicing {
+    /// For `groups` groups with `local_words` each. `None` if that takes too many slices.
+    pub fn new(slots: usize, most_cells: usize, groups: usize, local_words: usize) -> Option<Self> {
+        let hands = slots.div_ceil(DEALT_SLOTS);
+        let fewest =
+            hands.div_ceil((most_cells.min(MOST_CELLS) / DEALT_SLOTS).max(1)).max(FEWEST_SLICES);
+        // More slices cost little, where they put idle groups to work.
+        let slices = groups.checked_div(groups / fewest).unwrap_or(fewest.next_multiple_of(groups));
+        let cells = hands.div_ceil(slices) * DEALT_SLOTS;
+        let is_reciprocal_exact = u32::try_from(hands * slices).is_ok();
+        (is_reciprocal_exact && slices * STAGED_WORDS <= local_words && cells <= most_cells)
+            .then_some(Self { slices, cells })
+    }
+}
+
+/// The kernel's `QueueShape`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub(super) struct QueueShape {
+    slices: u32,
+    reciprocal: u32,
+    writers: u32,
+    vectors: u32,
+    staged: u32,
+    first_lap: u32,
+    laps: u32,
+    all_laps: u32,
+}
+
+/// What a launch is to put into queues.
+pub(super) struct Traffic {
+    pub slices: usize,
+    pub writers: usize,
+    /// A writer takes whole tiles of the region, of this many records each.
+    pub tile_records: usize,
+    pub tiles: usize,
+    pub weight_bits: u32,
+    pub stage_bytes: usize,
+}
+
+impl QueueShape {
+    pub fn new(traffic: Traffic, values: &Values, target: &Target) -> Self {
+        let Traffic { slices, writers, tile_records, tiles, weight_bits, stage_bytes } = traffic;
+        let record_bytes = (2 * weight_bits as usize / 8).max(size_of::<u16>());
+        let tile_bytes = ((tile_records * record_bytes) as f64 * HEADROOM) as usize;
+        let lap_tiles = (stage_bytes / tile_bytes).max(1);
+        let all_laps = tiles.div_ceil(writers * lap_tiles);
+
+        let Limits { memory_bytes, allocation_bytes, .. } = target.limits;
+        let spare = (memory_bytes / MEMORY_PARTS).min(allocation_bytes / 2);
+        let room = spare.min(values.integer("queue_bytes").into()) as usize / writers;
+        let rounds = all_laps.div_ceil((room / (lap_tiles * tile_bytes)).max(1));
+        let laps = all_laps.div_ceil(rounds);
+        let vectors = (laps * lap_tiles * tile_bytes).div_ceil(slices * VECTOR_BYTES);
+        Self {
+            slices: slices as u32,
+            reciprocal: u32::MAX / slices as u32 + 1,
+            writers: writers as u32,
+            vectors: vectors.next_multiple_of(LINE_VECTORS) as u32,
+            staged: (stage_bytes / (slices * record_bytes)) as u32,
+            first_lap: 0,
+            laps: laps as u32,
+            all_laps: all_laps as u32,
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        (self.slices * self.writers * self.vectors) as usize * VECTOR_BYTES
+    }
+
+    /// The shape for each time that the queues are filled. The default, without queues, has one.
+    pub fn rounds(self) -> impl Iterator<Item = Self> {
+        let starts = (0..self.all_laps.max(1)).step_by(self.laps.max(1) as usize);
+        starts.map(move |first_lap| Self {
+            first_lap,
+            laps: self.laps.min(self.all_laps - first_lap),
+            ..self
+        })
+    }
+}
