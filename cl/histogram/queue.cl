@@ -24,7 +24,7 @@ typedef ushort Record;
 #define make_record(cell, weight) (Record)(cell)
 #define record_cell(record) (uint)(record)
 #define record_weight(record) 0
-#define record_in(words, i) (Record) element(words, i, 16)
+#define record_in(words, i) make_record(element(words, i, 16), 0)
 #endif
 
 #define VECTOR_RECORDS (uint)(sizeof(uint4) / sizeof(Record))
@@ -36,11 +36,11 @@ typedef struct {
     // 2^32 / slices, rounded up: compilers would divide again for every sample.
     uint reciprocal;
     uint writers;
-    // Of a queue, whose last holds the number of its records.
+    // In each queue. The last holds the number of its records.
     uint vectors;
     // The records that the stage holds for a slice.
     uint staged;
-    // The queues take `laps` of the region's `all_laps` shares for each writer at a time.
+    // A writer takes its share of the region in `all_laps`, of which this launch has `laps`.
     uint first_lap;
     uint laps;
     uint all_laps;
@@ -81,7 +81,6 @@ INLINE void deliver(const Queues *queues, Slots slots, uint slice, uint place, R
 }
 
 INLINE void enqueue(const Queues *queues, Slots slots, uint slot, Weight weight) {
-
     const uint hand = slot / DEALT_SLOTS, deal = mul_hi(hand, queues->shape.reciprocal);
     const uint slice = hand - deal * queues->shape.slices;
     const Record record = make_record(deal * DEALT_SLOTS + slot % DEALT_SLOTS, weight);

@@ -69,6 +69,10 @@ impl Backend {
         }
     }
 
+    pub fn free_bytes(&self) -> u64 {
+        self.device.target.limits.memory_bytes - self.allocated_bytes.load(Relaxed)
+    }
+
     /// Checks that a kernel with a local array of `bytes` builds, runs and keeps its contents.
     fn try_local_array(&self, bytes: u32) -> Result<()> {
         let (queue, words) = (self.queue()?, bytes / 4);

@@ -102,6 +102,11 @@ impl Context {
         self.backend.queue().map_or(Ok(()), Queue::flush)
     }
 
+    /// The device's memory, less this context's buffers.
+    pub(crate) fn free_bytes(&self) -> u64 {
+        self.backend.free_bytes()
+    }
+
     /// Lends `work` the context's `T`, which lasts from call to call.
     pub(crate) fn with_kept<T: Default + Send + 'static, R>(
         &self,

@@ -14,8 +14,10 @@ use crate::histogram::thresholds::Thresholds;
 pub const BATCH: usize = 128;
 const NOT_DUE: u32 = u32::MAX;
 
+type Widen<T> = fn(&[T], &mut [f32]);
+
 /// Half-precision floats have the keys of `f32`, and are slow to widen one by one.
-pub fn widening<T: Sample>() -> Option<fn(&[T], &mut [f32])> {
+pub fn widening<T: Sample>() -> Option<Widen<T>> {
     match (T::FORMAT.encoding, T::FORMAT.bits) {
         (Encoding::Ieee, 16) => {
             Some(|from, to| cast_slice::<_, f16>(from).convert_to_f32_slice(to))

@@ -5,18 +5,16 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::FILL;
-use super::layout::{Layout, Problem};
-use super::queues::{QueueShape, Traffic};
+use super::plan::{Piece, Plan};
 use super::tables::Locators;
 use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
 use crate::histogram::engine::{Binning, Contents, Pixels, find_or_make};
 use crate::histogram::locator::Style;
 use crate::histogram::sample::Format;
-use crate::histogram::sums::Accumulator;
 use crate::histogram::thresholds::Thresholds;
 use crate::histogram::{Axis, Region, Sample, Weight};
-use crate::registry::{Class, Grid};
-use crate::runtime::{Arg, Kept, Program};
+use crate::registry::Class;
+use crate::runtime::{Arg, Kept};
 use crate::{Buffer, Context, Input, Result};
 
 /// The class of a fill of `bytes` bytes of samples.
@@ -51,52 +49,9 @@ fn size_tag(bytes: usize) -> &'static str {
 pub struct Filler {
     /// By form of the walk and by size.
     plans: Kept<Vec<((Walk, &'static str), Plan)>>,
-    locators: KnownLocators,
+    locators: Vec<((Format, Style), Arc<Locators>)>,
     /// Where pieces of host slices go: the columns, then the weights.
     landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
-}
-
-/// For the groups' own copies, or for their queues.
-#[derive(Default)]
-struct Scratch(Option<Buffer<u8>>);
-
-type KnownLocators = Vec<((Format, Style), Arc<Locators>)>;
-
-#[derive(Debug)]
-struct Plan {
-    /// The one that reads the samples, then any that reads its queues.
-    passes: Vec<(Program, Layout)>,
-    locators: Arc<Locators>,
-}
-
-impl Plan {
-    fn new(
-        context: &Context,
-        binning: &Binning,
-        thresholds: &[Thresholds],
-        accumulator: Accumulator,
-        walk: Walk,
-        class: &Class,
-        known: &mut KnownLocators,
-    ) -> Result<Self> {
-        let (values, format) = (context.values(&FILL, class)?, thresholds[0].format);
-        let style = Style {
-            density: values.integer("guide_density"),
-            may_widen: values.integer("wide_positions") == 1,
-        };
-        let make = || Locators::new(context, binning, thresholds, style).map(Arc::new);
-        let locators = find_or_make(known, (format, style), make)?.clone();
-        let target = context.target();
-        let problem =
-            Problem { binning, format, accumulator, locators: &locators, values: &values, target };
-        let (first, second) = problem.layouts();
-        let passes = [first].into_iter().chain(second).map(|layout| {
-            let variant = accumulator.define(layout.define(walk.defines(&values)));
-            let variant = variant.with("METHODS", format_args!("{:#x}", locators.methods));
-            Ok((context.compile(&values, variant)?, layout))
-        });
-        Ok(Self { passes: passes.collect::<Result<_>>()?, locators })
-    }
 }
 
 impl Filler {
@@ -135,61 +90,22 @@ impl Filler {
             let (walk, shape) = Walk::new(pixel, arrays.map(|array| array.1), piece);
 
             let bytes = piece.pixels() * channels * pixels.columns.len() * size_of::<T>();
-            let Plan { passes, locators } = find_or_make(plans, (walk, size_tag(bytes)), || {
-                let class = class(binning, T::FORMAT, weight_bits > 0, bytes);
-                Plan::new(context, binning, thresholds, accumulator, walk, &class, locators)
-            })?;
-
-            let walkers = |(program, layout): &(Program, Layout)| {
-                walk.walkers(program, piece.pixels(), layout.slices())
-                    .min(layout.most_walkers(piece.pixels(), context.target()))
-            };
-            let queues = passes.get(1).map_or(QueueShape::default(), |(program, layout)| {
-                let tile = walk.tile_pixels(program.values());
-                let traffic = Traffic {
-                    slices: layout.slices(),
-                    writers: walkers(&passes[0]),
-                    tile_records: tile * binning.axes.len() / binning.columns(),
-                    tiles: piece.pixels().div_ceil(tile),
-                    weight_bits,
-                    stage_bytes: passes[0].1.stage_bytes(),
+            let plan = find_or_make(plans, (walk, size_tag(bytes)), || {
+                let values =
+                    context.values(&FILL, &class(binning, T::FORMAT, weight_bits > 0, bytes))?;
+                let style = Style {
+                    density: values.integer("guide_density"),
+                    may_widen: values.integer("wide_positions") == 1,
                 };
-                QueueShape::new(traffic, program.values(), context.target())
-            });
-            let own_bytes = walkers(&passes[0]) * passes[0].1.own_words() * size_of::<u32>();
-            context.with_kept(|Scratch(scratch)| -> Result<_> {
-                let scratch = context.scratch(scratch, own_bytes + queues.bytes())?;
-                for round in queues.rounds() {
-                    for pass @ (program, layout) in &*passes {
-                        let to_zero =
-                            if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
-                        let [first, second, third, weights] = arrays.map(|array| array.0);
-                        let args = [
-                            first,
-                            second,
-                            third,
-                            weights,
-                            Arg::value(&shape),
-                            Arg::array(&locators.axes),
-                            Arg::value(&layout.argument),
-                            Arg::input(&locators.tables),
-                            Arg::output(&mut contents.counts),
-                            Arg::output(&mut contents.totals),
-                            Arg::output(scratch),
-                            Arg::value(&round),
-                            Arg::output(&mut contents.spare),
-                            Arg::value(&to_zero),
-                        ];
-                        // SAFETY: the piece lies within every array, and the locators give no slot
-                        // outside the binning, for which the contents and the layout were sized.
-                        unsafe {
-                            program.launch(Grid::Groups(walkers(pass) * layout.slices()), &args)
-                        }?;
-                        contents.is_spare_zero = !contents.spare.is_empty();
-                    }
-                }
-                Ok(())
+                let make = || Locators::new(context, binning, thresholds, style).map(Arc::new);
+                let locators = find_or_make(locators, (T::FORMAT, style), make)?.clone();
+                Plan::new(context, binning, accumulator, walk, &values, locators)
             })?;
+            let piece =
+                Piece { arrays: arrays.map(|array| array.0), shape, pixels: piece.pixels() };
+            // SAFETY: the piece lies within every array, and the plan is for its walk and for the
+            // binning of the contents.
+            unsafe { plan.launch(context, piece, contents) }?;
         }
         Ok(())
     }

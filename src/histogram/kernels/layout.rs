@@ -1,4 +1,4 @@
-//! Shares out a group's local memory for `cl/histogram/fill.cl`.
+//! Shares out a group's local memory for `cl/histogram/cells.cl`.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -16,7 +16,7 @@ const POOL_STEP_WORDS: usize = 2 << 10;
 const MOST_HOT_SLOTS: usize = 2048;
 /// Of the `Window` of `cl/histogram/window.cl`.
 const WINDOW_WORDS: usize = 7;
-/// Of the `Survey` of `cl/histogram/fill.cl`.
+/// Of the `Survey` of `cl/histogram/votes.cl`.
 const SURVEY_WORDS: usize = 2;
 /// Beside a stage, hot slots get one part in this many of the memory.
 const HOT_PARTS: usize = 8;

@@ -3,6 +3,7 @@
 mod extent;
 mod fill;
 mod layout;
+mod plan;
 mod queues;
 mod tables;
 mod walk;
@@ -46,7 +47,7 @@ pub static FILL: Kernel = Kernel::new(
         embed!("histogram/locate.cl"),
         embed!("histogram/sums.cl"),
         embed!("histogram/window.cl"),
-        embed!("histogram/queue.cl"),embed!("histogram/fill.cl"),
+        embed!("histogram/queue.cl"),embed!("histogram/cells.cl"),embed!("histogram/votes.cl"),embed!("histogram/fill.cl"),
     ],
 )
 .tags(&[
@@ -91,7 +92,7 @@ pub static FILL: Kernel = Kernel::new(
         "global memory for sorting samples by slice where there are too many slices; 0 does not sort",
         [0, 1 << 31],
         |_| 0,
-        &[0, 512 << 20],
+        &[0, 1 << 30],
     )
     .host_only(),
 

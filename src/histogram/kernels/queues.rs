@@ -3,7 +3,6 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::walk::VECTOR_BYTES;
-use crate::registry::{Limits, Target, Values};
 
 /// Enough that a reader's totals are neighbours in memory.
 pub(super) const DEALT_SLOTS: usize = 8;
@@ -17,8 +16,6 @@ const MOST_CELLS: usize = 1 << 16;
 const HEADROOM: f64 = 1.25;
 /// Queues start at the lines of a cache.
 const LINE_VECTORS: usize = 8;
-/// The queues stay with the context, so they take at most one part in this many of its memory.
-const MEMORY_PARTS: u64 = 32;
 
 /// How the slots are dealt.
 #[derive(Clone, Copy, Debug)]
@@ -68,17 +65,15 @@ pub(super) struct Traffic {
 }
 
 impl QueueShape {
-    pub fn new(traffic: Traffic, values: &Values, target: &Target) -> Self {
+    /// It takes as many rounds as `room` bytes demand, down to one lap each.
+    pub fn new(traffic: Traffic, room: usize) -> Self {
         let Traffic { slices, writers, tile_records, tiles, weight_bits, stage_bytes } = traffic;
         let record_bytes = (2 * weight_bits as usize / 8).max(size_of::<u16>());
         let tile_bytes = ((tile_records * record_bytes) as f64 * HEADROOM) as usize;
         let lap_tiles = (stage_bytes / tile_bytes).max(1);
         let all_laps = tiles.div_ceil(writers * lap_tiles);
 
-        let Limits { memory_bytes, allocation_bytes, .. } = target.limits;
-        let spare = (memory_bytes / MEMORY_PARTS).min(allocation_bytes / 2);
-        let room = spare.min(values.integer("queue_bytes").into()) as usize / writers;
-        let rounds = all_laps.div_ceil((room / (lap_tiles * tile_bytes)).max(1));
+        let rounds = all_laps.div_ceil((room / (writers * lap_tiles * tile_bytes)).max(1));
         let laps = all_laps.div_ceil(rounds);
         let vectors = (laps * lap_tiles * tile_bytes).div_ceil(slices * VECTOR_BYTES);
         Self {

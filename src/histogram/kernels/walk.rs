@@ -25,7 +25,7 @@ pub(super) struct PixelFormat {
 /// The form of the walk that a program is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Walk {
-    pixel: PixelFormat,
+    pub pixel: PixelFormat,
     is_strided: bool,
     is_vectorised: bool,
 }
