@@ -5,8 +5,12 @@ use super::position::{ByKey, ByValue, Formula, Widely};
 use super::sample::Format;
 use super::thresholds::Thresholds;
 
-/// Positions stay below two to this power, which leaves room for a bias.
-const POSITION_BITS: u32 = 29;
+/// Positions stay below two to these powers: the more bits, the fewer samples need a check. By key,
+/// the multiplier must fit too.
+const BITS_BY_KEY: u32 = 29;
+const BITS_BY_VALUE: u32 = 31;
+/// The greatest that converts to an `i32`.
+const HIGHEST_CEILING: f32 = (i32::MAX as f32).next_down();
 
 /// A line that rises by about `2^fraction_bits` from each threshold to the next, and levels off
 /// at most half a bin outside them.
@@ -35,7 +39,7 @@ struct Anchors {
 }
 
 impl Anchors {
-    fn new(keys: &[i64]) -> Self {
+    fn new(keys: &[i64], position_bits: u32) -> Self {
         // The top threshold is left out: closing the axis moves it off the line.
         let last = if keys.len() > 2 { keys.len() - 2 } else { keys.len().saturating_sub(1) };
         Self {
@@ -43,7 +47,7 @@ impl Anchors {
             last: keys.get(last).copied().unwrap_or(0),
             bins_between: last.max(1) as f64,
             bins_covered: keys.len().max(1) as f64 - 0.5,
-            fraction_bits: POSITION_BITS - (keys.len() + 2).next_power_of_two().ilog2(),
+            fraction_bits: position_bits - (keys.len() + 2).next_power_of_two().ilog2(),
         }
     }
 
@@ -54,7 +58,7 @@ impl Anchors {
 
 impl Line {
     pub fn by_key(thresholds: &Thresholds) -> Self {
-        let (anchors, format) = (Anchors::new(&thresholds.keys), thresholds.format);
+        let (anchors, format) = (Anchors::new(&thresholds.keys, BITS_BY_KEY), thresholds.format);
         let width = anchors.first.abs_diff(anchors.last).max(1) as f64 / anchors.bins_between;
         let (least, greatest) = format.keys().into_inner();
         let reach = |keys: f64| {
@@ -71,13 +75,13 @@ impl Line {
 
     /// `None` if the thresholds are too close or too far apart for the type's arithmetic.
     pub fn by_value(thresholds: &Thresholds) -> Option<Self> {
-        let (anchors, format) = (Anchors::new(&thresholds.keys), thresholds.format);
+        let (anchors, format) = (Anchors::new(&thresholds.keys, BITS_BY_VALUE), thresholds.format);
         let [origin, last] = [anchors.first, anchors.last].map(|key| format.value(key).to_f64());
         let scale = anchors.unit() * anchors.bins_between / (last - origin);
         let is_usable =
             if format.bits == 64 { scale.is_normal() } else { (scale as f32).is_normal() };
-        let [floor, ceiling] =
-            [-0.5, anchors.bins_covered].map(|bins| (bins * anchors.unit()) as f32);
+        let [floor, ceiling] = [-0.5, anchors.bins_covered]
+            .map(|bins| HIGHEST_CEILING.min((bins * anchors.unit()) as f32));
         let form = Form::ByValue(ByValue { origin, scale, floor, ceiling });
         is_usable.then_some(Self { format, fraction_bits: anchors.fraction_bits, form })
     }
@@ -85,7 +89,8 @@ impl Line {
     /// Through the edges themselves. `None` unless each has a threshold among the finite `f32`.
     pub fn widely(thresholds: &Thresholds) -> Option<Self> {
         let Thresholds { format, keys, bins, span, .. } = thresholds;
-        let (anchors, width) = (Anchors::new(keys), (span.end - span.start) / *bins as f64);
+        let (anchors, width) =
+            (Anchors::new(keys, BITS_BY_VALUE), (span.end - span.start) / *bins as f64);
         let (origin, scale) = (span.start - width, anchors.unit() / width);
         let [low, high] =
             [keys.first()? - 1, *keys.last()?].map(|key| format.value(key).to_f64() as f32);

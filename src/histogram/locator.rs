@@ -53,11 +53,10 @@ impl Locator {
 
         let mut lines = by_value.into_iter().chain([by_key]);
         let narrow = lines.find_map(|line| Self::direct(line, thresholds));
-        let is_vague =
-            narrow.as_ref().is_none_or(|own| own.doubt * RARELY > 1 << own.fraction_bits);
+        let is_vague = narrow.as_ref().is_none_or(|own| own.doubted_share() * RARELY > 1 << 32);
         let wide = (may_widen && is_vague && by_value.is_some() && has.doubles)
             .then(|| Self::direct(Line::widely(thresholds)?, thresholds));
-        let direct = narrow.into_iter().chain(wide.flatten()).min_by_key(|locator| locator.doubt);
+        let direct = narrow.into_iter().chain(wide.flatten()).min_by_key(Self::doubted_share);
         direct.unwrap_or_else(|| {
             let by_key = Self::guided(by_key, thresholds, density);
             let by_value = by_value.map(|line| Self::guided(line, thresholds, density));
@@ -115,6 +114,11 @@ impl Locator {
         }
         let method = if crowded { Method::Searched } else { Method::Guided };
         Self { line, method, bias, fraction_bits, doubt: 0, guide }
+    }
+
+    /// Of evenly spread samples, in units of 2^-32.
+    fn doubted_share(&self) -> i64 {
+        self.doubt << (32 - self.fraction_bits)
     }
 
     /// The steps of the longest search.

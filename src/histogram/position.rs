@@ -1,13 +1,15 @@
 //! The three formulas for a sample's position in `cl/histogram/locate.cl`. They must agree with it
 //! bit for bit, and never fall as the sample rises. NaN gets some other sample's.
 
-use num_traits::Float;
+use num_traits::{Float, ToPrimitive};
 
 use super::Sample;
 use super::sample::Format;
 
 /// In the bits of a double.
 const HALF_A_FLOAT_STEP: u64 = 1 << 28;
+/// Adding this leaves a whole number in the low bits of a double.
+const WHOLE_NUMBER_SHIFT: f64 = (3u64 << 51) as f64;
 
 pub(super) trait Formula: Copy {
     /// Of the sample with that key and value.
@@ -57,8 +59,11 @@ impl Formula for ByValue {
     fn position(self, format: Format, _: i64, value: f64) -> i32 {
         let Self { origin, scale, floor, ceiling } = self;
         match format.bits {
-            64 => clamped((value - origin) * scale, floor.into(), ceiling.into()),
-            _ => clamped((value as f32 - origin as f32) * scale as f32, floor, ceiling),
+            64 => truncated(clamped((value - origin) * scale, floor.into(), ceiling.into())),
+            // Unlike `as`, this becomes a vector instruction.
+            _ => clamped((value as f32 - origin as f32) * scale as f32, floor, ceiling)
+                .to_i32()
+                .unwrap_or(0),
         }
     }
 }
@@ -82,13 +87,13 @@ impl Formula for Widely {
 }
 
 #[inline(always)]
-fn clamped<F: Float>(scaled: F, floor: F, ceiling: F) -> i32 {
+fn clamped<F: Float>(scaled: F, floor: F, ceiling: F) -> F {
     let capped = if scaled < ceiling { scaled } else { ceiling };
-    truncated(if scaled >= F::zero() { capped } else { floor })
+    if scaled >= F::zero() { capped } else { floor }
 }
 
-/// Unlike `as`, this becomes a vector instruction.
+/// Without the range checks of `as`, which keep a loop from vector instructions.
 #[inline(always)]
-fn truncated(position: impl Float) -> i32 {
-    position.to_i32().unwrap_or(0)
+fn truncated(position: f64) -> i32 {
+    (position.trunc() + WHOLE_NUMBER_SHIFT).to_bits() as i32
 }

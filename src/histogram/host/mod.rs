@@ -72,14 +72,24 @@ pub(super) fn fill<T: Sample, W: Weight>(
     let columns = region.columns.div_ceil((shares / region.rows).max(1));
     let pieces: Vec<_> =
         region.tile(columns, region.rows.div_ceil(shares), binning.channels).collect();
-    let partials = pieces.into_par_iter().map(|piece| {
-        let (mut counts, mut sums) =
-            (host_zeros(copies * slots)?, host_zeros(copies * total.sums.len())?);
+    // Fresh memory is dear, so without copies the first piece goes straight into the total.
+    let (direct, others) = pieces.split_at(usize::from(copies == 1));
+    let sum_slots = total.sums.len();
+    let partial = |&piece| {
+        let (mut counts, mut sums) = (host_zeros(copies * slots)?, host_zeros(copies * sum_slots)?);
         let mut own = Tally { counts: &mut counts, sums: &mut sums, pitch };
         own.add_region(binning, &mut finders(), pixels, piece);
         Ok((counts, sums))
-    });
-    for (counts, sums) in partials.collect::<Result<Vec<_>>>()? {
+    };
+    let (_, partials) = rayon::join(
+        || {
+            direct
+                .iter()
+                .for_each(|&piece| total.add_region(binning, &mut finders(), pixels, piece))
+        },
+        || others.par_iter().map(partial).collect::<Result<Vec<_>>>(),
+    );
+    for (counts, sums) in partials? {
         total.merge(&counts, &sums);
     }
     Ok(())
