@@ -94,22 +94,24 @@ INLINE uint slot_in(const Visitor *self, uint cell) {
 
 // The run must end before one for another cell starts.
 INLINE void add_to_cell(const Visitor *self, uint cell, Weight weight, Run *run, bool ends_run) {
-    const uint index = self->copy + (MAX_THREADS == 1 ? cell : cell * self->layout.copies);
-    uint earlier = increment(self->counts + index);
+    const uint index = MAX_THREADS == 1 ? cell : cell * self->layout.copies;
+    local Partial *partial = self->partials + self->copy + index;
+    local Window *window = self->windows + self->copy + index;
+    uint earlier = increment(self->counts + self->copy + index);
     if (FIXED_POINT) {
         const bool is_inside = add_to_run(run, weight, self->scale_power);
-        if (ends_run) {
-            end_run(run, self->windows + index);
+        if (ends_run && (is_inside || self->longest_run > 1)) {
+            end_run(run, window);
         }
         if (is_inside) {
             return;
         }
-        earlier = atomic_inc(&self->windows[index].outsiders);
+        earlier = atomic_inc(&window->outsiders);
     }
-    add_to_partial(self->partials + index, weight);
+    add_to_partial(partial, weight);
 #ifdef DRAIN_PERIOD
     if (earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
-        drain(self->partials + index, &self->slots.totals[slot_in(self, cell)]);
+        drain(partial, &self->slots.totals[slot_in(self, cell)]);
     }
 #endif
 }

@@ -80,6 +80,7 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
 #endif
         .partials = (local Partial *)(pool + layout.partials_at),
         .windows = (local Window *)(survey + 1),
+        .longest_run = 1,
         .owners = pool + layout.owners_at,
         .slots = {counts, totals},
     };
@@ -98,7 +99,11 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
             self.owners[cell] = NO_SLOT;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        elect_owners(&self, &region);
+        elect_owners(&self, &region, false);
+    }
+    if (QUEUED) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        elect_owners(&self, &region, true);
     }
     if (FIXED_POINT) {
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -60,7 +60,8 @@ INLINE uint capacity(const Queues *queues) {
 }
 
 INLINE global uint4 *queue_at(const Queues *queues, uint writer, uint slice) {
-    return queues->vectors + (writer * queues->shape.slices + slice) * queues->shape.vectors;
+    return queues->vectors +
+           ((size_t)writer * queues->shape.slices + slice) * queues->shape.vectors;
 }
 
 INLINE global uint *length_of(const Queues *queues, uint writer, uint slice) {

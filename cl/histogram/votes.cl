@@ -4,6 +4,8 @@
 // With more repeats than this among the votes, runs save more than they cost.
 #define FEW_REPEATS (VOTES * 3 / 4)
 #define NO_SLOT UINT_MAX
+// Above every slot.
+#define UNCONFIRMED (1u << 31)
 #define SILVER_RATIO_BITS 0x6a09e667u
 
 // What decides how weights are summed in fixed point.
@@ -33,14 +35,18 @@ INLINE void take_survey(const Visitor *self, const Region *region, local Survey 
     }
 }
 
-// Scattered pixels each claim their slot's cell, so the more frequent a slot, the likelier its win.
-INLINE void elect_owners(const Visitor *self, const Region *region) {
+// Each vote claims its slot's cell, so the more frequent a slot, the likelier its win. Beside
+// queues, rare owners would only send neighbouring threads different ways, so there the next
+// group's votes must confirm a claim.
+INLINE void elect_owners(const Visitor *self, const Region *region, bool confirms) {
     FOR_GROUP(vote, VOTES) {
-        const Pixel pixel = load_pixel(region, scattered_place(region, vote));
+        const Pixel pixel = load_pixel(region, scattered_place(region, confirms * VOTES + vote));
         uint slots[TALLIES];
         find_slots(self, &pixel, 1, true, slots);
         UNROLL for (uint tally = 0; tally < TALLIES; tally++) {
-            atomic_xchg(&self->owners[cell_of(self, slots[tally])], slots[tally]);
+            local uint *owner = &self->owners[cell_of(self, slots[tally])];
+            const uint claim = QUEUED ? slots[tally] | UNCONFIRMED : slots[tally];
+            confirms ? atomic_cmpxchg(owner, claim, slots[tally]) : atomic_xchg(owner, claim);
         }
     }
 }

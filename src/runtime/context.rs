@@ -102,7 +102,7 @@ impl Context {
         self.backend.queue().map_or(Ok(()), Queue::flush)
     }
 
-    /// The device's memory, less this context's buffers.
+    /// The device's memory, less the buffers of this context and its forks.
     pub(crate) fn free_bytes(&self) -> u64 {
         self.backend.free_bytes()
     }

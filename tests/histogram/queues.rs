@@ -15,7 +15,7 @@ const LEN: usize = 300_007;
 fn queueing() -> Vec<Context> {
     let settings = [
         "bounds = [64, 1]\nqueue_bytes = 100_000_000\nfixed_point = 1",
-        "bounds = [100, 1]\nqueue_bytes = 1\nitems_per_thread = 16",
+        "bounds = [100, 1]\nqueue_bytes = 200_000\nitems_per_thread = 16",
     ];
     let pair = |device| {
         let contexts =
@@ -128,4 +128,24 @@ fn threads_share_a_context() {
             });
         }
     });
+}
+
+#[test]
+fn queues_keep_to_the_memory_that_is_free() {
+    let [samples, ..] = spreads();
+    let settings = "bounds = [64]
+        force_blocks = 64
+        max_slices = 1
+        queue_bytes = 1_000_000_000
+        shared_bytes = 32768";
+    for device in devices() {
+        let context = open(device, |options| {
+            (options.limits.local_bytes, options.limits.memory_bytes) = (48 << 10, 5 << 19)
+        });
+        let context = &overridden(&context, settings);
+        let mut histogram = Histogram::new(context, axis(BINS)).unwrap();
+        histogram.fill(&context.upload(&samples).unwrap()).unwrap();
+        assert!(histogram.counts().unwrap().bins == counted(BINS, samples.iter().copied()));
+        assert_queued(context);
+    }
 }

@@ -6,8 +6,8 @@ use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive};
 use rand::RngExt;
 
-use crate::common::{all_contexts, random};
-use crate::with_the_other;
+use crate::common::{all_contexts, devices, open, random};
+use crate::{overridden, with_the_other};
 
 /// Every context, and every device with the way of summing that it does not choose itself.
 fn summing() -> Vec<Context> {
@@ -133,5 +133,19 @@ fn joint_histograms_take_weights() {
         let expected =
             [400.0, 100.0, 400.0, 100.0].map(|n| Sum { weights: n / 2.0, squares: n / 4.0 });
         assert_eq!(histogram.sums().unwrap().bins(), expected);
+    }
+}
+
+/// At this size the hot slots alone could take every word.
+#[test]
+fn hot_slots_leave_room_in_a_small_local_memory() {
+    let samples: Vec<u16> = (0..9000).collect();
+    for device in devices() {
+        let context = open(device, |options| options.limits.local_bytes = 16 << 10);
+        let context = overridden(&context, "bounds = [64]\nfixed_point = 1\nshared_bytes = 16384");
+        let mut histogram =
+            Histogram::weighted(&context, Axis::even(9000, 0..9000).unwrap()).unwrap();
+        histogram.fill_weighted(&samples, &[3f32; 9000]).unwrap();
+        assert!(histogram.sums().unwrap().bins == [Sum { weights: 3.0, squares: 9.0 }; 9000]);
     }
 }

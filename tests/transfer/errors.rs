@@ -57,3 +57,14 @@ fn fields_that_do_not_fit() {
     }
     assert_fails(SpinorField::<f64>::zeros(all_contexts().last().unwrap(), fine), "no doubles");
 }
+
+#[test]
+fn more_sums_than_a_group_can_keep() {
+    for (kernel, other) in [("transfer_restrict", "columns"), ("transfer_prolong", "own_rows")] {
+        let context = contexts()[1].fork();
+        let settings = format!("[kernels.{kernel}]\nbounds = [256]\nfields = 32\n{other} = 5");
+        context.set_overrides(settings.parse().unwrap()).unwrap();
+        let kernel = context.kernels().into_iter().find(|known| known.name == kernel).unwrap();
+        assert_fails(context.values(kernel, &Default::default()), "sums, not 40960");
+    }
+}

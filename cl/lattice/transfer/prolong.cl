@@ -1,6 +1,6 @@
 // A thread takes OWN_ROWS rows of a block for BATCH_PANEL of the BATCH fields, PANEL columns at a
 // time. The threads for the other fields are in its group, and find those rows in the cache.
-// Defines: COLUMNS_AHEAD.
+// Defines: OWN_ROWS, COLUMNS_AHEAD.
 
 #define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 #define THREADS_PER_PANEL (MAX_THREADS / BATCH_PANELS)

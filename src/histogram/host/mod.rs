@@ -74,24 +74,16 @@ pub(super) fn fill<T: Sample, W: Weight>(
         region.tile(columns, region.rows.div_ceil(shares), binning.channels).collect();
     // Fresh memory is dear, so without copies the first piece goes straight into the total.
     let (direct, others) = pieces.split_at(usize::from(copies == 1));
-    let sum_slots = total.sums.len();
-    let partial = |&piece| {
-        let (mut counts, mut sums) = (host_zeros(copies * slots)?, host_zeros(copies * sum_slots)?);
-        let mut own = Tally { counts: &mut counts, sums: &mut sums, pitch };
-        own.add_region(binning, &mut finders(), pixels, piece);
-        Ok((counts, sums))
-    };
-    let (_, partials) = rayon::join(
-        || {
-            direct
-                .iter()
-                .for_each(|&piece| total.add_region(binning, &mut finders(), pixels, piece))
-        },
-        || others.par_iter().map(partial).collect::<Result<Vec<_>>>(),
-    );
-    for (counts, sums) in partials? {
-        total.merge(&counts, &sums);
-    }
+    let zeros = |_| Ok((host_zeros(copies * slots)?, host_zeros(copies * total.sums.len())?));
+    let mut partials = others.iter().map(zeros).collect::<Result<Vec<_>>>()?;
+    let mut own: Vec<_> =
+        partials.iter_mut().map(|(counts, sums)| Tally { counts, sums, pitch }).collect();
+    let tallies: Vec<_> =
+        direct.iter().zip([&mut total]).chain(others.iter().zip(&mut own)).collect();
+    tallies
+        .into_par_iter()
+        .for_each(|(&piece, tally)| tally.add_region(binning, &mut finders(), pixels, piece));
+    own.iter().for_each(|other| total.merge(other.counts, other.sums));
     Ok(())
 }
 

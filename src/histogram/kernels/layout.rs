@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::queues::{DEALT_SLOTS, Slicing};
 use super::tables::Locators;
+use super::walk::VECTOR_BYTES;
 use crate::histogram::engine::Binning;
 use crate::histogram::sample::Format;
 use crate::histogram::sums::Accumulator;
@@ -20,8 +21,6 @@ const WINDOW_WORDS: usize = 7;
 const SURVEY_WORDS: usize = 2;
 /// Beside a stage, hot slots get one part in this many of the memory.
 const HOT_PARTS: usize = 8;
-/// The stage starts at a multiple of this.
-const VECTOR_WORDS: usize = 4;
 
 /// In the order of the constants in the kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +74,9 @@ impl Problem<'_> {
         let groups = values.groups(Grid::Automatic, target);
         let slicing = Slicing::new(slots, self.most_cells(budget), groups, budget)
             .filter(|_| self.value("queue_bytes") > 0);
-        let hot_cells = |words: usize| (words / (self.cell_words() + 1)).clamp(1, MOST_HOT_SLOTS);
+        let hot_cells = |words: usize| {
+            ((words - SURVEY_WORDS) / (self.cell_words() + 1)).clamp(1, MOST_HOT_SLOTS)
+        };
 
         let is_weighted = accumulator.weight_bits() > 0;
         let byte_cells = binning.axes.len() * VALUES_PER_BYTE;
@@ -166,8 +167,12 @@ impl Problem<'_> {
         let tails_at = windows_at + survey_words + local_cells * copies * window_words;
         let (stage_at, owners_at) = match queues {
             0 => (tails_at, tails_at),
-            _ => ((tails_at + tail_words).next_multiple_of(VECTOR_WORDS), budget - owner_words),
+            _ => (
+                (tails_at + tail_words).next_multiple_of(VECTOR_BYTES / size_of::<u32>()),
+                budget - owner_words,
+            ),
         };
+        debug_assert!(stage_at <= owners_at && owners_at + owner_words <= limit);
         let pool_words = match owners_at + owner_words {
             needed if needed <= budget => budget,
             needed => needed.next_multiple_of(POOL_STEP_WORDS).min(limit),

@@ -41,13 +41,17 @@ const MAX_GRID_SIZE: Parameter =
 pub static FILL: Kernel = Kernel::new(
     "histogram_fill",
     &[
-        headers::ATOMICS,headers::PREFETCH,
+        headers::ATOMICS,
+        headers::PREFETCH,
         SAMPLE,
         WALK,
         embed!("histogram/locate.cl"),
         embed!("histogram/sums.cl"),
         embed!("histogram/window.cl"),
-        embed!("histogram/queue.cl"),embed!("histogram/cells.cl"),embed!("histogram/votes.cl"),embed!("histogram/fill.cl"),
+        embed!("histogram/queue.cl"),
+        embed!("histogram/cells.cl"),
+        embed!("histogram/votes.cl"),
+        embed!("histogram/fill.cl"),
     ],
 )
 .tags(&[
@@ -88,15 +92,19 @@ pub static FILL: Kernel = Kernel::new(
         "the most passes over the input for bins that do not fit local memory at once",
         [1, 64],
         |_| 4,
-        &[1, 2, 3, 4, 8, 16], ) .host_only(), Parameter::integer( "queue_bytes",
-        "global memory for sorting samples by slice where there are too many slices; 0 does not sort",
+        &[1, 2, 3, 4, 8, 16],
+    )
+    .host_only(),
+    Parameter::integer(
+        "queue_bytes",
+        "global memory that sorts the samples by slice, beyond `max_slices`; 0 for none",
         [0, 1 << 31],
         |_| 0,
         &[0, 1 << 30],
     )
     .host_only(),
-
-    Parameter::integer( "spare_cell",
+    Parameter::integer(
+        "spare_cell",
         "1 counts the samples of other slices in a spare cell; 0 branches round them",
         [0, 1],
         |_| 0,
@@ -111,7 +119,11 @@ pub static FILL: Kernel = Kernel::new(
     )
     .host_only(),
     Parameter::integer(
-        "fixed_point", "1 sums weights of the usual size as integers, which threads that meet in a bin add sooner", [0, 1], |target| (target.kind == Kind::Gpu).into(), &[0, 1],
+        "fixed_point",
+        "1 sums weights of the usual size as integers, which local memory adds in one step",
+        [0, 1],
+        |target| (target.kind == Kind::Gpu).into(),
+        &[0, 1],
     )
     .host_only(),
     Parameter::integer(

@@ -65,7 +65,7 @@ pub(super) struct Traffic {
 }
 
 impl QueueShape {
-    /// It takes as many rounds as `room` bytes demand, down to one lap each.
+    /// It takes as many rounds as `room` bytes demand, but rounds each queue up to whole lines.
     pub fn new(traffic: Traffic, room: usize) -> Self {
         let Traffic { slices, writers, tile_records, tiles, weight_bits, stage_bytes } = traffic;
         let record_bytes = (2 * weight_bits as usize / 8).max(size_of::<u16>());
@@ -75,7 +75,8 @@ impl QueueShape {
 
         let rounds = all_laps.div_ceil((room / (writers * lap_tiles * tile_bytes)).max(1));
         let laps = all_laps.div_ceil(rounds);
-        let vectors = (laps * lap_tiles * tile_bytes).div_ceil(slices * VECTOR_BYTES);
+        let writer_bytes = (laps * lap_tiles * tile_bytes).min(room / writers);
+        let vectors = writer_bytes.div_ceil(slices * VECTOR_BYTES).max(1);
         Self {
             slices: slices as u32,
             reciprocal: u32::MAX / slices as u32 + 1,
@@ -89,7 +90,7 @@ impl QueueShape {
     }
 
     pub fn bytes(self) -> usize {
-        (self.slices * self.writers * self.vectors) as usize * VECTOR_BYTES
+        self.slices as usize * self.writers as usize * self.vectors as usize * VECTOR_BYTES
     }
 
     /// The shape for each time that the queues are filled. The default, without queues, has one.

@@ -18,6 +18,8 @@ const LARGEST_BATCH: usize = 32;
 const LONGEST_RUN: usize = 32;
 /// The `f32` numbers that cover the banks of local memory.
 const BANK_NUMBERS: usize = 16;
+/// More would not fit a GPU's registers, and would overflow the stack of a CPU's runtime.
+const MOST_SUMS: u32 = 1 << 15;
 
 const COLUMNS: Parameter = Parameter::integer(
     "columns",
@@ -37,7 +39,15 @@ const fn fields(default: fn(&Target) -> u32, candidates: &'static [u32]) -> Para
 /// Multiplies fine fields by the adjoint of the basis.
 pub static RESTRICT: Kernel = Kernel::new(
     "transfer_restrict",
-    &[COMPLEX, LAYOUT, BLOCKS, embed!("lattice/transfer/products.cl"), embed!("lattice/transfer/copy.cl"), embed!("lattice/transfer/restrict.cl"), embed!("lattice/transfer/restrict_staged.cl")],
+    &[
+        COMPLEX,
+        LAYOUT,
+        BLOCKS,
+        embed!("lattice/transfer/products.cl"),
+        embed!("common/copy.cl"),
+        embed!("lattice/transfer/restrict.cl"),
+        embed!("lattice/transfer/restrict_staged.cl"),
+    ],
 )
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
@@ -49,22 +59,36 @@ pub static RESTRICT: Kernel = Kernel::new(
         "the least rows of a block that a thread sums, as far as the block is long enough",
         [1, 1 << 16],
         |_| 12,
-        &[3, 6, 12, 24, 48], ) .host_only(),
+        &[3, 6, 12, 24, 48],
+    )
+    .host_only(),
     Parameter::integer(
         "stage_rows",
-        "the most rows of a block and its fields in local memory at a time; 0 leaves them to the caches",
+        "the most rows of a block and its fields in local memory at a time; 0 for none",
         [0, 1024],
         |_| 0,
         &[0, 32, 64],
     )
     .host_only(),
 ])
-.constraints(&[Constraint {
-    parameters: &["max_threads", "columns"],
-    check: |values, target| {
-        target.holds_local(local_bytes::<f64>(values, 0) as u32)
+.constraints(&[
+    Constraint {
+        parameters: &["max_threads", "columns"],
+        check: |values, target| target.holds_local(local_bytes::<f64>(values, 0) as u32),
     },
-}]);
+    Constraint {
+        parameters: &["max_threads", "columns", "fields"],
+        check: |values, _| holds_sums(values, "columns"),
+    },
+]);
+
+/// A thread has a sum for each of its fields and each of `other`.
+fn holds_sums(values: &Values, other: &str) -> Result<(), String> {
+    match values.threads() * values.integer("fields") * values.integer(other) {
+        sums if sums > MOST_SUMS => Err(format!("a group keeps {MOST_SUMS} sums, not {sums}")),
+        _ => Ok(()),
+    }
+}
 
 /// Of a restriction with that many numbers in its stages.
 fn local_bytes<T>(values: &Values, staged: usize) -> usize {
@@ -94,9 +118,13 @@ pub static PROLONG: Kernel = Kernel::new(
         "how far ahead the basis is fetched into the cache; 0 for not at all",
         [0, 64],
         |_| 0,
-        &[0, 4, 8],
+        &[0, 2, 4, 8],
     ),
-]);
+])
+.constraints(&[Constraint {
+    parameters: &["max_threads", "fields", "own_rows"],
+    check: |values, _| holds_sums(values, "own_rows"),
+}]);
 
 /// The threads that a block takes, and how many of a group's have work.
 #[derive(Clone, Copy, Debug)]

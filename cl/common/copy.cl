@@ -1,4 +1,4 @@
-// Copies to local memory that, where the device can, go on while their thread works.
+// Copies of complex numbers to local memory. Where the device can, the thread works meanwhile.
 
 // Writes zero unless it `is_wanted`. `from` must be readable either way.
 INLINE void start_copy(local Complex *to, global const Complex *from, bool is_wanted) {
