@@ -28,6 +28,14 @@
 #define UNROLL _Pragma("unroll")
 #define LOOP _Pragma("unroll 1")
 
+// For a long function on a rare path. Inlined, it would keep Intel's compiler from unrolling the
+// loop around it, whose arrays would then go to memory.
+#ifdef __SPIR__
+#define RARE static __attribute__((noinline))
+#else
+#define RARE INLINE
+#endif
+
 #if defined(POCL_DEVICE_ADDRESS_BITS) && MAX_THREADS > 1
 // PoCL mixes up a group's threads once the optimiser has merged their tests across barriers.
 typedef volatile uint GroupIndex;

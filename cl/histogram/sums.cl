@@ -42,7 +42,7 @@ INLINE double rounding_error(double a, double b) {
     return (a - (sum - b_part)) + (b - b_part);
 }
 
-INLINE void add_compensated(global Compensated *total, double amount) {
+RARE void add_compensated(global Compensated *total, double amount) {
     for (bool may_fold = true; amount != 0; may_fold = false) {
         const double old = add_double_global(&total->value, amount);
         const double lost = rounding_error(old, amount);
