@@ -33,12 +33,11 @@ fn without_a_driver_the_host_serves_at_once() {
 #[test]
 fn kernels_shows_values_origins_and_defines() {
     let shell = Shell::new().with("HEPCL_PROFILE", "own.toml");
-    shell.write("own.toml", "kernels.histogram_fill.f32.items_per_thread = 7");
-    let listing = shell.run("kernels fill --class f32 --set histogram_fill.bounds=[64,3]").unwrap();
+    shell.write("own.toml", "kernels.transfer_prolong.f32.own_rows = 7");
+    let listing =
+        shell.run("kernels prolong --class f32 --set transfer_prolong.bounds=[64,3]").unwrap();
     let listing = listing.split_whitespace().collect::<Vec<_>>().join(" ");
-    for part in
-        ["items_per_thread 7 user's profile", "min_blocks 3 override", "#define ITEMS_PER_THREAD 7"]
-    {
+    for part in ["own_rows 7 user's profile", "min_blocks 3 override", "#define OWN_ROWS 7"] {
         assert!(listing.contains(part), "{listing}");
     }
     shell.fails("kernels --class evn", "unknown tag `evn`");

@@ -31,10 +31,12 @@ impl Slicing {
         let fewest =
             hands.div_ceil((most_cells.min(MOST_CELLS) / DEALT_SLOTS).max(1)).max(FEWEST_SLICES);
         // More slices cost little, where they put idle groups to work.
-        let slices = groups.checked_div(groups / fewest).unwrap_or(fewest.next_multiple_of(groups));
+        let busiest =
+            groups.checked_div(groups / fewest).unwrap_or(fewest.next_multiple_of(groups));
+        let slices = busiest.min(local_words / STAGED_WORDS);
         let cells = hands.div_ceil(slices) * DEALT_SLOTS;
         let is_reciprocal_exact = u32::try_from(hands * slices).is_ok();
-        (is_reciprocal_exact && slices * STAGED_WORDS <= local_words && cells <= most_cells)
+        (is_reciprocal_exact && slices >= fewest && cells <= most_cells)
             .then_some(Self { slices, cells })
     }
 }
