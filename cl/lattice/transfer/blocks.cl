@@ -12,6 +12,8 @@
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 #define COARSE (LATTICE / BLOCK)
+// Restricting and prolonging take their BATCH fields BATCH_PANEL at a time.
+#define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 
 INLINE uint chirality_of(uint block) {
     return block / volume(COARSE);

@@ -2,13 +2,9 @@
 // of PANEL columns of a block with BATCH_PANEL of the BATCH fine fields.
 
 #define PANELS PARTS(VECTORS, PANEL)
-#define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 #define TASKS_PER_BLOCK (PANELS * BATCH_PANELS)
 #define TASKS_PER_GROUP (STAGE_ROWS ? TASKS_PER_BLOCK : MAX_THREADS / LANES)
 #define RESULTS (TASKS_PER_GROUP * PANEL)
-
-#define FIELD_ARGUMENTS(i) , global const Complex *fine##i, global Complex *coarse##i
-#define LIST_FIELDS(i) fine[i] = fine##i, coarse[i] = coarse##i;
 
 typedef global const Complex *Fine;
 typedef global Complex *Coarse;

@@ -2,7 +2,6 @@
 // time. The threads for the other fields are in its group, and find those rows in the cache.
 // Defines: OWN_ROWS, COLUMNS_AHEAD.
 
-#define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 #define THREADS_PER_PANEL (MAX_THREADS / BATCH_PANELS)
 #define ROW_STEP PARTS(ROWS, OWN_ROWS)
 

@@ -73,18 +73,9 @@ INLINE void add_run(Complex totals[][OWN_RESULTS], const Sums *run, local Lane *
     }
 }
 
-// `basis` holds `count` blocks, from number `first` on.
-KERNEL void transfer_restrict(global Complex *basis, uint first,
-                              uint count EACH_FIELD(FIELD_ARGUMENTS)) {
-    local Fine fine[BATCH];
-    local Coarse coarse[BATCH];
-    local Lane lanes[MAX_THREADS];
-    local Complex stages[2][STAGE_LENGTH];
-    if (get_local_id(0) == 0) {
-        EACH_FIELD(LIST_FIELDS)
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-
+INLINE void restrict_in_stages(global Complex *basis, uint first, uint count,
+                               local const Fine *fine, local const Coarse *coarse,
+                               local Lane *lanes, local Complex stages[][STAGE_LENGTH]) {
     const GroupIndex task = (uint)get_local_id(0) / LANES;
     const Task own = task_at(task);
     Complex totals[BATCH_PANEL][OWN_RESULTS] = {0};

@@ -45,8 +45,9 @@ pub static RESTRICT: Kernel = Kernel::new(
         BLOCKS,
         embed!("lattice/transfer/products.cl"),
         embed!("common/copy.cl"),
-        embed!("lattice/transfer/restrict.cl"),
+        embed!("lattice/transfer/restrict_direct.cl"),
         embed!("lattice/transfer/restrict_staged.cl"),
+        embed!("lattice/transfer/restrict.cl"),
     ],
 )
 .tags(TAGS)
@@ -171,7 +172,7 @@ impl Split {
         self.columns.count * self.fields.count
     }
 
-    /// For `restrict.cl`.
+    /// For `restrict_direct.cl`.
     fn direct(self, values: &Values, variant: Defines) -> (Defines, Spread) {
         let (threads, lane_rows) =
             (values.threads() as usize, values.integer("lane_rows") as usize);
