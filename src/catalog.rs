@@ -2,8 +2,9 @@
 
 use crate::lattice::{gauge, spinor, transfer};
 use crate::registry::Kernel;
+use crate::runtime::KnownCases;
 use crate::workload::{Domain, Set, Workload, bandwidth};
-use crate::{Context, Device, Error, Options, Result, histogram, runtime, tracking};
+use crate::{Context, Error, Options, Result, histogram, runtime, tracking};
 
 /// The built-in kernels.
 pub static KERNELS: &[&Kernel] = &[
@@ -16,6 +17,7 @@ pub static KERNELS: &[&Kernel] = &[
     &gauge::kernels::POLYAKOV,
     &gauge::kernels::SMOOTH,
     &gauge::kernels::CLOVER,
+    &gauge::kernels::ACTION,
     &runtime::partials::TOTAL,
     &spinor::kernels::COPY,
     &transfer::kernels::ORTHOGONALISE,
@@ -47,6 +49,12 @@ const DOMAINS: &[Domain] = &[
     transfer::workloads::DOMAIN,
     tracking::workloads::DOMAIN,
 ];
+
+const KNOWN_CASES: KnownCases = KnownCases {
+    first: "hist/even/f32/100/uniform/9KiB",
+    of_program: |program| DOMAINS.iter().find_map(|domain| (domain.known_case)(program)),
+    run: |context, name| workload(name).iter().try_for_each(|case| case.prepare(context)?.check()),
+};
 
 /// The workloads of `set`.
 pub fn workloads(set: Set) -> Vec<Box<dyn Workload>> {
@@ -88,7 +96,7 @@ pub fn matching(filter: &str, sets: &[Set]) -> Result<Vec<Box<dyn Workload>>> {
 impl Default for Options {
     /// The built-in kernels, the environment's profile and cache, and no restrictions.
     fn default() -> Self {
-        Self::from_environment(KERNELS)
+        Self { known_cases: Some(KNOWN_CASES), ..Self::from_environment(KERNELS) }
     }
 }
 
@@ -98,8 +106,8 @@ impl Context {
         Self::open("auto")
     }
 
-    /// Opens the device that [`Device::select`] finds for `selector`.
+    /// [`Self::open_with`] the default options.
     pub fn open(selector: &str) -> Result<Self> {
-        Self::with_options(&Device::select(selector)?, &Options::default())
+        Self::open_with(selector, &Options::default())
     }
 }

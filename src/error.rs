@@ -51,6 +51,16 @@ pub enum Error {
         status: i32,
     },
 
+    /// A device's driver cannot be used: it opens no context, cannot compile the kernels, or gets a
+    /// known case wrong. Another device may serve.
+    #[error("{device} cannot be used: {cause}")]
+    Unusable {
+        /// The device and its driver.
+        device: String,
+        /// What went wrong.
+        cause: String,
+    },
+
     /// A workload's output differs from what it should be.
     #[error("wrong result: {0}")]
     WrongResult(String),

@@ -4,6 +4,7 @@
 // Each layer uses only those above it, and no domain uses another.
 mod error;
 pub mod files;
+mod threads;
 
 pub mod registry;
 

@@ -1,8 +1,12 @@
 //! Processes that share a job. With the feature `mpi`, every communicator is a [`Team`].
 
+use std::fs::File;
+use std::io;
 use std::ops::Range;
+use std::time::UNIX_EPOCH;
 
 use bytemuck::Pod;
+use positioned_io::ReadAt;
 
 use crate::{Error, Result};
 
@@ -102,8 +106,41 @@ pub fn agree<T>(team: &dyn Team, own: Result<T>) -> Result<T> {
     }
 }
 
+/// Refuses a file that is not the same on all ranks, as one under a local path may not be.
+pub fn check_same_file(team: &dyn Team, file: &File) -> Result<()> {
+    /// Files that agree in these, in their length and in their time of writing are not read further.
+    const FIRST_BYTES: u64 = 16 << 20;
+    const WHAT: &str = "the file that they see under this name";
+    if team.ranks() == 1 {
+        return Ok(());
+    }
+    let failed = |error: io::Error| Error::Invalid(error.to_string());
+    let describe = || -> io::Result<_> {
+        let metadata = file.metadata()?;
+        let written = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Ok((metadata.len(), checksum(file, metadata.len().min(FIRST_BYTES))?, written.as_nanos()))
+    };
+    let (len, first, written) = agree(team, describe().map_err(failed))?;
+    check_same(team, Ok(vec![len, first.into()]), WHAT)?;
+    check_same(team, Ok(vec![written]), WHAT).or_else(|_| {
+        check_same(team, checksum(file, len).map(|all| vec![all]).map_err(failed), WHAT)
+    })
+}
+
+/// Of the first `len` bytes.
+fn checksum(file: &File, len: u64) -> io::Result<u32> {
+    const PIECE_BYTES: u64 = 1 << 20;
+    let (mut sum, mut piece) = (crc32fast::Hasher::new(), vec![]);
+    for offset in (0..len).step_by(PIECE_BYTES as usize) {
+        piece.resize(PIECE_BYTES.min(len - offset) as usize, 0);
+        file.read_exact_at(offset, &mut piece)?;
+        sum.update(&piece);
+    }
+    Ok(sum.finalize())
+}
+
 /// Refuses `values` that differ between the ranks, and says that they are `what`.
-pub(crate) fn check_same<T: Pod + PartialEq>(
+pub fn check_same<T: Pod + PartialEq>(
     team: &dyn Team,
     values: Result<Vec<T>>,
     what: &str,

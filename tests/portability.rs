@@ -92,3 +92,19 @@ fn random_valid_parameters() {
         check_all(&context, &overrides.to_string());
     }
 }
+
+#[test]
+#[ignore = "for a driver that miscompiles, which scripts/portability installs"]
+fn each_result_is_right_or_refused() {
+    for (device, workload) in devices().iter().flat_map(|device| {
+        catalog::workloads(Set::Tiny).into_iter().map(move |workload| (device, workload))
+    }) {
+        match workload.prepare(&open(device, |_| {})).and_then(|mut trial| trial.check()) {
+            Ok(()) => println!("{} is right", workload.name()),
+            Err(error @ (Error::Unusable { .. } | Error::Unsupported(_))) => {
+                println!("{} is refused: {error}", workload.name());
+            }
+            Err(error) => panic!("{} on {device}: {error}", workload.name()),
+        }
+    }
+}

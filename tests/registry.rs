@@ -5,8 +5,8 @@ mod common;
 use common::{assert_fails, devices, open, options};
 use hepcl::histogram::kernels::FILL;
 use hepcl::registry::{
-    Capabilities, Class, Defines, Grid, Kind, Limits, Origin, Profile, Specialisation, Target,
-    Value, Vendor, shipped,
+    Capabilities, Class, Defines, Grid, Kernel, Kind, Limits, Origin, Parameter, Profile, Source,
+    Specialisation, Target, Value, Vendor, shipped,
 };
 use hepcl::{Context, Device};
 
@@ -70,7 +70,6 @@ fn a_shipped_value_gives_way_where_a_users_is_an_error() {
 #[test]
 fn a_bad_profile_is_an_error_that_names_the_cause() {
     let cases = [
-        ("[kernels.histogram_fil]", "unknown kernel `histogram_fil`"),
         ("[histogram_fill]", "unknown field `histogram_fill`"),
         ("kernels.histogram_fill.f32.blocks = 1", "unknown parameter `blocks`"),
         ("kernels.histogram_fill.walk = '-DX'", "one of interleaved, contiguous"),
@@ -89,6 +88,9 @@ fn a_bad_profile_is_an_error_that_names_the_cause() {
     for (text, cause) in cases {
         assert_fails(with_profile(text), cause);
     }
+    // A profile may serve other programs too, but an override is meant for this one.
+    let (text, cause) = ("[kernels.histogram_fil]", "unknown kernel `histogram_fil`");
+    assert_fails(with_profile(text).unwrap().set_overrides(text.parse().unwrap()), cause);
 }
 
 #[test]
@@ -160,4 +162,20 @@ fn each_architecture_finds_its_profile() {
     for (vendor, architecture, name) in cases {
         assert_eq!(shipped::names_for(&gpu(vendor, architecture))[0], name);
     }
+}
+
+#[test]
+fn an_undeclared_tag_is_refused() {
+    assert_fails(with_profile("").unwrap().values(&FILL, &Class::new("u8 lrge")), "`lrge`");
+}
+
+#[test]
+fn a_parameter_cannot_take_a_name_that_the_headers_use() {
+    static OWN: Kernel =
+        Kernel::new("own", &[Source { name: "own.cl", text: "KERNEL void own(void) {}" }])
+            .parameters(&[Parameter::integer("unroll", "", [1, 8], |_| 2, &[])]);
+    assert_fails(
+        open(&devices()[0], |_| {}).program(&OWN, &Class::default(), Defines::new()),
+        "`unroll`",
+    );
 }

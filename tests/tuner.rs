@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use common::{assert_fails, devices, open};
 use hepcl::registry::{Class, Defines, Grid, Kernel, Origin, Parameter, Profile, Source};
-use hepcl::runtime::Arg;
+use hepcl::runtime::{Arg, Program};
 use hepcl::workload::{Outcome, Trial, Tuner, Workload};
 use hepcl::{Buffer, Context, Device, Error, catalog};
 
@@ -48,6 +48,10 @@ impl Workload for Incrementing {
     }
 
     fn prepare(&self, context: &Context) -> hepcl::Result<Box<dyn Trial>> {
+        if self.0 == "unchanging" {
+            let program = context.program(&INCREMENT, &Class::new("a"), Defines::new())?;
+            return Ok(Box::new(Unchanging(program, context.zeros(1)?)));
+        }
         Ok(Box::new(Prepared {
             context: context.clone(),
             class: Class::new(&self.0),
@@ -217,4 +221,28 @@ fn a_family_that_fails_does_not_stop_the_others() {
     let outcomes = tune(&context(&devices()[0], cache.path()), &["wrong", "a"], 600);
     assert_eq!(outcomes[0], Outcome::Failed("wrong result: not 42".into()));
     assert!(matches!(outcomes[1], Outcome::Improved { .. }));
+}
+
+/// Compiles once, so no candidate would reach its kernel.
+struct Unchanging(Program, Buffer<i32>);
+
+impl Trial for Unchanging {
+    fn run(&mut self) -> hepcl::Result<()> {
+        // SAFETY: the kernel takes one integer.
+        unsafe { self.0.launch(Grid::Groups(1), &[Arg::output(&mut self.1)]) }
+    }
+
+    fn check(&mut self) -> hepcl::Result<()> {
+        self.run()
+    }
+}
+
+#[test]
+fn a_workload_that_keeps_its_first_values_is_an_error() {
+    let cache = tempfile::tempdir().unwrap();
+    let outcomes = tune(&context(&devices()[0], cache.path()), &["unchanging"], 600);
+    assert!(
+        matches!(&outcomes[0], Outcome::Failed(cause) if cause.contains("Context::revision")),
+        "{outcomes:?}"
+    );
 }

@@ -64,40 +64,53 @@ fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
     }
 }
 
-/// The programs that the tiny workloads ask for with the profile and the limits of `target`.
+/// The benchmark's vectors, blocks and bins, which decide what is compiled, with little data.
+const REAL_SHAPES: [&str; 13] = [
+    "ortho/wilson/f32/4x4x4x8/4x4x4x4/24",
+    "ortho/wilson/f32/4x4x4x8/4x4x4x4/32",
+    "ortho/wilson/f32/4x4x4x4/2x2x2x2/24",
+    "ortho/wilson/f64/4x4x4x8/4x4x4x4/24",
+    "ortho/coarse24/f32/2x2x2x4/2x2x2x2/32",
+    "restrict/wilson/f32/4x4x4x8/4x4x4x4/24",
+    "prolong/wilson/f32/4x4x4x8/4x4x4x4/24",
+    "flow/symanzik/f64/4x4x4x4",
+    "flow/wilson/f32/4x4x4x4",
+    "hist/even/f32/10000/uniform/9MiB",
+    "hist/even/f32/65536/uniform/9MiB",
+    "hist/weighted/f32/1200/uniform/9MiB",
+    "hist/weighted/f32/5000/uniform/9MiB",
+];
+
+/// The programs that those and the tiny workloads ask for with the profile and the limits of `target`.
 fn programs(target: &Target) -> Vec<Specialisation> {
     let context = common::open(&common::devices()[0], |options| {
         options.shipped =
             Some(shipped::names_for(target).iter().map(|&name| name.into()).collect());
         (options.limits, options.capabilities) = (target.limits, target.capabilities);
+        options.imitates_gpu = true;
     });
-    for workload in catalog::workloads(Set::Tiny) {
+    let real = REAL_SHAPES.map(|name| catalog::workload(name).unwrap());
+    for workload in catalog::workloads(Set::Tiny).into_iter().chain(real) {
         match workload.prepare(&context).and_then(|mut trial| trial.check()) {
             Ok(()) | Err(Error::Unsupported(_)) => {}
             Err(error) => panic!("{}: {error}", workload.name()),
         }
     }
     let programs = context.programs_in_use();
-    let is_for_a_gpu = |program: &Specialisation| program.values.threads() > 1;
-    assert!(programs.iter().all(is_for_a_gpu), "the profile must set every kernel's bounds");
     let kernels: BTreeSet<_> =
         programs.iter().map(|program| program.values.kernel().name).collect();
     assert_eq!(kernels.len(), catalog::KERNELS.len(), "only {kernels:?} were used");
     [programs, common::check_optional_paths(&context).programs_in_use()].concat()
 }
 
-fn check(chip: &str, architecture: &str, local_kib: u32, doubles: bool) {
+fn check(chip: &str, architecture: &str, threads: u32, local_kib: u32, doubles: bool) {
     let is_amd = chip.starts_with("gfx");
     let target = Target {
         vendor: if is_amd { Vendor::Amd } else { Vendor::Intel },
         kind: Kind::Gpu,
         architecture: architecture.into(),
         compute_units: 100,
-        limits: Limits {
-            threads: if is_amd { 256 } else { 1024 },
-            local_bytes: local_kib << 10,
-            ..Limits::NONE
-        },
+        limits: Limits { threads, local_bytes: local_kib << 10, ..Limits::NONE },
         capabilities: Capabilities {
             doubles,
             sub_groups: !is_amd,
@@ -121,7 +134,9 @@ fn check(chip: &str, architecture: &str, local_kib: u32, doubles: bool) {
         println!(
             "{chip:<8} {kernel:<20} {registers:>3} registers, {spilled_bytes} B spilled, {local_bytes} B local"
         );
-        if spilled_bytes > 0 || local_bytes > target.limits.local_bytes {
+        // Those have 128 words for each work-item, which is too few for SU(3) in doubles.
+        let may_spill = target.is_intel_before_arc();
+        if spilled_bytes > 0 && !may_spill || local_bytes > target.limits.local_bytes {
             faults.push(format!("{kernel} takes {used:?} with\n{}", program.variant));
         }
     }
@@ -138,9 +153,11 @@ macro_rules! chips {
     )+};
 }
 chips! {
-    amd_mi200: ("gfx90a", "gfx90a", 64, true),
-    amd_mi300: ("gfx942", "gfx942", 64, true),
-    amd_rdna3: ("gfx1100", "gfx1100", 64, true),
-    intel_arc: ("acm-g10", "xe-12.55", 64, false),
-    intel_max: ("pvc", "xe-12.60", 128, true),
+    amd_mi200: ("gfx90a", "gfx90a", 1024, 64, true),
+    amd_mi300: ("gfx942", "gfx942", 1024, 64, true),
+    amd_rdna3: ("gfx1100", "gfx1100", 1024, 64, true),
+    intel_arc: ("acm-g10", "xe-12.55", 1024, 64, false),
+    intel_max: ("pvc", "xe-12.60", 1024, 128, true),
+    intel_gen9: ("skl", "xe-9.0", 256, 64, true),
+    intel_iris_xe: ("tgllp", "xe-12.0", 512, 64, false),
 }

@@ -31,7 +31,7 @@ INLINE void add_to_count(global ulong *counter, uint amount) {
 // add_double_local and add_double_global add to a double and return the old value; take_double
 // leaves zero in its place.
 
-#if HAS_PTX
+#if HAS_PTX && NVIDIA_SM >= 60
 #define ADD_DOUBLE(ptx_space, bits, amount, old)                                                   \
     asm volatile("atom." #ptx_space ".add.f64 %0, [%1], %2;" : "=d"(old) : "l"(bits), "d"(amount))
 #else

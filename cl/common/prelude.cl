@@ -43,6 +43,14 @@ typedef volatile uint GroupIndex;
 typedef uint GroupIndex;
 #endif
 
+#ifdef POCL_DEVICE_ADDRESS_BITS
+// A condition that is tested on both sides of a barrier. PoCL aborts if the optimiser has copied the
+// barrier into the branches.
+typedef volatile bool GroupFlag;
+#else
+typedef bool GroupFlag;
+#endif
+
 // Shares the indices below `count` among the threads of a group.
 #define FOR_GROUP(index, count)                                                                    \
     for (GroupIndex index = get_local_id(0); index < (count); index += MAX_THREADS)

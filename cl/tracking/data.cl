@@ -8,8 +8,11 @@
 //         OPEN_DATA(data);
 
 #define NO_HIT UINT_MAX
-// A search passes over a stretch of cells with more hits than this, which bounds its time.
+// A search passes over a stretch of cells with more hits than these, which bounds its time. No
+// chamber resolves as many in cells of less than SMALL_CELL square centimetres.
 #define CROWD 1024
+#define SMALL_CROWD 128
+#define SMALL_CELL 16.0f
 
 // Does not compile unless the type has that size.
 #define ASSERT_SIZE(type, bytes) typedef char type##HasAnotherSize[sizeof(type) == (bytes) ? 1 : -1]
@@ -164,20 +167,34 @@ INLINE uint cell_index(const Row *row, uint2 cell) {
     return row->first_cell + cell.y * row->columns + cell.x;
 }
 
+INLINE uint cell_of(const Row *row, float2 position) {
+    return cell_index(row, cell_at(row, position));
+}
+
+INLINE uint crowd_limit(const Row *row) {
+    return row->columns_per_cm * row->lines_per_cm * SMALL_CELL > 1 ? SMALL_CROWD : CROWD;
+}
+
 // The hits in the cells that a box touches. Take them with `next_hit`.
 typedef struct {
     uint cell;
     uint columns;
     uint stride;
     uint lines_left;
+    uint crowd;
     uint hit;
     uint end;
 } Search;
 
 INLINE Search search_box(const Row *row, float2 centre, float2 reach) {
     const uint2 low = cell_at(row, centre - reach), high = cell_at(row, centre + reach);
-    return (Search){
-        cell_index(row, low), high.x - low.x + 1, row->columns, high.y - low.y + 1, 0, 0};
+    return (Search){cell_index(row, low),
+                    high.x - low.x + 1,
+                    row->columns,
+                    high.y - low.y + 1,
+                    crowd_limit(row),
+                    0,
+                    0};
 }
 
 // NO_HIT after the last.
@@ -188,7 +205,7 @@ INLINE uint next_hit(const Data *data, Search *search) {
         }
         search->end = data->cells[search->cell + search->columns];
         search->hit = data->cells[search->cell];
-        search->hit = search->end - search->hit > CROWD ? search->end : search->hit;
+        search->hit = search->end - search->hit > search->crowd ? search->end : search->hit;
     }
     return search->hit++;
 }

@@ -5,7 +5,8 @@ pub mod npy;
 
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
@@ -17,10 +18,13 @@ pub use destination::Destination;
 /// No header or text record is read beyond this length.
 pub(crate) const LONGEST_TEXT: u64 = 1 << 20;
 
+/// The temporary files that may still exist.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
 /// Lets `write` fill a temporary file, then renames that to `path`.
 ///
 /// If `write` fails or the process dies, whatever was at `path` stays as it was. A file keeps its
-/// permissions, and a symbolic link is followed. A pipe or a device is written to as it is, and
+/// permissions, a read-only one is refused, and a symbolic link is followed. A pipe or a device is written to as it is, and
 /// `/dev/stdout` or another open descriptor from where it stands.
 pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let failed = &Error::io(path);
@@ -41,11 +45,34 @@ pub fn replace_with(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) ->
     }
 }
 
+/// Fails if [`replace_with`] would, before it has anything to write.
+pub fn check_replaceable(path: &Path) -> Result<()> {
+    match Destination::of(path).map_err(Error::io(path))? {
+        Destination::File(target) => temporary_for(&target).map(drop).map_err(Error::io(path)),
+        _ => Ok(()),
+    }
+}
+
+/// Removes the temporary files of [`replace_with`], and calls `exit` before any more are made. It is
+/// for a process that ends on a signal.
+pub fn abandon_all(exit: impl FnOnce()) {
+    let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
+    unfinished.iter().for_each(|path| drop(fs::remove_file(path)));
+    exit();
+}
+
 /// Beside `target`, with its permissions or else those of any new file.
 fn temporary_for(target: &Path) -> io::Result<NamedTempFile> {
+    // Renaming would not mind.
+    if target.metadata().is_ok_and(|existing| existing.permissions().readonly()) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+    }
     let folder = target.parent().unwrap_or(target);
+    let mut unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
     // Created by hand, because a temporary file would be private to its owner.
     let file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    unfinished.retain(|path| path.exists());
+    unfinished.push(file.path().into());
     if let Ok(existing) = target.metadata() {
         file.as_file().set_permissions(existing.permissions())?;
     }

@@ -27,9 +27,15 @@ pub struct Array {
 impl Array {
     /// Reads the header of the file at `path`, and checks that all values follow it.
     pub fn open(path: &Path) -> Result<(Self, File)> {
-        let (file, mut head) = (File::open(path).map_err(Error::io(path))?, vec![]);
-        (&file).take(LONGEST_TEXT).read_to_end(&mut head).map_err(Error::io(path))?;
-        Ok((Self::parse(&head, file.metadata().map_err(Error::io(path))?.len())?, file))
+        let file = File::open(path).map_err(Error::io(path))?;
+        Ok((Self::read(&file, path)?, file))
+    }
+
+    /// As [`Self::open`], for a file that is open at its start.
+    pub fn read(file: &File, path: &Path) -> Result<Self> {
+        let mut head = vec![];
+        file.take(LONGEST_TEXT).read_to_end(&mut head).map_err(Error::io(path))?;
+        Self::parse(&head, file.metadata().map_err(Error::io(path))?.len())
     }
 
     /// As [`Self::open`], from the beginning of a file of `file_bytes` bytes.

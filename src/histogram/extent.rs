@@ -1,3 +1,5 @@
+use std::cmp::{max_by, min_by};
+
 use super::{Number, Sample, host, kernels};
 use crate::{Context, Input, Result};
 
@@ -24,18 +26,14 @@ impl Extent {
             Input::Slice(samples) => host::extent(samples),
             Input::View(samples) => kernels::extent(context, samples)?,
         };
-        keys.map_or(Ok(()), |keys| self.widen(keys.map(|key| T::FORMAT.value(key))))
+        keys.into_iter().for_each(|keys| self.widen(keys.map(|key| T::FORMAT.bound(key))));
+        Ok(())
     }
 
-    pub(super) fn widen(&mut self, [mut least, mut greatest]: [Number; 2]) -> Result<()> {
-        if let Some((low, high)) = self.0 {
-            let is_below =
-                |a: Number, b: Number| -> Result<_> { Ok(a.exact()?.compare(&b.exact()?).is_lt()) };
-            least = if is_below(low, least)? { low } else { least };
-            greatest = if is_below(greatest, high)? { high } else { greatest };
-        }
-        self.0 = Some((least, greatest));
-        Ok(())
+    pub(super) fn widen(&mut self, [least, greatest]: [Number; 2]) {
+        let (low, high) = self.0.unwrap_or((least, greatest));
+        let order = |a: &Number, b: &Number| a.compare(*b);
+        self.0 = Some((min_by(least, low, order), max_by(high, greatest, order)));
     }
 
     /// The least and the greatest; `None` if no sample was finite.

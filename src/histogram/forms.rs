@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::engine::{Binning, Engine};
+use super::binning::Binning;
+use super::engine::Engine;
 use super::sums::Accumulator;
 use super::{Axis, Binned, Joint, Region, Sample, Sum, Unweighted, Weight};
 use crate::{Buffer, Context, Input, Result};

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::line::Line;
 use super::thresholds::Thresholds;
 use crate::registry::Capabilities;
+use crate::threads;
 
 pub(super) const STEP_BITS: u32 = 5;
 const FEWEST_GUIDE_CELLS: usize = 256;
@@ -70,13 +71,13 @@ impl Locator {
     fn direct(line: Line, thresholds: &Thresholds) -> Option<Self> {
         let unit = 1i64 << line.fraction_bits;
         let keys = thresholds.keys.par_iter().with_min_len(1 << 14).enumerate();
-        let (shortfall, excess) = keys
-            .map(|(index, &key)| {
-                let wanted = (index as i64 + 1) * unit;
-                let [below, at] = thresholds.format.neighbours(key).map(|key| line.position(key));
-                (wanted - at, below - wanted)
-            })
-            .reduce_with(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
+        let misses = keys.map(|(index, &key)| {
+            let wanted = (index as i64 + 1) * unit;
+            let [below, at] = thresholds.format.neighbours(key).map(|key| line.position(key));
+            (wanted - at, below - wanted)
+        });
+        let (shortfall, excess) =
+            threads::run(|| misses.reduce_with(|a, b| (a.0.max(b.0), a.1.max(b.1))))?;
         let (bias, doubt) = (shortfall, (excess + shortfall + 1).max(0));
         let (least, greatest) = thresholds.format.keys().into_inner();
         let ranks = 0..(thresholds.keys.len() as i64 + 1) * unit;

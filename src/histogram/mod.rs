@@ -9,8 +9,11 @@
 //! Fills accumulate, and each may have its own [`Sample`] type. [`Axis`] states the edge rule.
 
 mod axis;
+mod binning;
+mod contents;
 mod counts;
 mod engine;
+mod even;
 mod exact;
 mod extent;
 mod forms;

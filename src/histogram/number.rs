@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::fmt;
 use std::num::ParseFloatError;
 use std::str::FromStr;
@@ -8,7 +9,9 @@ use super::exact::Exact;
 use crate::Result;
 use crate::error::ensure;
 
-/// A bound or an edge of an axis. Whole numbers stay exact where a double would round them.
+/// A bound or an edge of an axis. Whole numbers stay exact where a double would round them. An `f64`
+/// or an `f32` stands for the shortest decimal that reads back as it, so 0.1 is a tenth. Narrower
+/// floats count as the `f32` of their value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Number {
@@ -27,12 +30,23 @@ impl Number {
         }
     }
 
-    pub(super) fn exact(self) -> Result<Exact> {
+    pub(super) fn finite(self) -> Result<Self> {
         ensure!(self.to_f64().is_finite(), "bounds and edges must be finite, but one is {self}");
-        Ok(match self {
+        Ok(self)
+    }
+
+    /// It must be finite.
+    pub(super) fn exact(self) -> Exact {
+        match self {
             Self::Whole(whole) => Exact::scaled(whole, 0),
-            Self::Real(real) => Exact::from_f64(real),
-        })
+            Self::Real(real) => Exact::from_decimal(real),
+        }
+    }
+
+    /// Both must be finite.
+    pub(super) fn compare(self, other: Self) -> Ordering {
+        let rounded = self.to_f64().partial_cmp(&other.to_f64()).filter(|order| order.is_ne());
+        rounded.unwrap_or_else(|| self.exact().compare(&other.exact()))
     }
 }
 
@@ -46,7 +60,27 @@ macro_rules! convert {
     )+};
 }
 convert!(Whole: u8, i8, u16, i16, u32, i32, u64, i64, i128);
-convert!(Real: half::f16, half::bf16, f32, f64);
+convert!(Real: f64);
+
+impl From<f32> for Number {
+    fn from(value: f32) -> Self {
+        let decimal = format!("{value:e}").parse::<f64>().ok();
+        // By way of a double, a decimal can end on the neighbouring float.
+        Self::Real(decimal.filter(|&decimal| decimal as f32 == value).unwrap_or(value.into()))
+    }
+}
+
+impl From<half::f16> for Number {
+    fn from(value: half::f16) -> Self {
+        value.to_f32().into()
+    }
+}
+
+impl From<half::bf16> for Number {
+    fn from(value: half::bf16) -> Self {
+        value.to_f32().into()
+    }
+}
 
 impl From<usize> for Number {
     fn from(value: usize) -> Self {

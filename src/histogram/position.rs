@@ -19,7 +19,7 @@ pub(super) trait Formula: Copy {
     #[inline(always)]
     fn positions<T: Sample>(self, samples: &[T], positions: &mut [u32]) {
         for (position, &sample) in positions.iter_mut().zip(samples) {
-            *position = self.position(T::FORMAT, sample.key(), sample.into().to_f64()) as u32;
+            *position = self.position(T::FORMAT, sample.key(), sample.widened()) as u32;
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use bytemuck::Pod;
 use half::{bf16, f16};
+use num_traits::AsPrimitive;
 
 use super::Number;
 use super::thresholds::count_while;
@@ -18,9 +19,15 @@ pub trait Keyed: Pod + Send + Sync + Into<Number> {
     /// That of NaN lies beyond those of the infinities.
     fn key(self) -> i64;
 
+    /// The nearest double, which for a float is its value.
+    fn widened(self) -> f64;
+
+    /// The sample for a [`Format::value`], or one beside it.
+    fn nearest(number: Number) -> Self;
+
     #[inline]
     fn is_nan(self) -> bool {
-        Self::FORMAT.is_float() && self.into().to_f64().is_nan()
+        Self::FORMAT.is_float() && self.widened().is_nan()
     }
 }
 
@@ -96,8 +103,18 @@ impl Format {
         // Turning the order of negative floats round is its own inverse.
         match (self.is_float(), self.bits) {
             (true, 64) => f64::from_bits(key_of_f64(f64::from_bits(key as u64)) as u64).into(),
-            (true, _) => f32::from_bits(key_of_f32(f32::from_bits(key as u32)) as u32).into(),
+            (true, _) => {
+                f64::from(f32::from_bits(key_of_f32(f32::from_bits(key as u32)) as u32)).into()
+            }
             (false, _) => (i128::from(key) - self.integer_key(0)).into(),
+        }
+    }
+
+    /// That sample as a bound of an axis.
+    pub fn bound(self, key: i64) -> Number {
+        match self.value(key) {
+            Number::Real(value) if self.bits < 64 => (value as f32).into(),
+            value => value,
         }
     }
 }
@@ -129,6 +146,18 @@ macro_rules! samples {
             fn key(self) -> i64 {
                 let $sample = self;
                 $key
+            }
+
+            #[inline]
+            fn widened(self) -> f64 {
+                self.as_()
+            }
+
+            fn nearest(number: Number) -> Self {
+                match number {
+                    Number::Whole(whole) => (whole as i64).as_(),
+                    Number::Real(real) => real.as_(),
+                }
             }
         }
     )+};

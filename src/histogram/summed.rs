@@ -59,7 +59,7 @@ impl Extent {
         let own = self.bounds().map(|(least, greatest)| [least, greatest].map(encode));
         let mut all = Self::default();
         for bounds in team::collect(team, Ok(Vec::from_iter(own)))?.into_iter().flatten() {
-            all.widen(bounds.map(decode))?;
+            all.widen(bounds.map(decode));
         }
         Ok(all)
     }

@@ -2,8 +2,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Axis;
 use super::sample::Format;
+use super::{Axis, Sample};
+use crate::threads;
 
 /// An axis as one sample type sees it: for each edge, the least key that has reached it.
 ///
@@ -23,29 +24,43 @@ pub(super) struct Thresholds {
 
 impl Thresholds {
     pub fn new(axis: &Axis, format: Format) -> Self {
-        let threshold = |index| {
-            let edge = axis.edge(index);
-            let must_exceed = axis.is_closed() && index == axis.bins();
-            if format.is_float() {
-                float_threshold(format, edge.to_f64(), must_exceed)
-            } else {
-                let (floor, is_whole) = edge.floor();
-                format.integer_key(floor + i128::from(must_exceed || !is_whole))
-            }
-        };
+        let threshold = |index| threshold(axis, format, index);
         let (least, greatest) = format.keys().into_inner();
         let first_slot = count_while(axis.bins() + 1, |index| threshold(index) <= least.into());
         let end = count_while(axis.bins() + 1, |index| threshold(index) <= greatest.into());
         let indices = (first_slot..end).into_par_iter().with_min_len(1 << 12);
-        let keys = indices.map(|index| threshold(index) as i64).collect();
-        let span = axis.edge(0).to_f64()..axis.edge(axis.bins()).to_f64();
+        let keys = threads::run(|| indices.map(|index| threshold(index) as i64).collect());
+        let span = axis.rounded_edge(0)..axis.rounded_edge(axis.bins());
         Self { format, first_slot, keys, bins: axis.bins(), span }
+    }
+
+    pub fn slot<T: Sample>(&self, sample: T) -> usize {
+        match sample.is_nan() {
+            true => self.nan_slot(),
+            false => self.first_slot + self.keys.partition_point(|&key| key <= sample.key()),
+        }
     }
 
     /// It follows the underflow, the bins and the overflow.
     pub fn nan_slot(&self) -> usize {
         self.bins + 2
     }
+}
+
+/// The slot of a sample, by a search of the edges themselves.
+pub(super) fn search<T: Sample>(axis: &Axis, sample: T) -> usize {
+    let is_reached = |index| threshold(axis, T::FORMAT, index) <= sample.key().into();
+    if sample.is_nan() { axis.slots() - 1 } else { count_while(axis.bins() + 1, is_reached) }
+}
+
+/// The least key that has reached an edge.
+fn threshold(axis: &Axis, format: Format, index: usize) -> i128 {
+    let must_exceed = axis.is_closed() && index == axis.bins();
+    if format.is_float() {
+        return float_threshold(format, axis.rounded_edge(index), must_exceed);
+    }
+    let (floor, is_whole) = axis.exact_edge(index).floor();
+    format.integer_key(floor + i128::from(must_exceed || !is_whole))
 }
 
 fn float_threshold(format: Format, edge: f64, must_exceed: bool) -> i128 {

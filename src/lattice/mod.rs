@@ -10,7 +10,10 @@ mod real;
 pub mod spinor;
 pub mod transfer;
 
-pub use gauge::{Action, Clover, GaugeField, LinkSummary, Order, Plaquette, Scales, Storage};
+pub use gauge::{
+    Action, Boundaries, Boundary, Clover, Flowed, GaugeField, LinkSummary, Metadata, Order,
+    Plaquette, Scales, Storage,
+};
 pub use geometry::{Lattice, Side, SiteBox};
 pub use num_complex::Complex;
 pub use partition::Partition;

@@ -1,7 +1,21 @@
 use std::fmt::{self, Display};
 
 use super::kernel::MIN_BLOCKS;
-use super::{Target, Values, Vendor};
+use super::{Source, Target, Values, Vendor};
+use crate::Result;
+use crate::error::ensure;
+
+/// What [`Specialisation::defines`] takes from the device.
+const RESERVED: [&str; 8] = [
+    "HAS_DOUBLES",
+    "HAS_ATOMICS64",
+    "HAS_SUB_GROUPS",
+    "HAS_PTX",
+    "NVIDIA_SM",
+    "NVIDIA_REGISTERS",
+    "INTEL_SUB_GROUP_SIZE",
+    "AMD_WAVES_PER_SIMD",
+];
 
 const NVIDIA_REGISTERS_PER_UNIT: u32 = 65_536;
 /// Registers per thread come in steps of 8, up to 255. With 32 a unit is full of threads already.
@@ -29,6 +43,10 @@ impl Defines {
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
         self.0.push((name.to_owned(), value.to_string()));
         self
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|define| define.0 == name).map(|define| &*define.1)
     }
 
     /// Adds `name` as 1 or 0.
@@ -68,9 +86,11 @@ impl Specialisation {
         if let Some(registers) = self.nvidia_registers(target) {
             defines = defines.with("NVIDIA_REGISTERS", registers);
         }
-        if self.wants_intel_large_registers(target) {
+        if self.wants_intel_registers(target) {
             // The narrowest that the GPU has, which gives each work-item the most registers.
-            let width = if target.architecture.starts_with("xe-12.5") { 8 } else { 16 };
+            let is_narrow =
+                target.is_intel_before_arc() || target.architecture.starts_with("xe-12.5");
+            let width = if is_narrow { 8 } else { 16 };
             defines = defines.with("INTEL_SUB_GROUP_SIZE", width);
         }
         if let Some(waves) = self.amd_waves_per_simd(target) {
@@ -84,6 +104,34 @@ impl Specialisation {
         }
         defines.0.extend_from_slice(&self.variant.0);
         defines
+    }
+
+    /// Refuses a parameter whose define is no name in C, or already has a meaning.
+    pub(crate) fn check_names(&self) -> Result<()> {
+        let kernel = self.values.kernel;
+        let own_headers = || kernel.all_sources().filter(|source| source.name.starts_with("cl/"));
+        let mut taken = Vec::from(RESERVED.map(String::from));
+        for parameter in kernel.all_parameters() {
+            let name = parameter.name.to_uppercase();
+            let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+            let is_defined_in = |source: &Source| {
+                let mut defines = source.text.split("#define ").skip(1);
+                defines.any(|rest| rest.split(|c| !is_word(c)).next() == Some(&name))
+            };
+            let is_free = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.chars().all(is_word)
+                && !taken.contains(&name)
+                && self.variant.get(&name).is_none()
+                && !own_headers().any(is_defined_in);
+            ensure!(
+                is_free || !parameter.is_define,
+                "the parameter `{}` of kernel `{}` needs another name: `{name}` cannot be defined",
+                parameter.name,
+                kernel.name
+            );
+            taken.push(name);
+        }
+        Ok(())
     }
 
     /// The whole program. `#line` keeps the true file names and lines in compiler messages.
@@ -116,7 +164,7 @@ impl Specialisation {
     pub fn options(&self, target: &Target) -> String {
         match self.nvidia_registers(target) {
             Some(registers) => format!("-cl-std=CL1.2 -cl-nv-maxrregcount={registers}"),
-            None if self.wants_intel_large_registers(target) => {
+            None if self.wants_intel_registers(target) && !target.is_intel_before_arc() => {
                 "-cl-std=CL1.2 -cl-intel-256-GRF-per-thread".to_owned()
             }
             None => "-cl-std=CL1.2".to_owned(),
@@ -135,17 +183,20 @@ impl Specialisation {
         Some((share - share % NVIDIA_REGISTER_STEP).clamp(least, most))
     }
 
-    /// From Arc on, an engine can run half as many threads with twice the registers.
-    fn wants_intel_large_registers(&self, target: &Target) -> bool {
-        let can =
-            ["xe-12.5", "xe-12.6", "xe-2"].iter().any(|name| target.architecture.starts_with(name));
+    /// Narrow sub-groups leave each work-item more registers. From Arc on, an engine can also run half
+    /// as many threads with twice the registers.
+    fn wants_intel_registers(&self, target: &Target) -> bool {
+        let can = target.is_intel_before_arc()
+            || ["xe-12.5", "xe-12.6", "xe-2"]
+                .iter()
+                .any(|name| target.architecture.starts_with(name));
         can && self.min_blocks() == Some(1) && self.values.threads() <= INTEL_LARGE_REGISTER_THREADS
     }
 
     fn amd_waves_per_simd(&self, target: &Target) -> Option<u32> {
         let is_amd_gpu = target.vendor == Vendor::Amd && target.architecture.starts_with("gfx");
         let blocks = self.min_blocks().filter(|_| is_amd_gpu)?;
-        let wave = if target.architecture.starts_with("gfx1") { 32 } else { 64 };
+        let wave = if target.is_rdna() { 32 } else { 64 };
         let waves = blocks * self.values.threads().div_ceil(wave);
         Some(waves.div_ceil(AMD_SIMDS_PER_UNIT).min(AMD_MOST_WAVES_PER_SIMD))
     }

@@ -106,6 +106,19 @@ impl Profile {
         entries.into_iter().filter_map(|(_, settings)| settings.get(parameter)).collect()
     }
 
+    /// Removes the entries of other kernels than `kernels`, and returns their names.
+    pub(crate) fn remove_unknown(&mut self, kernels: &[&Kernel]) -> Vec<String> {
+        let is_unknown = |name: &&String| kernels.iter().all(|kernel| kernel.name != *name);
+        let unknown = Vec::from_iter(self.kernels.keys().filter(is_unknown).cloned());
+        self.kernels.retain(|name, _| !unknown.contains(name));
+        unknown
+    }
+
+    /// Whether it sets no parameter.
+    pub fn is_empty(&self) -> bool {
+        self.kernels.is_empty()
+    }
+
     /// Refuses names that `kernels` do not declare, and values that no device could run.
     pub fn check(&self, kernels: &[&Kernel]) -> Result<()> {
         for (name, classes) in &self.kernels {

@@ -5,12 +5,13 @@ use once_cell::sync::Lazy;
 use super::kernel::embed;
 use super::{Kind, Profile, Source, Target, Vendor};
 
-const FILES: [Source; 7] = [
+const FILES: [Source; 8] = [
     embed!("profiles/nvidia-hopper.toml"),
     embed!("profiles/nvidia.toml"),
     embed!("profiles/amd-cdna.toml"),
     embed!("profiles/amd-rdna.toml"),
     embed!("profiles/intel-arc.toml"),
+    embed!("profiles/intel-uhd.toml"),
     embed!("profiles/intel-max.toml"),
     embed!("profiles/cpu.toml"),
 ];
@@ -34,9 +35,10 @@ pub fn names_for(target: &Target) -> &'static [&'static str] {
         (Kind::Cpu, _) => &["cpu"],
         (Kind::Gpu, Vendor::Nvidia) if is("sm_9") => &["nvidia-hopper", "nvidia"],
         (Kind::Gpu, Vendor::Nvidia) => &["nvidia"],
-        (Kind::Gpu, Vendor::Amd) if is("gfx1") => &["amd-rdna"],
+        (Kind::Gpu, Vendor::Amd) if target.is_rdna() => &["amd-rdna"],
         (Kind::Gpu, Vendor::Amd) => &["amd-cdna"],
         (Kind::Gpu, Vendor::Intel) if is("xe-12.60") || is("xe-12.61") => &["intel-max"],
+        (Kind::Gpu, Vendor::Intel) if target.is_intel_before_arc() => &["intel-uhd", "intel-arc"],
         (Kind::Gpu, Vendor::Intel) => &["intel-arc"],
         (Kind::Gpu, Vendor::Other) | (Kind::Host, _) => &[],
     }

@@ -100,7 +100,8 @@ pub struct Target {
     pub kind: Kind,
     /// Such as `sm_90`, `gfx90a` or `xe-12.60`; `generic` if the driver does not say.
     pub architecture: String,
-    /// The number of compute units.
+    /// The processors that run a group each: NVIDIA's multiprocessors, Intel's cores, and AMD's compute
+    /// units or, on RDNA, pairs of those.
     pub compute_units: u32,
     /// Its sizes.
     pub limits: Limits,
@@ -121,6 +122,18 @@ impl Target {
         has.sub_groups &= allowed.sub_groups;
         has.ptx &= allowed.ptx;
         has.denormals &= allowed.denormals;
+    }
+
+    /// Whether it is one of AMD's GPUs with waves of 32.
+    pub fn is_rdna(&self) -> bool {
+        self.architecture.starts_with("gfx1") || self.architecture == "rdna"
+    }
+
+    /// Whether it is one of Intel's GPUs from before Arc, which have half the registers.
+    pub fn is_intel_before_arc(&self) -> bool {
+        ["xe-9.", "xe-11.", "xe-12.0", "xe-12.1"]
+            .iter()
+            .any(|name| self.architecture.starts_with(name))
     }
 
     /// For constraints: names the limit if a group cannot have `bytes` of local memory.

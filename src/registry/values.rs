@@ -78,6 +78,13 @@ impl Values {
         }
     }
 
+    /// Whether an override or the user's profile has chosen any of them.
+    pub(crate) fn are_users(&self) -> bool {
+        self.chosen
+            .iter()
+            .any(|(_, origin)| matches!(origin, Origin::Override | Origin::UserProfile))
+    }
+
     /// The size of a group.
     pub fn threads(&self) -> u32 {
         match self.integer(MAX_THREADS.name) {

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::cache::ProgramCache;
 use super::driver::{Argument, Queue};
 use super::staging::Staging;
+use super::verdicts::Verdicts;
 use super::{Device, Options, lock};
 use crate::registry::{Kind, embed};
 use crate::{Error, Result};
@@ -14,6 +15,7 @@ pub(super) struct Backend {
     /// With the context's restrictions applied.
     pub device: Device,
     pub programs: ProgramCache,
+    pub verdicts: Verdicts,
     pub staging: Staging,
     queue: Option<Queue>,
     allocated_bytes: AtomicU64,
@@ -27,6 +29,7 @@ impl Backend {
     pub fn new(device: Device, queue: Option<Queue>, options: &Options) -> Self {
         let mut backend = Self {
             programs: ProgramCache::new(device.identity(), options.cache_dir.as_deref()),
+            verdicts: Verdicts::new(&device, options.cache_dir.as_deref()),
             staging: Staging::new(device.target.kind == Kind::Gpu),
             device,
             queue,
@@ -38,11 +41,15 @@ impl Backend {
                 Err(error) => log::info!("keeping to the reported local memory: {error}"),
             }
         }
+        if options.imitates_gpu && backend.queue.is_some() {
+            backend.device.target.kind = Kind::Gpu;
+        }
         backend.device.target.restrict(options.limits, options.capabilities);
         backend
     }
 
     pub fn queue(&self) -> Result<&Queue> {
+        self.device.check_driver()?;
         self.queue.as_ref().ok_or_else(|| {
             Error::Unsupported(
                 "this needs an OpenCL device, not the host; install a GPU's driver or PoCL".into(),
@@ -80,7 +87,7 @@ impl Backend {
         let function = self.programs.get(queue, "probe_local_memory", &source, "")?;
         let memory = queue.allocate(size_of::<u32>())?;
         queue.zero(&memory, size_of::<u32>())?;
-        let mut function = lock(&function);
+        let mut function = lock(&function.function);
         // SAFETY: the kernel takes one pointer, and touches one `uint` through it.
         unsafe {
             function.set(0, Argument::Memory(Some(&memory)))?;

@@ -9,8 +9,13 @@ use super::lock;
 use crate::Result;
 use crate::files::{self, FINGERPRINT_LENGTH, fingerprint};
 
-/// Locked from its first argument to its launch.
-pub(super) type SharedFunction = Arc<Mutex<Function>>;
+#[derive(Debug)]
+pub(super) struct Compiled {
+    /// Of the device, the source and the options.
+    pub key: String,
+    /// Locked from its first argument to its launch.
+    pub function: Mutex<Function>,
+}
 
 /// Compiled programs of one device, in memory and on disk.
 #[derive(Debug)]
@@ -18,7 +23,7 @@ pub(super) struct ProgramCache {
     device: String,
     folder: Option<PathBuf>,
     /// A cell each, so that threads compile different programs at once and the same one once.
-    functions: Mutex<HashMap<String, Arc<OnceCell<SharedFunction>>>>,
+    functions: Mutex<HashMap<String, Arc<OnceCell<Arc<Compiled>>>>>,
 }
 
 impl ProgramCache {
@@ -33,7 +38,7 @@ impl ProgramCache {
         name: &str,
         source: &str,
         options: &str,
-    ) -> Result<SharedFunction> {
+    ) -> Result<Arc<Compiled>> {
         let key = fingerprint([&self.device, name, source, options]);
         let cell = lock(&self.functions).entry(key.clone()).or_default().clone();
         let function = cell.get_or_try_init(|| -> Result<_> {
@@ -47,7 +52,7 @@ impl ProgramCache {
                         .inspect(|function| self.save(&key, function))?
                 }
             };
-            Ok(Arc::new(Mutex::new(function)))
+            Ok(Arc::new(Compiled { key, function: Mutex::new(function) }))
         });
         function.cloned()
     }

@@ -6,7 +6,9 @@ use bytemuck::Pod;
 use super::backend::Backend;
 use super::driver::Queue;
 use super::kept::Shelf;
-use super::{Buffer, Device, Options, Program, lock};
+use super::select::Request;
+use super::verdicts::Verdicts;
+use super::{Buffer, Device, KnownCases, Options, Program, lock};
 use crate::registry::{
     Class, Defines, Kernel, Kind, Layers, Profile, Specialisation, Target, TunedResults, Values,
 };
@@ -20,6 +22,7 @@ pub struct Context {
     pub(super) backend: Arc<Backend>,
     settings: Arc<Mutex<Settings>>,
     shelf: Arc<Shelf>,
+    known_cases: Option<KnownCases>,
 }
 
 #[derive(Debug)]
@@ -35,9 +38,42 @@ impl Context {
     /// Opens `device`.
     ///
     /// # Errors
-    /// If the driver fails, or the user's profile is malformed or names something unknown.
+    /// If the driver cannot be used, or the user's profile is malformed or names an unknown parameter.
     pub fn with_options(device: &Device, options: &Options) -> Result<Self> {
-        Self::on_queue(device.clone(), device.id.map(Queue::open).transpose()?, options)
+        device.check_driver()?;
+        let device = device.original();
+        let queue = device.id.map(Queue::open).transpose().map_err(|error| match error {
+            Error::OutOfMemory(cause) => device.unusable(cause),
+            other => device.unusable(other),
+        })?;
+        Self::on_queue(device, queue, options)
+    }
+
+    /// Opens the device that `selector` names; see [`Device::select`]. Unless that is an index or a
+    /// name, it passes over a driver that opens no context or fails a known case, and logs a warning.
+    pub fn open_with(selector: &str, options: &Options) -> Result<Self> {
+        Device::select_with(selector, |device, request| {
+            let own = match request {
+                Request::Index => device.clone(),
+                _ if options.rank_on_node == 0 => device.clone(),
+                _ => device.for_rank(options.rank_on_node),
+            };
+            if request != Request::Any || own.id.is_none() {
+                return Self::with_options(&own, options);
+            }
+            Verdicts::new(&own, options.cache_dir.as_deref()).check_record()?;
+            let context = Self::with_options(&own, options)?;
+            options.known_cases.iter().try_for_each(|cases| context.pass(cases.first))?;
+            Ok(context)
+        })
+    }
+
+    /// Runs a known case, with the values that any user would have, unless it has passed before.
+    fn pass(&self, case: &str) -> Result<()> {
+        let Some(cases) = self.known_cases else { return Ok(()) };
+        self.backend.verdicts.verify(case, true, || {
+            (cases.run)(&Self { known_cases: None, ..self.fork_without_choices() }, case)
+        })
     }
 
     /// A host context that the environment has no say in, to check other contexts against.
@@ -53,20 +89,27 @@ impl Context {
     ) -> Result<Self> {
         let layers = options.layers(&device)?;
         let backend = Arc::new(Backend::new(device, queue, options));
-        Ok(Self::with_settings(backend, options.kernels.clone(), layers))
+        let context = Self::with_settings(backend, options.kernels.clone(), layers);
+        Ok(Self { known_cases: options.known_cases, ..context })
     }
 
     fn with_settings(backend: Arc<Backend>, kernels: Vec<&'static Kernel>, layers: Layers) -> Self {
         let (resolved, compiled) = Default::default();
         let settings = Settings { kernels, layers, revision: 0, resolved, compiled };
-        Self { backend, settings: Arc::new(Mutex::new(settings)), shelf: Arc::default() }
+        Self {
+            backend,
+            settings: Arc::new(Mutex::new(settings)),
+            shelf: Arc::default(),
+            known_cases: None,
+        }
     }
 
     /// A context that shares this one's device, queue and buffers, but whose overrides can change
     /// without affecting it.
     pub fn fork(&self) -> Self {
         let Settings { kernels, layers, .. } = &*lock(&self.settings);
-        Self::with_settings(self.backend.clone(), kernels.clone(), layers.clone())
+        let fork = Self::with_settings(self.backend.clone(), kernels.clone(), layers.clone());
+        Self { known_cases: self.known_cases, ..fork }
     }
 
     /// A fork without the overrides and the user's profile: what tuned results have to beat.
@@ -94,12 +137,12 @@ impl Context {
 
     /// Waits until the device has done everything asked of it so far.
     pub fn finish(&self) -> Result<()> {
-        self.backend.queue().map_or(Ok(()), Queue::finish)
+        if self.is_host() { Ok(()) } else { self.backend.queue()?.finish() }
     }
 
     /// Has the device start on what has been asked of it, without waiting.
     pub(crate) fn flush(&self) -> Result<()> {
-        self.backend.queue().map_or(Ok(()), Queue::flush)
+        if self.is_host() { Ok(()) } else { self.backend.queue()?.flush() }
     }
 
     /// The device's memory, less the buffers of this context and its forks.
@@ -146,8 +189,10 @@ impl Context {
     /// The values of a kernel's parameters for a class of problems.
     ///
     /// # Errors
-    /// If the device cannot run a value from the overrides or the user's profile.
+    /// If the kernel does not declare a tag of the class, or the device cannot run a value from the
+    /// overrides or the user's profile.
     pub fn values(&self, kernel: &'static Kernel, class: &Class) -> Result<Values> {
+        kernel.check_class(class)?;
         let mut settings = lock(&self.settings);
         let values = settings.layers.resolve(kernel, class, self.target())?;
         settings.resolved.insert((kernel.name, class.clone()), values.clone());
@@ -157,10 +202,15 @@ impl Context {
     /// The kernel of `values`, compiled with them and with `variant`, or found in the cache.
     ///
     /// # Errors
-    /// [`Error::Build`] with the compiler's log, or [`Error::Unsupported`] on the host.
+    /// [`Error::Build`] with the compiler's log, [`Error::Unsupported`] on the host, or
+    /// [`Error::Unusable`] if the driver gets a built-in kernel's known case wrong.
     pub fn compile(&self, values: &Values, variant: Defines) -> Result<Program> {
         let (name, target) = (values.kernel().name, self.target());
         let wanted = Specialisation { values: values.clone(), variant };
+        wanted.check_names()?;
+        if let Some(case) = self.known_cases.and_then(|cases| (cases.of_program)(&wanted)) {
+            self.pass(&case)?;
+        }
         let (source, options) = (wanted.source(target), wanted.options(target));
         let function = self.backend.programs.get(self.backend.queue()?, name, &source, &options);
         let function = function.map_err(|error| match error {

@@ -3,12 +3,10 @@ use std::fmt;
 use ocl::ffi;
 use once_cell::sync::Lazy;
 
-use super::driver::DeviceId;
+use super::describe;
+use super::driver::{DeviceId, Properties, is_forked};
 use crate::registry::{Capabilities, Kind, Limits, Target, Vendor};
-
-const NVIDIA_COMPUTE_CAPABILITY: [u32; 2] = [0x4000, 0x4001];
-const INTEL_IP_VERSION: u32 = 0x4250;
-const DOUBLE_FP_CONFIG: u32 = 0x1032;
+use crate::{Error, Result, threads};
 
 /// Something that can run hepcl's operations: an OpenCL device, or the host.
 #[derive(Clone, Debug)]
@@ -22,6 +20,9 @@ pub struct Device {
     /// Its architecture, limits and capabilities.
     pub target: Target,
     pub(super) id: Option<DeviceId>,
+    pub(super) is_mesa: bool,
+    pub(super) pci_bus: Option<u8>,
+    pub(super) obsolete_version: Option<String>,
 }
 
 // Listed once, since loaders are not safe against threads that race to start them.
@@ -45,73 +46,70 @@ impl Device {
             vendor: Vendor::Other,
             kind: Kind::Host,
             architecture: std::env::consts::ARCH.to_owned(),
-            compute_units: rayon::current_num_threads() as u32,
+            compute_units: threads::count() as u32,
             limits: Limits::NONE,
             capabilities: Capabilities { doubles: true, denormals: true, ..Capabilities::NONE },
         };
         let driver = concat!("hepcl ", env!("CARGO_PKG_VERSION")).to_owned();
-        Self { index: None, name: "host".to_owned(), driver, target, id: None }
+        Self {
+            index: None,
+            name: "host".to_owned(),
+            driver,
+            target,
+            id: None,
+            is_mesa: false,
+            pci_bus: None,
+            obsolete_version: None,
+        }
     }
 
     pub(super) fn describe(id: DeviceId, index: Option<usize>) -> Self {
-        let name = id.text(ffi::CL_DEVICE_NAME);
-        let extensions = id.text(ffi::CL_DEVICE_EXTENSIONS);
-        let has = |extension: &str| extensions.split_whitespace().any(|e| e == extension);
-        let is_cpu = id.number(ffi::CL_DEVICE_TYPE) & ffi::CL_DEVICE_TYPE_CPU != 0;
-        let ptx = has("cl_nv_device_attribute_query") && has("cl_nv_compiler_options");
+        let [name, driver, version] =
+            [ffi::CL_DEVICE_NAME, ffi::CL_DRIVER_VERSION, ffi::CL_DEVICE_VERSION]
+                .map(|p| id.text(p));
+        Self {
+            index,
+            name,
+            driver: format!("{driver}, {version}"),
+            target: describe::target(&id),
+            id: Some(id),
+            is_mesa: describe::is_mesa(&id),
+            pci_bus: describe::pci_bus(&id),
+            obsolete_version: describe::obsolete_version(&id),
+        }
+    }
 
-        let architecture = if ptx {
-            let [major, minor] = NVIDIA_COMPUTE_CAPABILITY.map(|property| id.number(property));
-            format!("sm_{major}{minor}")
-        } else if name.starts_with("gfx") {
-            name.split(':').next().unwrap_or_default().to_owned()
-        } else if !is_cpu && has("cl_intel_device_attribute_query") {
-            let version = id.number(INTEL_IP_VERSION);
-            format!("xe-{}.{}", version >> 22, version >> 14 & 0xff)
-        } else {
-            "generic".to_owned()
-        };
-        let small = |property| u32::try_from(id.number(property)).unwrap_or(u32::MAX);
-        let target = Target {
-            vendor: vendor(&id.text(ffi::CL_DEVICE_VENDOR)),
-            kind: if is_cpu { Kind::Cpu } else { Kind::Gpu },
-            architecture,
-            compute_units: small(ffi::CL_DEVICE_MAX_COMPUTE_UNITS),
-            limits: Limits {
-                threads: small(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE),
-                local_bytes: small(ffi::CL_DEVICE_LOCAL_MEM_SIZE),
-                allocation_bytes: id.number(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-                memory_bytes: id.number(ffi::CL_DEVICE_GLOBAL_MEM_SIZE),
-            },
-            capabilities: Capabilities {
-                doubles: has("cl_khr_fp64") && id.number(DOUBLE_FP_CONFIG) != 0,
-                atomics64: has("cl_khr_int64_base_atomics"),
-                // Intel's extension is the only one that reaches OpenCL C 1.2.
-                sub_groups: has("cl_intel_subgroups"),
-                ptx,
-                denormals: id.number(ffi::CL_DEVICE_SINGLE_FP_CONFIG) & ffi::CL_FP_DENORM != 0,
-            },
-        };
-        let [driver, version] =
-            [ffi::CL_DRIVER_VERSION, ffi::CL_DEVICE_VERSION].map(|p| id.text(p));
-        Self { index, name, driver: format!("{driver}, {version}"), target, id: Some(id) }
+    /// The device as its driver describes it. Kernels rely on that, and the fields of a copy can be
+    /// changed.
+    pub(super) fn original(&self) -> Self {
+        let listed = self.id.and_then(|id| Self::all().iter().find(|own| own.id == Some(id)));
+        match (listed, self.id) {
+            (Some(listed), _) => listed.clone(),
+            (_, Some(id)) => Self::describe(id, None),
+            _ => Self::host(),
+        }
+    }
+
+    /// Says why its driver cannot be used, as far as that is known without opening it.
+    pub fn check_driver(&self) -> Result<()> {
+        if self.id.is_some() && is_forked() {
+            return Err(self.unusable(
+                "its driver was started before this process was forked; fork first, or use the host",
+            ));
+        }
+        self.obsolete_version.iter().try_for_each(|version| {
+            Err(self.unusable(format_args!("it has {version}, and the kernels need OpenCL C 1.2")))
+        })
+    }
+
+    pub(super) fn unusable(&self, cause: impl fmt::Display) -> Error {
+        Error::Unusable { device: self.identity(), cause: cause.to_string() }
     }
 
     /// What compiled programs and tuned results are only valid for.
     pub(super) fn identity(&self) -> String {
         format!("{}, driver {}", self.name, self.driver)
     }
-}
-
-fn vendor(name: &str) -> Vendor {
-    let name = name.to_lowercase();
-    let spellings = [
-        ("nvidia", Vendor::Nvidia),
-        ("intel", Vendor::Intel),
-        ("amd", Vendor::Amd),
-        ("advanced micro", Vendor::Amd),
-    ];
-    spellings.into_iter().find(|(word, _)| name.contains(word)).map_or(Vendor::Other, |s| s.1)
 }
 
 impl fmt::Display for Device {

@@ -59,3 +59,16 @@ impl Shelf {
         })
     }
 }
+
+/// The entry for `key` in a short list of things that are costly to make.
+pub(crate) fn find_or_make<K: PartialEq, V>(
+    known: &mut Vec<(K, V)>,
+    key: K,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<&mut V> {
+    let index = known.iter().position(|entry| entry.0 == key).unwrap_or(known.len());
+    if index == known.len() {
+        known.push((key, make()?));
+    }
+    Ok(&mut known[index].1)
+}

@@ -1,9 +1,11 @@
 use std::env;
 use std::path::PathBuf;
 
-use super::Device;
+use super::{Context, Device};
 use crate::error::ensure;
-use crate::registry::{Capabilities, Kernel, Layers, Limits, Profile, TunedResults, shipped};
+use crate::registry::{
+    Capabilities, Kernel, Layers, Limits, Profile, Specialisation, TunedResults, shipped,
+};
 use crate::{Error, Result};
 
 const SMALLEST_LOCAL_BYTES: u32 = 4 << 10;
@@ -26,6 +28,21 @@ pub struct Options {
     pub limits: Limits,
     /// The capabilities that may be used if the device has them.
     pub capabilities: Capabilities,
+    /// Gives an OpenCL device a GPU's defaults and code paths, even if it is a CPU.
+    pub imitates_gpu: bool,
+    /// For [`Context::open_with`](super::Context::open_with): see [`Device::for_rank`].
+    pub rank_on_node: usize,
+    pub(crate) known_cases: Option<KnownCases>,
+}
+
+/// Small problems with known answers, which a driver must get right before it is trusted.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KnownCases {
+    /// The one that a device is chosen by.
+    pub first: &'static str,
+    /// The one that must pass before a program is used.
+    pub of_program: fn(&Specialisation) -> Option<String>,
+    pub run: fn(&Context, &str) -> Result<()>,
 }
 
 impl Options {
@@ -38,6 +55,9 @@ impl Options {
             shipped: None,
             limits: Limits::NONE,
             capabilities: Capabilities::ALL,
+            imitates_gpu: false,
+            rank_on_node: 0,
+            known_cases: None,
         }
     }
 
@@ -50,6 +70,10 @@ impl Options {
         let mut user = Profile::new();
         if let Some(path) = &self.profile {
             user = Profile::read(path)?;
+            // One profile may serve several programs, each with kernels of its own.
+            for name in user.remove_unknown(&self.kernels) {
+                log::warn!("{}: ignoring the unknown kernel `{name}`", path.display());
+            }
             let checked = user.check(&self.kernels);
             checked.map_err(|error| Error::Profile(format!("{}: {error}", path.display())))?;
         }
@@ -70,7 +94,7 @@ impl Options {
         let restrictions = match (self.limits, self.capabilities, &self.shipped) {
             (Limits::NONE, Capabilities::ALL, None) => String::new(),
             restricted => format!("{restricted:?}"),
-        };
+        } + if self.imitates_gpu { " as a GPU" } else { "" };
         let tuned = (self.cache_dir.as_ref())
             .map(|cache| TunedResults::new(cache, device.identity(), &restrictions));
         Ok(Layers { overrides: Profile::new(), user, tuned, shipped: shipped? })

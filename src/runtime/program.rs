@@ -3,7 +3,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::backend::Backend;
-use super::cache::SharedFunction;
+use super::cache::Compiled;
 use super::driver::Argument;
 use super::{Buffer, lock};
 use crate::registry::{Grid, Values};
@@ -45,18 +45,26 @@ impl<'a> Arg<'a> {
 #[derive(Clone, Debug)]
 pub struct Program {
     backend: Arc<Backend>,
-    function: SharedFunction,
+    compiled: Arc<Compiled>,
     values: Values,
 }
 
 impl Program {
-    pub(super) fn new(backend: Arc<Backend>, function: SharedFunction, values: &Values) -> Self {
-        Self { backend, function, values: values.clone() }
+    pub(super) fn new(backend: Arc<Backend>, compiled: Arc<Compiled>, values: &Values) -> Self {
+        Self { backend, compiled, values: values.clone() }
     }
 
     /// The values that it was compiled with.
     pub fn values(&self) -> &Values {
         &self.values
+    }
+
+    /// Runs `case`, unless this program has passed it on this device and driver before.
+    ///
+    /// # Errors
+    /// [`Error::Unusable`] if it fails.
+    pub(crate) fn verify(&self, case: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.backend.verdicts.verify(&self.compiled.key, !self.values.are_users(), case)
     }
 
     /// The number of groups that `grid` stands for.
@@ -82,7 +90,7 @@ impl Program {
         if items == 0 {
             return Ok(());
         }
-        let mut function = lock(&self.function);
+        let mut function = lock(&self.compiled.function);
         // SAFETY: the caller vouches for the arguments and for the kernel.
         unsafe {
             for (index, arg) in args.iter().enumerate() {

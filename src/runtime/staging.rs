@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::backend::Backend;
 use super::driver::{Memory, Pinned, Queue};
 use super::{Context, host_zeros, lock};
-use crate::Result;
+use crate::{Result, threads};
 
 /// The size of each of the two pinned areas: one is filled while the other travels.
 const AREA_BYTES: usize = 16 << 20;
@@ -126,5 +126,5 @@ fn copy(from: &[u8], to: &mut [u8]) {
         return to[..from.len()].copy_from_slice(from);
     }
     let pieces = to[..from.len()].par_chunks_mut(PIECE_BYTES).zip(from.par_chunks(PIECE_BYTES));
-    pieces.for_each(|(to, from)| to.copy_from_slice(from));
+    threads::run(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)));
 }

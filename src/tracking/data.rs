@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::kernels::{self, CELLS_PER_HIT, SPREAD_THREADS};
+use super::kernels::{self, CELLS_PER_HIT, RUN_LENGTH, SPREAD_THREADS};
 use super::{Geometry, PadRow};
-use crate::registry::{Class, Grid, Kernel, Value};
+use crate::registry::{Class, Grid, Kernel, Parameter, Value};
 use crate::runtime::{Arg, Kept, Program};
 use crate::{Buffer, Context, Result};
 
@@ -174,8 +174,7 @@ impl TrackingData {
         self.counts.cell_entries()
     }
 
-    /// What a kernel's `DATA_ARGUMENTS` stand for. It may change the links and the weights.
-    pub fn arguments(&mut self) -> [Arg<'_>; 9] {
+    fn arguments(&mut self) -> [Arg<'_>; 9] {
         [
             Arg::value(&self.chamber),
             Arg::value(&self.counts),
@@ -203,12 +202,7 @@ impl TrackingData {
         })
     }
 
-    pub(super) fn program(&mut self, kernel: &'static Kernel) -> Result<&mut Program> {
-        let compile = || self.context.program(kernel, &Class::default(), kernels::defines());
-        self.programs.entry(kernel.name).or_default().get(&self.context, compile)
-    }
-
-    /// Launches a built-in kernel with a thread for each of `items`.
+    /// Launches a built-in kernel for each of `items`.
     ///
     /// # Safety
     /// As [`Program::launch`], for the arguments after `DATA_ARGUMENTS`.
@@ -218,18 +212,49 @@ impl TrackingData {
         items: usize,
         further: &[&[Arg]],
     ) -> Result<()> {
-        let program = self.program(kernel)?.clone();
-        let threads = match program.values().get(SPREAD_THREADS.name) {
-            Some(&Value::Integer(threads)) => {
-                (threads * self.context.target().compute_units) as usize
-            }
-            _ => 0,
+        let compile = || self.context.program(kernel, &Class::default(), kernels::defines());
+        let program = self.programs.entry(kernel.name).or_default();
+        // The grid must come from this very program: another thread may change the overrides.
+        let program = program.get(&self.context, compile)?.clone();
+        let value = |parameter: Parameter| match program.values().get(parameter.name) {
+            Some(&Value::Integer(value)) => Some(value as usize),
+            _ => None,
         };
+        let items = items.div_ceil(value(RUN_LENGTH).unwrap_or(1));
+        let threads =
+            value(SPREAD_THREADS).unwrap_or(0) * self.context.target().compute_units as usize;
         let spread = (threads / items.max(1)).clamp(1, WIDEST_SPREAD).ilog2();
         let counts = Counts { spread, ..self.counts };
         let [chamber, _, buffers @ ..] = self.arguments();
         let args = [&[chamber, Arg::value(&counts)], &buffers[..], &further.concat()].concat();
         // SAFETY: the buffers hold what the counts say, and the caller vouches for the rest.
         unsafe { program.launch(Grid::Items(items << spread), &args) }
+    }
+}
+
+/// A tracker's data, for a kernel to change. Unlike a `&mut`, it cannot be swapped with another
+/// tracker's, whose sizes the later stages would not expect.
+///
+/// ```compile_fail
+/// # use hepcl::tracking::Tracker;
+/// fn swap(small: &mut Tracker, large: &mut Tracker) {
+///     std::mem::swap(&mut *small.data_mut(), &mut *large.data_mut());
+/// }
+/// ```
+#[derive(Debug)]
+pub struct TrackingDataMut<'a>(pub(super) &'a mut TrackingData);
+
+impl<'a> TrackingDataMut<'a> {
+    /// What a kernel's `DATA_ARGUMENTS` stand for. It may change the links and the weights.
+    pub fn arguments(self) -> [Arg<'a>; 9] {
+        self.0.arguments()
+    }
+}
+
+impl std::ops::Deref for TrackingDataMut<'_> {
+    type Target = TrackingData;
+
+    fn deref(&self) -> &TrackingData {
+        self.0
     }
 }

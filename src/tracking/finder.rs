@@ -4,7 +4,7 @@ use super::kernels::{
     BUNDLE, CLEAN, Candidate, FOLLOW, INDEX_BITS, NEIGHBOURS, PROBE, SEED, SELECT, STARTS, Seed,
 };
 use super::loading::Workspace;
-use super::{Cuts, Round, TrackingData};
+use super::{Cuts, Round, Settings, TrackingData};
 use crate::error::ensure;
 use crate::runtime::Arg;
 use crate::{Buffer, Context, Result};
@@ -155,11 +155,17 @@ impl Finder {
         &mut self,
         data: &mut TrackingData,
         work: &mut Workspace,
-        cuts: &Cuts,
+        settings: &Settings,
     ) -> Result<()> {
         let (count, number) = (self.candidates.count, self.candidates.count as u32);
-        let marks = [Arg::output(self.is_alive.reserve(count)?), Arg::value(&number)];
-        // SAFETY: each candidate has a mark and a place in the list.
+        let (cuts, margin) = (&settings.cuts, settings.readout.margin());
+        let marks = [
+            Arg::output(self.is_alive.reserve(count)?),
+            Arg::value(&number),
+            Arg::output(&mut work.events),
+            Arg::value(&margin),
+        ];
+        // SAFETY: each candidate has a mark and a place in the list, and each event its counts.
         self.selected.count = unsafe {
             data.launch(&SELECT, count, &[&self.candidates.arguments(cuts), &marks])?;
             let list = self.selected.indices.reserve(count)?;

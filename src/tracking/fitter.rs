@@ -125,7 +125,10 @@ impl Fitter {
         ];
         // SAFETY: there is room for the listed tracks and their clusters.
         unsafe { selection.launch(&REPORT, reported, &mut self.pieces, &args) }?;
-        tracks.crowded_clusters = selection.work.crowded_clusters;
+        let events = selection.work.event_counts()?;
+        tracks.crowded_clusters = events.iter().map(|event| event.crowded as usize).sum();
+        tracks.readouts =
+            events.iter().map(|event| event.readout(selection.settings.readout)).collect();
         download(&self.tracks, reported, &mut tracks.tracks)?;
         download(&self.clusters, clusters, &mut tracks.clusters)
     }

@@ -1,5 +1,6 @@
 //! The tracker's kernels, and the header for your own.
 
+use super::events::{EDGE_TOLERANCE, EventCounts, FRAME_PARTS};
 use super::{Cluster, Track};
 use crate::registry::{Defines, Kernel, Kind, Parameter, Source, embed};
 
@@ -33,6 +34,9 @@ pub(super) fn defines() -> Defines {
         .with("CELLS_PER_HIT", CELLS_PER_HIT)
         .with("INDEX_BITS", INDEX_BITS)
         .with("BUNDLE", BUNDLE)
+        .with("EDGE_TOLERANCE", format!("{EDGE_TOLERANCE:?}f"))
+        .with("FRAME_PARTS", FRAME_PARTS)
+        .with("EVENT_BYTES", size_of::<EventCounts>())
         .with("SEED_BYTES", size_of::<Seed>())
         .with("CANDIDATE_BYTES", size_of::<Candidate>())
         .with("PIECE_BYTES", size_of::<Piece>())
@@ -63,17 +67,18 @@ const fn by_track(name: &'static str, sources: &'static [Source]) -> Kernel {
         .parameters(&[SPREAD_THREADS])
 }
 
+pub(super) const RUN_LENGTH: Parameter = Parameter::integer(
+    "run_length",
+    "the consecutive clusters that a thread takes",
+    [1, 1024],
+    |_| 8,
+    &[4, 8, 16, 32],
+);
+
 /// Counts the clusters of each row.
 pub static TALLY: Kernel =
-    by_hit("track_tally", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/tally.cl")]).parameters(
-        &[Parameter::integer(
-            "run_length",
-            "the consecutive clusters that a thread takes",
-            [1, 1024],
-            |_| 8,
-            &[4, 8, 16, 32],
-        )],
-    );
+    by_hit("track_tally", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/tally.cl")])
+        .parameters(&[RUN_LENGTH]);
 /// Lays a grid over each row.
 pub static ROWS: Kernel =
     by_hit("track_rows", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/rows.cl")]);
@@ -105,7 +110,7 @@ pub static FOLLOW: Kernel = by_track(
 );
 /// Selects candidates by the weights of their hits.
 pub static SELECT: Kernel =
-    by_track("track_select", &[DATA, CUTS, CANDIDATE, embed!("tracking/find/select.cl")]);
+    by_track("track_select", &[DATA, EVENTS, CUTS, CANDIDATE, embed!("tracking/find/select.cl")]);
 
 /// Fits pieces and tracks.
 pub static FIT: Kernel = by_track(

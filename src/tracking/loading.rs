@@ -1,8 +1,9 @@
 //! Sorts clusters into the tracking data.
 
 use super::data::Counts;
+use super::events::EventCounts;
 use super::kernels::{BIN, ROWS, SORT, TALLY};
-use super::{Cluster, Clusters, Settings, TrackingData};
+use super::{Cluster, Clusters, Geometry, TrackingData};
 use crate::error::ensure;
 use crate::runtime::Arg;
 use crate::runtime::scan::Scanner;
@@ -15,17 +16,16 @@ const MOST_ROWS: usize = 1 << 28;
 pub(super) struct Workspace {
     /// At least a number for each hit.
     pub scratch: Buffer<u32>,
-    /// As `cl/tracking/events.cl` has it.
-    pub events: Buffer<u32>,
+    pub events: Buffer<EventCounts>,
+    event_count: usize,
     pub scanner: Scanner,
-    pub crowded_clusters: usize,
     landing: Buffer<Cluster>,
 }
 
 impl Workspace {
     pub fn new(context: &Context) -> Self {
         let (scratch, events, landing) = (context.empty(), context.empty(), context.empty());
-        Self { scratch, events, scanner: Scanner::default(), crowded_clusters: 0, landing }
+        Self { scratch, events, scanner: Scanner::default(), event_count: 0, landing }
     }
 
     /// Leaves `data` empty if it fails.
@@ -33,9 +33,8 @@ impl Workspace {
         &mut self,
         data: &mut TrackingData,
         clusters: Clusters,
-        settings: &Settings,
+        geometry: &Geometry,
     ) -> Result<()> {
-        let geometry = &settings.geometry;
         data.clear();
         let (input, ends) = (clusters.input.on(&data.context)?, clusters.event_ends()?);
         let rows = ends.len().saturating_mul(2 * usize::from(geometry.sectors) * data.pad_rows());
@@ -45,31 +44,32 @@ impl Workspace {
 
         let mut landing = std::mem::replace(&mut self.landing, data.context.empty());
         let loaded = on_device(input, &mut landing).and_then(|clusters| {
-            let Some(index) = self.build(data, clusters, ends, settings.readout.margin())? else {
-                return Ok(());
-            };
-            let cause = geometry.check_cluster(&clusters.view(index..=index)?.to_vec()?[0]);
-            cause.map_err(|cause| Error::Invalid(format!("cluster {index}: {cause}")))
+            self.build(data, clusters, &ends)?;
+            check(&self.event_counts()?, clusters, geometry)
         });
         self.landing = landing;
         loaded.inspect_err(|_| data.clear())
     }
 
-    /// Returns the index of the first bad cluster.
+    /// Downloads them.
+    pub fn event_counts(&self) -> Result<Vec<EventCounts>> {
+        self.events.view(..self.event_count)?.to_vec()
+    }
+
     fn build(
         &mut self,
         data: &mut TrackingData,
         clusters: View<Cluster>,
-        mut events: Vec<u32>,
-        margin: f32,
-    ) -> Result<Option<usize>> {
-        /// The arrays of the tally, and the words after the events.
+        ends: &[u32],
+    ) -> Result<()> {
+        /// The arrays of the tally.
         const TALLIES: usize = 3;
-        const NOTES: usize = 2;
         let (context, hits, rows, cells) =
             (data.context.clone(), data.hits(), data.rows(), data.cell_entries());
-        events.resize(2 * events.len() + NOTES, 0);
+        let events =
+            Vec::from_iter(ends.iter().map(|&end| EventCounts { end, ..Default::default() }));
         self.events.reserve(events.len())?.write(0, &events)?;
+        self.event_count = events.len();
         self.scratch.reserve(hits.max(TALLIES * rows))?.clear_first(TALLIES * rows)?;
         data.cells.clear_first(cells)?;
 
@@ -80,21 +80,26 @@ impl Workspace {
             // SAFETY: everything has been sized for the counts, and bad clusters are passed over.
             unsafe { data.launch(kernel, items, &[&input, &outputs, last]) }
         };
-        let run_length = data.program(&TALLY)?.values().integer("run_length") as usize;
-        launch(self, data, &TALLY, hits.div_ceil(run_length), &[])?;
+        launch(self, data, &TALLY, hits, &[])?;
         self.scanner.sum(&context, &mut self.scratch, rows)?;
-        launch(self, data, &ROWS, rows, &[Arg::value(&margin)])?;
+        launch(self, data, &ROWS, rows, &[])?;
         launch(self, data, &BIN, hits, &[Arg::value(&0u32)])?;
         self.scanner.sum(&context, &mut data.cells, cells)?;
         launch(self, data, &BIN, hits, &[Arg::value(&1u32)])?;
-        launch(self, data, &SORT, hits, &[])?;
-
-        let mut notes = [0; NOTES];
-        self.events.view(events.len() - NOTES..events.len())?.read(&mut notes)?;
-        let [inverted_bad, crowded] = notes;
-        self.crowded_clusters = crowded as usize;
-        Ok((inverted_bad != 0).then_some(!inverted_bad as usize))
+        launch(self, data, &SORT, hits, &[])
     }
+}
+
+fn check(events: &[EventCounts], clusters: View<Cluster>, geometry: &Geometry) -> Result<()> {
+    if let Some(EventCounts { first_bad: inverted @ 1.., .. }) = events.first() {
+        let index = !inverted as usize;
+        let cause = geometry.check_cluster(&clusters.view(index..=index)?.to_vec()?[0]).err();
+        // The hits are not sorted, so this is an error whatever the host thinks of the cluster.
+        let cause = cause.map_or("the device refuses it".into(), |cause| cause.to_string());
+        return Err(Error::Invalid(format!("cluster {index}: {cause}")));
+    }
+    let starts = [0].into_iter().chain(events.iter().map(|event| event.end));
+    starts.zip(events).try_for_each(|(start, event)| event.check_fit(event.end - start, geometry))
 }
 
 fn on_device<'a>(

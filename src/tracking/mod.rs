@@ -16,6 +16,7 @@
 mod clusters;
 mod cuts;
 mod data;
+mod events;
 mod finder;
 mod fitter;
 mod geometry;
@@ -29,7 +30,7 @@ pub(crate) mod workloads;
 
 pub use clusters::{Cluster, Clusters};
 pub use cuts::{Cuts, Round};
-pub use data::{NO_HIT, Row, Snapshot, TrackingData};
+pub use data::{NO_HIT, Row, Snapshot, TrackingData, TrackingDataMut};
 pub use geometry::{Geometry, PadRow, Region};
 pub use settings::{Readout, Settings};
 pub use simulate::{Event, Particle, Score, Simulation};

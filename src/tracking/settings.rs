@@ -13,7 +13,8 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Readout {
-    /// Continuous for an event with a cluster over 10 cm outside its half of the chamber.
+    /// Continuous for an event in which over 2% of the tracks end over 10 cm outside their half of
+    /// the chamber.
     #[default]
     Auto,
     /// z is the true position.
@@ -22,7 +23,15 @@ pub enum Readout {
     Continuous,
 }
 
+/// Its name in settings.
+impl fmt::Display for Readout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Readout {
+    /// A track that ends farther outside its half of the chamber counts as out of time.
     pub(super) fn margin(self) -> f32 {
         match self {
             Self::Auto => 10.0,

@@ -1,7 +1,7 @@
 use super::finder::{Finder, clean_links, link_neighbours};
 use super::fitter::{Fitter, Selection};
 use super::loading::Workspace;
-use super::{Clusters, Round, Settings, TrackingData, Tracks};
+use super::{Clusters, Round, Settings, TrackingData, TrackingDataMut, Tracks};
 use crate::error::ensure;
 use crate::{Context, Error, Result};
 
@@ -76,7 +76,8 @@ impl Tracker {
     /// The tracks of a triggered event, a time frame, or a batch of either.
     ///
     /// # Errors
-    /// If a cluster cannot be in the chamber; the message names the first.
+    /// If a cluster cannot be in the chamber; the message names the first. Also if an event's clusters
+    /// together do not fit it, as those of another chamber or in other units do not.
     pub fn find<'a>(&mut self, clusters: impl Into<Clusters<'a>>) -> Result<Tracks> {
         let mut tracks = Tracks::default();
         self.find_into(clusters, &mut tracks).map(|()| tracks)
@@ -97,7 +98,7 @@ impl Tracker {
     pub fn load<'a>(&mut self, clusters: impl Into<Clusters<'a>>) -> Result<()> {
         self.progress = Progress::Empty;
         self.finder.reset();
-        self.work.load(&mut self.data, clusters.into(), &self.settings)?;
+        self.work.load(&mut self.data, clusters.into(), &self.settings.geometry)?;
         self.progress = Progress::Searching;
         Ok(())
     }
@@ -136,7 +137,7 @@ impl Tracker {
             Stage::CleanLinks => clean_links(data),
             Stage::StartHits(round) => finder.find_starts(data, work, &round),
             Stage::Follow => finder.follow(data, work, &settings.cuts),
-            Stage::Select => finder.select(data, work, &settings.cuts),
+            Stage::Select => finder.select(data, work, settings),
             Stage::Fit => fitter.fit(Selection { data, work, finder, settings }),
             Stage::Join => fitter.join(Selection { data, work, finder, settings }),
         }?;
@@ -164,10 +165,10 @@ impl Tracker {
     }
 
     /// For a kernel of your own. The links must be cleaned after it.
-    pub fn data_mut(&mut self) -> &mut TrackingData {
+    pub fn data_mut(&mut self) -> TrackingDataMut<'_> {
         if self.progress == Progress::Cleaned {
             self.progress = Progress::Searching;
         }
-        &mut self.data
+        TrackingDataMut(&mut self.data)
     }
 }

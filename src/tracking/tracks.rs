@@ -1,5 +1,7 @@
 use bytemuck::{Pod, Zeroable};
 
+use super::Readout;
+
 /// A fitted track, at its innermost cluster and pointing outwards.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -67,6 +69,7 @@ pub struct Tracks {
     pub(super) tracks: Vec<Track>,
     pub(super) clusters: Vec<u32>,
     pub(super) crowded_clusters: usize,
+    pub(super) readouts: Vec<Readout>,
 }
 
 impl Tracks {
@@ -76,7 +79,12 @@ impl Tracks {
         self.clusters.get(first..first + track.clusters as usize).unwrap_or_default()
     }
 
-    /// The clusters that were passed over because more than 1024 lay on one spot.
+    /// What each event was taken for: triggered or continuous.
+    pub fn readouts(&self) -> &[Readout] {
+        &self.readouts
+    }
+
+    /// The clusters that were passed over because too many lay on one spot.
     pub fn crowded_clusters(&self) -> usize {
         self.crowded_clusters
     }

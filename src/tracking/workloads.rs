@@ -1,10 +1,17 @@
 //! Tracking workloads, named `track/OP/INPUT`; `docs/performance.md` lists the parts.
 
+use super::kernels::TALLY;
 use super::{Cluster, Clusters, Event, Geometry, Simulation, Stage, Tracker, Tracks};
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Buffer, Context, Error, Result};
 
-pub const DOMAIN: Domain = Domain { names, parse };
+pub const DOMAIN: Domain = Domain {
+    names,
+    parse,
+    known_case: |program| (program.values.kernel().name == TALLY.name).then(|| TINY.into()),
+};
+
+const TINY: &str = "track/full/6";
 
 const SEED: u64 = 1;
 /// The collisions and the particles of each in `frame`.
@@ -14,7 +21,7 @@ const CLUSTERS_PER_PARTICLE: usize = 100;
 
 fn names(set: Set) -> Vec<String> {
     let inputs: &[&str] = match set {
-        Set::Tiny => return vec!["track/full/6".into()],
+        Set::Tiny => return vec![TINY.into()],
         Set::Default => &["100", "2000"],
         Set::Large => &["20000", "frame"],
     };

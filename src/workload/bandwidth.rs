@@ -7,7 +7,7 @@ use super::input::{generate, parse_size};
 use super::{Domain, Effort, Set, Trial, Workload};
 use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, embed};
 use crate::runtime::{Arg, Kept, Program};
-use crate::{Buffer, Context, Error, Result};
+use crate::{Buffer, Context, Error, Result, threads};
 
 type Vector = [u32; 4];
 
@@ -32,6 +32,7 @@ pub(crate) const DOMAIN: Domain = Domain {
             .filter(|&bytes| bytes as u64 <= 1 << 35)?;
         Some(Box::new(Reading { name: name.into(), bytes }))
     },
+    known_case: |_| None,
 };
 
 /// The gigabytes per second at which the device reads a buffer far larger than its caches.
@@ -119,5 +120,5 @@ impl Trial for Reader {
 
 fn sum(words: &[u32]) -> u32 {
     let add = |words: &[u32]| words.iter().copied().fold(0, u32::wrapping_add);
-    words.par_chunks(1 << 16).map(add).reduce(|| 0, u32::wrapping_add)
+    threads::run(|| words.par_chunks(1 << 16).map(add).reduce(|| 0, u32::wrapping_add))
 }

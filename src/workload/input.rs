@@ -5,8 +5,8 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::runtime::host_zeros;
+use crate::{Result, threads};
 
 /// Each run of this many values has its own generator, so the number of cores changes nothing.
 const RUN: usize = 1 << 14;
@@ -18,11 +18,13 @@ pub fn generate<T: Pod + Send>(
     make: impl Fn(&mut Pcg64Mcg, usize) -> T + Sync,
 ) -> Result<Vec<T>> {
     let mut values = host_zeros(len)?;
-    values.par_chunks_mut(RUN).enumerate().for_each(|(run, values)| {
-        let mut random = Pcg64Mcg::seed_from_u64(seed.rotate_left(32) ^ run as u64);
-        for (index, value) in values.iter_mut().enumerate() {
-            *value = make(&mut random, run * RUN + index);
-        }
+    threads::run(|| {
+        values.par_chunks_mut(RUN).enumerate().for_each(|(run, values)| {
+            let mut random = Pcg64Mcg::seed_from_u64(seed.rotate_left(32) ^ run as u64);
+            for (index, value) in values.iter_mut().enumerate() {
+                *value = make(&mut random, run * RUN + index);
+            }
+        })
     });
     Ok(values)
 }

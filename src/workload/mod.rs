@@ -12,6 +12,7 @@ mod tuner;
 pub use timing::Effort;
 pub use tuner::{Outcome, Tuned, Tuner};
 
+use crate::registry::Specialisation;
 use crate::{Context, Result};
 
 /// One operation on one problem. Implement it to time and tune kernels of your own.
@@ -75,4 +76,6 @@ pub enum Set {
 pub(crate) struct Domain {
     pub names: fn(Set) -> Vec<String>,
     pub parse: fn(&str) -> Option<Box<dyn Workload>>,
+    /// The tiny workload that a driver must get right before one of the domain's programs is used.
+    pub known_case: fn(&Specialisation) -> Option<String>,
 }

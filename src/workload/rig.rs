@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 use super::search::Point;
 use super::timing::{median, timed_values};
 use super::{Effort, Trial, Workload};
+use crate::error::ensure;
 use crate::registry::{Class, Profile, Value, Values};
 use crate::{Context, Error, Result};
 
@@ -27,7 +28,13 @@ impl Rig {
         let began = Instant::now();
         trials.iter_mut().try_for_each(|trial| trial.check())?;
         let first_run = began.elapsed();
-        Ok(Self { start: timed_values(&context, &mut trials)?, context, trials, first_run })
+        let start = timed_values(&context, &mut trials)?;
+        ensure!(
+            !start.is_empty(),
+            "its trial keeps its program when the values change, so no candidate would run; ask the \
+             context for it again when `Context::revision` changes"
+        );
+        Ok(Self { start, context, trials, first_run })
     }
 
     /// The starting point, with the values of `others` for the kernels that they share.
@@ -91,12 +98,18 @@ impl Rig {
 
     /// For each point, its median over several rounds.
     pub fn time_in_turns(&mut self, points: &[Point]) -> Result<Vec<Duration>> {
+        Ok(self.rounds(points, FINAL_ROUNDS)?.into_iter().map(median).collect())
+    }
+
+    /// For each point, its times in rising order.
+    pub fn rounds(&mut self, points: &[Point], rounds: usize) -> Result<Vec<Vec<Duration>>> {
         let mut times = vec![vec![]; points.len()];
-        for _ in 0..FINAL_ROUNDS {
+        for _ in 0..rounds {
             for (times, point) in times.iter_mut().zip(points) {
                 times.push(self.time(point, FINAL_EFFORT)?);
             }
         }
-        Ok(times.into_iter().map(median).collect())
+        times.iter_mut().for_each(|times| times.sort());
+        Ok(times)
     }
 }

@@ -12,6 +12,8 @@ use crate::{Context, Error, Result};
 const FASTER: f64 = 0.995;
 /// The rough winners that are timed again.
 const FINALISTS: usize = 3;
+/// The winner and the starting point take turns this often.
+const DECIDING_ROUNDS: usize = 9;
 /// A family gets time for this many candidates, even if later ones must then go without.
 const FEWEST_CANDIDATES: u32 = 6;
 /// Inputs of fewer bytes may be read faster than memory can be.
@@ -157,9 +159,10 @@ impl Tuner {
         let fastest = times.into_iter().zip(finalists).min_by_key(|&(time, _)| time);
         let winner = simplify(&mut rig, fastest.map_or(start.clone(), |(_, point)| point), &start)?;
 
-        let times = rig.time_in_turns(&[start.clone(), winner.clone()])?;
-        let (before, after) = (times[0], times[1]);
-        if winner == start || after > before.mul_f64(FASTER) {
+        let rounds = if winner == start { 1 } else { DECIDING_ROUNDS };
+        let times = rig.rounds(&[start.clone(), winner.clone()], rounds)?;
+        let [before, after] = [0, 1].map(|point| times[point][rounds / 2]);
+        if winner == start || !is_clearly_faster(&times[1], &times[0]) {
             return Ok(Outcome::Unchanged(before));
         }
         let in_use = rig.checked_values(&winner)?;
@@ -169,6 +172,12 @@ impl Tuner {
         winners.push(in_use.into_iter().map(|(_, values)| values).collect());
         Ok(Outcome::Improved { before, after })
     }
+}
+
+/// Whether the sorted times lie apart, but for one outlier of each. In nine rounds, noise alone does
+/// that less than twice in a thousand tries.
+fn is_clearly_faster(times: &[Duration], others: &[Duration]) -> bool {
+    times[times.len() - 2] <= others[1].mul_f64(FASTER)
 }
 
 /// Times candidates roughly while `goes_on` says so of the best time, and returns the best few.
@@ -221,4 +230,27 @@ fn families<'a>(
         }
     }
     families
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn a_gain_counts_only_beyond_the_noise() {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+        let mut wins = |gain: f64, noise: f64| {
+            let mut times = |mean: f64| {
+                let time = |_| Duration::from_secs_f64(mean + random.random_range(-noise..noise));
+                let mut times: [_; DECIDING_ROUNDS] = std::array::from_fn(time);
+                times.sort();
+                times
+            };
+            (0..1000).filter(|_| is_clearly_faster(&times(1.0 - gain), &times(1.0))).count()
+        };
+        assert!(wins(0.005, 0.2) < 6);
+        assert_eq!([wins(0.03, 0.01), wins(0.45, 0.2)], [1000; 2]);
+    }
 }

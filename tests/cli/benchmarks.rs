@@ -72,6 +72,9 @@ fn an_export_is_checked_before_any_tuning() {
     shell.fails(&format!("tune {CASE} --budget 1 --export none/new.toml"), "none/new.toml");
     assert!(shell.read("mine.toml") == mine && !shell.path("cache").exists());
 
-    assert_eq!(shell.run("tune --budget 0 --export new.toml").unwrap(), "");
-    assert!(shell.read("new.toml").contains("tuned_on"));
+    shell
+        .write("earlier.toml", mine)
+        .fails("tune --budget 0 --export earlier.toml", "nothing is tuned");
+    shell.write("data", "1").fails("hist data --bins 1 --plot mine.toml", "also the input");
+    assert!(shell.read("mine.toml") == mine && shell.read("earlier.toml") == mine);
 }

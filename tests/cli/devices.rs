@@ -43,5 +43,37 @@ fn kernels_shows_values_origins_and_defines() {
     shell.fails("kernels --class evn", "unknown tag `evn`");
     shell.fails("kernels nothing", "histogram_fill");
     shell.fails("kernels --set histogram_fill.colour=1", "unknown parameter `colour`");
-    shell.write("own.toml", "[kernels.mine]").fails("kernels", "own.toml: unknown kernel `mine`");
+    shell.write("own.toml", "kernels.mine.unroll = 2").write("data", "1");
+    assert!(
+        shell
+            .remarks("hist data --bins 1")
+            .contains("own.toml: ignoring the unknown kernel `mine`")
+    );
+}
+
+#[test]
+fn a_driver_that_miscompiles_is_named_and_passed_over() {
+    let shell = Shell::new();
+    let listed = shell.json("devices");
+    let is_pocl = |device: &&serde_json::Value| device["driver"].as_str().unwrap().contains("PoCL");
+    // Only PoCL takes a faulty definition from the environment.
+    let Some(index) =
+        listed.as_array().unwrap().iter().find(is_pocl).map(|device| &device["index"])
+    else {
+        return;
+    };
+    let (shell, _) = crate::flow::shell();
+    let shell = shell
+        .with("HEPCL_CACHE_DIR", "cache")
+        .with("POCL_EXTRA_BUILD_FLAGS", "-Dget_group_id=get_local_id -Dget_global_id=get_local_id")
+        .with("POCL_KERNEL_CACHE", "0");
+    shell.write("data", "1\n2\n");
+    for command in ["hist data --bins 2 --range 0 4", "gauge flow hot --time 0.1"] {
+        let message = shell.run(&format!("--device {index} {command}")).unwrap_err();
+        assert!(message.contains("PoCL") && message.contains("cannot be used"), "{message}");
+    }
+    if listed.as_array().unwrap().len() == 1 {
+        assert!(shell.run("kernels").unwrap().starts_with("host"));
+        assert!(shell.remarks("kernels").contains("known case wrong"));
+    }
 }

@@ -61,3 +61,35 @@ fn what_cannot_be_done_is_refused_at_once() {
     shell.fails("gauge flow hot --time 1 --device host", "OpenCL device");
     shell.fails("gauge flow hot --time 1 --grid 1,1,1,2", "does not have 1 ranks");
 }
+
+#[test]
+fn a_saved_flow_goes_on_from_its_time() {
+    let (shell, _) = shell();
+    let whole = shell.json("gauge flow hot --action symanzik --step 0.05 --time 2");
+    let t0 = whole["t0"].as_f64().unwrap();
+    for (format, stop) in [("nersc", 0.25), ("ildg", 1.5)] {
+        shell.run(&format!("gauge flow hot --action symanzik --step 0.05 --time {stop} --save half --format {format}")).unwrap();
+        let rest = shell.json("gauge flow half --step 0.05 --time 2");
+        let [last, expected] = [&rest, &whole].map(|flow| {
+            flow["steps"].as_array().unwrap().last().unwrap()["energy"].as_f64().unwrap()
+        });
+        assert!(rest["steps"][0]["t"] == stop && (last - expected).abs() < 1e-12);
+        assert!((0.25..1.5).contains(&t0) && (rest["t0"].as_f64().unwrap() - t0).abs() < 1e-9);
+    }
+    shell.fails("gauge flow half --time 1", "t = 1.5 already");
+    shell.fails("gauge flow half --time 2 --action wilson", "--action symanzik");
+    let remarks = shell.remarks("gauge flow hot --time 0.1 --save cold --format npy");
+    assert!(remarks.contains("cannot carry") && remarks.contains("FLOW_TIME = 0.1"), "{remarks}");
+}
+
+#[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
+fn a_long_symanzik_flow_in_steps_of_a_tenth() {
+    let file = crate::common::reference("gauge/milc_le_8x8x8x8");
+    let found = Shell::new()
+        .json(&format!("gauge flow {} --action symanzik --time 6 --step 0.1", file.display()));
+    assert!(
+        (found["steps"][60]["plaquette"].as_f64().unwrap() - 0.999915).abs() < 1e-6
+            && found["w0"].is_null()
+    );
+}

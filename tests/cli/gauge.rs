@@ -1,6 +1,6 @@
 use hepcl::Context;
 use hepcl::lattice::gauge::file::Format;
-use hepcl::lattice::{GaugeField, Lattice, Storage};
+use hepcl::lattice::{GaugeField, Lattice, Order, Storage};
 use serde_json::{Value, json};
 
 use crate::Shell;
@@ -54,4 +54,46 @@ fn convert_keeps_the_links_and_their_precision() {
     shell.fails("gauge convert good none --format scidac", "choose from nersc, ildg");
     shell.fails("gauge convert good good --format milc", "also the input");
     assert!(!shell.path("none").exists());
+}
+
+#[test]
+fn conversion_keeps_or_notes_what_a_file_says() {
+    let (shell, _) = shell();
+    shell.run("gauge convert good a --format nersc --lfn lfn://x/<1>& --ensemble-id b6.0 --sequence 70").unwrap();
+    shell.run("gauge convert a b --format ildg --precision 64").unwrap();
+    shell.run("gauge convert b c --format nersc --precision 32").unwrap();
+    for (file, precision) in [("a", 32), ("b", 64), ("c", 32)] {
+        let found = shell.json(&format!("gauge check {file}"));
+        let said = ["lfn", "ensemble_id", "sequence", "precision"].map(|key| found[key].clone());
+        assert_eq!(said, [json!("lfn://x/<1>&"), json!("b6.0"), json!(70), json!(precision)]);
+    }
+    assert!(shell.remarks("gauge convert c d --format milc").contains("SEQUENCE_NUMBER = 70"));
+    shell.fails("gauge convert c e --format milc --lfn x", "no place");
+    shell.fails("gauge convert c e --format milc --precision 64", "32 bits");
+    shell.fails("gauge convert c e.npy --format milc", "would be written as MILC");
+}
+
+#[test]
+fn links_outside_su3_are_a_boundary_or_a_warning() {
+    let (shell, host, lattice) =
+        (Shell::new(), Context::open("host").unwrap(), Lattice::new([2, 2, 2, 4]).unwrap());
+    let mut field = GaugeField::<f64>::random(&host, lattice, Storage::Full, 1).unwrap();
+    let links = field.export(Order::Lexicographic).unwrap();
+    for (factor, boundary) in
+        [(1.0, "periodic"), (-1.0, "antiperiodic"), (0.0, "open"), (1.08, "periodic")]
+    {
+        let mut changed = links.clone();
+        changed
+            .chunks_mut(36)
+            .skip(24)
+            .flat_map(|site| &mut site[27..])
+            .for_each(|entry| *entry *= factor);
+        field.import(&changed, Order::Lexicographic).unwrap();
+        field.write(shell.path("links"), Format::Nersc).unwrap();
+        assert_eq!(shell.json("gauge check links")["boundary"], boundary);
+        assert_eq!(shell.remarks("gauge check links").contains("not in SU(3)"), factor > 1.0);
+        let header =
+            String::from_utf8_lossy(&std::fs::read(shell.path("links")).unwrap()).into_owned();
+        assert!(header.contains(&format!("BOUNDARY_4 = {}", boundary.to_uppercase())));
+    }
 }

@@ -2,69 +2,7 @@ use serde_json::json;
 
 use crate::Shell;
 
-const HIST: &str = "hist data --bins 2 --range -2000 2000";
-
-/// Each holds -1.5, 0.25 and 1234.5 in its `energy` column.
-const TABLES: [&str; 16] = [
-    "# energy scan\n# run energy\n1 -1.5\n2 0.25\n3 1234.5\n",
-    "Energy\nrun,energy\n1,-1.5\n2,0.25\n3,1234.5\n",
-    "2024 run summary\nenergy\n-1.5\n0.25\n1234.5\n",
-    "#,energy\n#1,-1.5\n#2,0.25\n#3,1234.5\n",
-    "id,energy\n1,-1.5\n2,0.25\n3,1234.5\n",
-    "\u{feff}energy,id\r\n-1.5,1\r\n0.25,2\r\n1234.5,3",
-    "id;Energy\r1;-1,5\r2;0,25\r3;1234,5\r",
-    "id\t ENERGY \n1\t-1.5\n\n2\t 2.5e-1\n\t\n3\t1234.5\n\n",
-    "Run 17, 2024\n\nid,energy\n1,-1.5\n2,0.25\n3,1234.5\n",
-    "sep=;\nCalorimeter;;\nid;energy;\n1;\u{2212}1,5;\n2;0,25;\n3;1.234,5;\n",
-    "\"id\",\"energy\"\n\"a, b\",\"-1,5\"\n\"c\nd\",\"0,25\"\n\"e\",\"1234,5\"\n",
-    "id,energy\n1,-1.5\n2,+.25\n3,\"1,234.5\"\n",
-    "energy\n-1,5\n0,25\n1234,5\n",
-    "# energy id\n  -1.5   1\n  0.25   2\n# a remark\n1234.5   3\n",
-    "Measured values\nenergy\n-1.5\n0.25\n1234.5\n",
-    "energy|id\n-1.5|1\n0.25|2\n1234.5|3\n",
-];
-
-#[test]
-fn tables_are_read_however_they_were_saved() {
-    let shell = Shell::new();
-    let utf16: Vec<_> =
-        format!("\u{feff}{}", TABLES[0]).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin1 = b"\xb5,energy\n1,-1.5\n2,0.25\n3,1234.5\n";
-    for table in TABLES.map(str::as_bytes).into_iter().chain([&utf16[..], latin1]) {
-        let result =
-            shell.write("data", table).json(&format!("{HIST} --column energy --weights energy"));
-        let found = [&result["counts"], &result["sums"], &result["squares"]];
-        let expected = [&json!([1, 2]), &json!([-1.5, 1234.75]), &json!([2.25, 1523990.3125])];
-        assert_eq!(found, expected, "{}", String::from_utf8_lossy(table));
-    }
-}
-
-#[test]
-fn the_only_numeric_column_needs_no_name() {
-    let shell = Shell::new();
-    for table in [
-        "-1\n2\n3",
-        "x\n-1\n2\n3",
-        "My data\n\nx\n-1\n2\n3",
-        "who,x\na,-1\nb,2\nc,3",
-        "-1,5\n2\n3,5",
-    ] {
-        assert_eq!(shell.write("data", table).json(HIST)["counts"], json!([1, 2]), "{table}");
-    }
-    assert_eq!(
-        shell.write("data", "1,-1\n2,2").json(&format!("{HIST} --column 1"))["counts"],
-        json!([1, 1])
-    );
-}
-
-#[test]
-fn a_header_may_be_numbers() {
-    let shell = Shell::new();
-    shell.write("data", ",2023,2024\n0,1.5,-7\n1,2.5,8\n");
-    for options in ["--column 2024", "--column 2 --header 1"] {
-        assert_eq!(shell.json(&format!("{HIST} {options}"))["counts"], json!([1, 1]));
-    }
-}
+pub const HIST: &str = "hist data --bins 2 --range -2000 2000";
 
 #[test]
 fn output_follows_a_symbolic_link() {
@@ -72,48 +10,6 @@ fn output_follows_a_symbolic_link() {
     std::os::unix::fs::symlink("real.svg", shell.write("real.svg", "").path("link.svg")).unwrap();
     shell.write("data", "1").run(&format!("{HIST} --plot link.svg")).unwrap();
     assert!(shell.read("real.svg").starts_with("<svg"));
-}
-
-#[test]
-fn what_is_wrong_or_ambiguous_is_named() {
-    let shell = Shell::new();
-    let cases = [
-        ("x\r\n1\r\n\r\n2\r\noops\r\n", "", "line 5: `oops` is not a number"),
-        ("x\noops\n1\n2\n", "", "line 2: `oops`"),
-        ("1.2.3\n1\n2\n", "", "line 1: `1.2.3`"),
-        ("x,y\n1,2\n3,#N/A\n4,5\n", "--column y", "line 3: `#N/A`"),
-        ("x,y\n1,2\n3,4,5\n4,5\n", "--column x", "line 3: there are 3 cells"),
-        ("x,y\n1,2\n3\n4,5\n", "--column y", "line 3: there are 1 cells"),
-        ("x,y\n1,2\n3,\n", "--column x --weights y", "line 3: the weight"),
-        ("x,y\n1,2\n", "", "choose with --column from `x`, `y`"),
-        ("x,y\n1,2\n", "--column z", "no column `z`"),
-        ("x,X \n1,2\n", "--column #x", "give an index"),
-        ("1,5\n2,25\n", "", "line 1 is ambiguous"),
-        ("x;y\n1,234;1\n", "--column x", "may be 1234 or 1.234"),
-        ("x;y\n1.5;1\n2,5;1\n", "--column x", "line 3: `2,5` has another decimal mark"),
-        ("time [s] energy charge\n1 20 500\n3 40 700\n", "--column energy", "3 without names"),
-        (
-            "id,e,note\n1,5,a\n2,6,\"12 inch\n3,7,ok\n",
-            "--column e",
-            "line 3: a quote is never closed",
-        ),
-        ("1,2\n3,4\nx,y\n5,6\n7,8\n", "--column y", "no column `y`"),
-        ("x,ids\n1.234,\"2,5\"\n3.500,\"4,5\"\n", "--column x", "may be 1.234 or 1234"),
-        ("a b c\n1 2 3\n4   6\n7 8 9\n", "--column b", "line 3: there are 2 cells"),
-        (",0,1\n0,1.5,7\n1,2.5,8\n", "--column 2", "give --header 1"),
-        ("Muon data\n1,20\n3,40\n", "", "line 2 is ambiguous"),
-        ("\n", "", "the file is empty"),
-        ("\0\0\0", "", "neither a text file"),
-    ];
-    for (table, options, cause) in cases {
-        shell.write("data", table).fails(&format!("{HIST} {options} --plot out.svg"), cause);
-        assert!(!shell.path("out.svg").exists());
-    }
-    shell.fails("hist missing --bins 1", "missing");
-    shell.write("data", "1").fails("hist data --bins 0", "not 0");
-    shell.fails("hist data --bins 2 --range 3 1", "must rise");
-    shell.fails("hist data --bins 2 --range -inf 1", "finite");
-    shell.fails("hist data --edges 1,3,2", "sorted");
 }
 
 #[test]
@@ -213,14 +109,84 @@ fn charts_show_the_counts_and_keep_names_as_text() {
 }
 
 #[test]
-fn a_row_that_does_not_end_is_refused() {
-    let (shell, start) = (Shell::new(), format!("e,note\n{}", "1,a\n".repeat(20_000)));
-    let open_quote = format!("2,\"12 inch\n{}", "3,b\n".repeat(17 << 20));
-    let blank_lines = "\n".repeat(65 << 20) + "3,b\n";
-    for (rest, cause) in [(open_quote, "line 20002: no row ends"), (blank_lines, "limit of 64 MiB")]
-    {
-        shell
-            .write("a.csv", start.clone() + &rest)
-            .fails("hist a.csv --column e --bins 2 --range 0 4", cause);
+fn a_bad_axis_is_named() {
+    let shell = Shell::new();
+    shell.fails("hist missing --bins 1", "missing");
+    shell.write("data", "1").fails("hist data --bins 0", "not 0");
+    shell.fails("hist data --bins 2 --range 3 1", "must rise");
+    shell.fails("hist data --bins 2 --range -inf 1", "finite");
+    shell.fails("hist data --edges 1,3,2", "sorted");
+}
+
+#[test]
+fn decimal_samples_on_decimal_edges() {
+    let shell = Shell::new();
+    shell.write("data", String::from_iter((-24..24).map(|tenths| format!("{tenths}e-1\n"))));
+    for device in ["host", "0"] {
+        let found = shell.json(&format!("hist data --bins 48 --range -2.4 2.4 --device {device}"));
+        assert_eq!((&found["counts"], &found["edges"][3]), (&json!(vec![1; 48]), &json!(-2.1)));
+    }
+}
+
+#[test]
+fn weights_outside_the_range_are_reported() {
+    let shell = Shell::new();
+    shell.write("data", "x,w\n-5,2\n-6,3\n1,0.5\n9,4\n,7\n");
+    let found = shell.json("hist data --bins 1 --range 0 2 --column x --weights w");
+    let pair =
+        |name| ["sum", "squares"].map(|part| found[format!("{name}_{part}")].as_f64().unwrap());
+    assert_eq!(["underflow", "overflow", "nan"].map(pair), [[5.0, 13.0], [4.0, 16.0], [7.0, 49.0]]);
+}
+
+#[test]
+fn a_plot_of_many_bins_has_their_heights() {
+    let shell = Shell::new();
+    shell.write("data", String::from_iter((0..40_010).map(|n| format!("{}\n", n / 10))));
+    shell.run("hist data --bins 4001 --range 0 4001 --plot p.svg").unwrap();
+    let svg = shell.read("p.svg");
+    let ticks =
+        svg.lines().filter_map(|line| line.parse::<f64>().ok()).filter(|&tick| tick < 100.0);
+    assert_eq!(ticks.fold(0.0, f64::max), 10.0);
+    shell.fails("hist data --bins 2 --plot p.png", "would be written as SVG");
+    assert!(!shell.path("p.png").exists());
+}
+
+#[test]
+fn neighbouring_doubles_get_bins_with_a_width() {
+    let found = Shell::new().write("data", "1.0\n1.0000000000000002\n").json("hist data --bins 4");
+    let edges: Vec<f64> = serde_json::from_value(found["edges"].clone()).unwrap();
+    assert!(edges.is_sorted_by(|a, b| a < b) && found["underflow"] == 0 && found["overflow"] == 0);
+}
+
+#[test]
+fn many_bins_take_the_memory_of_their_counts() {
+    let shell = Shell::new();
+    let limited = format!(
+        "ulimit -d 2000000; exec {} hist data --bins 100000000",
+        env!("CARGO_BIN_EXE_hepcl")
+    );
+    shell.write("data", "0.1\n0.7\n2.3\n9.9\n");
+    let mut command = std::process::Command::new("sh");
+    let output = command
+        .args(["-c", &limited])
+        .env("HEPCL_DEVICE", "host")
+        .current_dir(&shell.folder)
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("4 in range"), "{output:?}");
+}
+
+#[test]
+fn a_name_cannot_reach_the_terminal_or_break_a_plot() {
+    let (shell, name) = (Shell::new(), "a\x1b[2J\u{9b}\u{202e}\u{fffe}b");
+    shell
+        .write("data", format!("{name},y\n1,2\n"))
+        .run(&format!("{HIST} --column 0 --plot p.svg"))
+        .unwrap();
+    for text in [shell.run(HIST).unwrap_err(), shell.read("p.svg")] {
+        assert!(
+            text.contains(r"a\u001b[2J\u009b\u202e\ufffeb") && !text.contains('\x1b'),
+            "{text}"
+        );
     }
 }

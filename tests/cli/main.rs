@@ -10,13 +10,22 @@ mod hist;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod ortho;
+mod process;
+mod tables;
 mod track;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(vec![], Default::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
 
 /// A folder to run commands in.
 struct Shell {
@@ -60,7 +69,7 @@ impl Shell {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn output(&self, arguments: &str) -> Output {
+    fn command(&self, arguments: &str) -> Command {
         let hepcl = env!("CARGO_BIN_EXE_hepcl");
         let mut command = Command::new(if self.ranks.is_some() { "mpirun" } else { hepcl });
         if let Some(ranks) = self.ranks {
@@ -70,7 +79,29 @@ impl Shell {
             .env_remove("HEPCL_DEVICE")
             .env_remove("HEPCL_PROFILE")
             .envs(self.environment.clone());
-        command.args(arguments.split_whitespace()).current_dir(&self.folder).output().unwrap()
+        command.args(arguments.split_whitespace()).current_dir(&self.folder);
+        command
+    }
+
+    fn output(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// Standard error of a command that succeeds.
+    #[track_caller]
+    fn remarks(&self, arguments: &str) -> String {
+        let Output { status, stderr, .. } = self.output(arguments);
+        let remarks = String::from_utf8(stderr).unwrap();
+        assert!(status.success(), "{remarks}");
+        remarks
+    }
+
+    /// As [`Self::json`], with `input` on a pipe.
+    fn piped(&self, arguments: &str, input: &[u8]) -> Value {
+        let mut command = self.command(&format!("{arguments} --json"));
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap()
     }
 
     /// Standard output, or standard error if it fails. A panic is neither.

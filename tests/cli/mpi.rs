@@ -1,5 +1,6 @@
 //! The commands under `mpirun`, against one process.
 
+use hepcl::lattice::gauge::file::Format;
 use serde_json::Value;
 
 use crate::common::reference;
@@ -33,8 +34,9 @@ fn compare(shell: &mut Shell, ranks: &[usize], command: &str) {
 }
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn real_gauge_files() {
-    let Some(folder) = reference("gauge") else { return };
+    let folder = reference("gauge");
     let table = std::fs::read_to_string(folder.join("expected.csv")).unwrap();
     let rows = table.lines().skip(1).map(|line| Vec::from_iter(line.split(',')));
     let paths = |divisor: usize| {
@@ -139,5 +141,24 @@ fn an_error_on_one_rank_ends_all_with_its_message() {
     ] {
         let message = shell.on_ranks(Some(ranks)).run(command).unwrap_err();
         assert_eq!(message.matches(cause).count(), 1, "{message}");
+    }
+}
+
+#[test]
+fn ranks_that_see_different_files_are_refused() {
+    let (mut shell, mut field) = flow::shell();
+    std::fs::create_dir(shell.path("other")).unwrap();
+    shell.write("a.csv", "1\n2\n").write("other/a.csv", "1\n3\n");
+    field.stout(0.1, 1).unwrap();
+    for format in [Format::Nersc, Format::Ildg] {
+        field.write(shell.path("other/hot"), format).unwrap();
+        for command in ["gauge check hot", "gauge flow hot --time 0.1", "hist a.csv --bins 2"] {
+            let second = format!(
+                "-n 1 -wdir {} {} {command}",
+                shell.path("other").display(),
+                env!("CARGO_BIN_EXE_hepcl")
+            );
+            shell.on_ranks(Some(1)).fails(&format!("{command} : {second}"), "differ in the file");
+        }
     }
 }

@@ -63,8 +63,9 @@ fn bad_clusters_leave_no_results() {
 
 /// With the simulator and the scorer in `HEPCL_REFERENCE_DATA`, which share no code with ours.
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn the_reference_simulator_and_scorer_agree() {
-    let Some(folder) = crate::common::reference("tools") else { return };
+    let folder = crate::common::reference("tools");
     let shell = Shell::new();
     let python = |tool: &str, arguments: &str| {
         let mut command = crate::common::python();
@@ -88,5 +89,40 @@ fn the_reference_simulator_and_scorer_agree() {
     });
     for ((theirs, ours), tolerance) in theirs.iter().zip(ours).zip([0.06, 0.04, 0.25]) {
         assert!((ours / theirs - 1.0).abs() < tolerance, "{ours} against {theirs}");
+    }
+}
+
+#[test]
+fn events_in_one_file_are_kept_apart() {
+    let (shell, mut rows, mut alone) = (Shell::new(), vec![], vec![]);
+    for (seed, event) in [(1, 7), (2, 900)] {
+        shell.run(&format!("simulate --particles 50 --seed {seed} --output e")).unwrap();
+        shell.run("track e.clusters.csv --output t.csv").unwrap();
+        rows.extend(
+            shell.read("e.clusters.csv").lines().skip(1).map(|row| format!("{row},{event}\n")),
+        );
+        alone.extend(
+            shell
+                .read("t.csv")
+                .lines()
+                .skip(1)
+                .map(|row| format!("{},{event}", row.split_once(',').unwrap().1)),
+        );
+    }
+    rows.sort();
+    let table = format!("sector,row,y,z,truth,event\n{}", rows.concat());
+    let found = shell.piped(&format!("track - {ALL_RESULTS}"), &crate::gzipped(&table));
+    assert!(found["events"] == 2 && found["readout"] == "triggered");
+    let tracks = shell.read("t.csv");
+    let tracks = Vec::from_iter(tracks.lines().skip(1).map(|row| row.split_once(',').unwrap().1));
+    assert_eq!(tracks, alone);
+    for (track, cluster) in
+        shell.read("a.csv").lines().skip(1).map(|row| row.split_once(',').unwrap())
+    {
+        let [track, cluster] = [
+            tracks[track.parse::<usize>().unwrap()],
+            rows[cluster.parse::<usize>().unwrap()].trim(),
+        ];
+        assert_eq!(track.rsplit(',').next(), cluster.rsplit(',').next());
     }
 }

@@ -79,13 +79,9 @@ pub fn assert_fails<T: Debug>(result: hepcl::Result<T>, cause: &str) {
     assert!(message.contains(cause), "`{message}` does not mention `{cause}`");
 }
 
-/// A file under `HEPCL_REFERENCE_DATA`, if that is set.
-pub fn reference(path: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os("HEPCL_REFERENCE_DATA");
-    folder.map(|folder| Path::new(&folder).join(path)).or_else(|| {
-        eprintln!("HEPCL_REFERENCE_DATA is not set, so {path} is not checked");
-        None
-    })
+/// A file under `HEPCL_REFERENCE_DATA`. Tests that need one are ignored unless `scripts/test` finds it.
+pub fn reference(path: &str) -> PathBuf {
+    Path::new(&std::env::var_os("HEPCL_REFERENCE_DATA").expect("HEPCL_REFERENCE_DATA")).join(path)
 }
 
 /// With NumPy.

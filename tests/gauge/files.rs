@@ -37,7 +37,7 @@ pub fn load(bytes: &[u8]) -> hepcl::Result<Loaded<f64>> {
 }
 
 /// The links in the order t, z, y, x, then `directions`.
-fn payload<const N: usize>(
+pub fn payload<const N: usize>(
     links: &Links,
     directions: [usize; 4],
     rows: usize,
@@ -57,13 +57,13 @@ pub fn ddalphaamg(links: &Links) -> Vec<u8> {
     header.chain(payload(links, [3, 2, 1, 0], 3, f64::to_le_bytes)).collect()
 }
 
-fn nersc(lines: &str, payload: &[u8]) -> Vec<u8> {
+pub fn nersc(lines: &str, payload: &[u8]) -> Vec<u8> {
     let extents =
         "DIMENSION_1 = 2\nDIMENSION_2  = 4\r\nDIMENSION_4=4\nDIMENSION_3 = 6\nLABEL = b=6.0";
     [format!("BEGIN_HEADER\n{extents}\n{lines}\nEND_HEADER\n").as_bytes(), payload].concat()
 }
 
-fn lime(records: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn lime(records: &[(&str, &[u8])]) -> Vec<u8> {
     let record = |&(kind, contents): &(&str, &[u8])| {
         let mut bytes = [
             &[0x45, 0x67, 0x89, 0xab, 0, 1, 0x80, 0],

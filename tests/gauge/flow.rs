@@ -29,30 +29,23 @@ pub fn distance<T: Real>(field: &GaugeField<T>, expected: &Links) -> f64 {
 }
 
 /// The rows of numbers in the first table under `heading`.
-fn published(heading: &str) -> Option<Vec<[f64; 4]>> {
-    let text = std::fs::read_to_string(reference("gauge/further-answers.md")?).unwrap();
+fn published(heading: &str) -> Vec<[f64; 4]> {
+    let text = std::fs::read_to_string(reference("gauge/further-answers.md")).unwrap();
     let section = text.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
     let row =
         |line: &str| Vec::from_iter(line.split('|').filter_map(|cell| cell.trim().parse().ok()));
-    Some(section.lines().filter_map(|line| row(line).try_into().ok()).collect())
+    section.lines().filter_map(|line| row(line).try_into().ok()).collect()
 }
 
 fn read(context: &Context, name: &str) -> GaugeField<f64> {
-    GaugeField::read(context, reference(&format!("gauge/{name}")).unwrap()).unwrap()
+    GaugeField::read(context, reference(&format!("gauge/{name}"))).unwrap()
 }
 
+/// Its table of Symanzik flow has steps that are halved here, so that test is beside the integrator.
 #[test]
-fn milcs_symanzik_flow_and_stout_smearing() {
-    let Some(table) = published("milc_be_4x4x4x8") else { return };
-    assert_eq!(table.len(), 11);
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
+fn milcs_stout_smearing() {
     for context in device_contexts() {
-        let mut links = read(context, "milc_be_4x4x4x8");
-        for &[_, temporal, spatial, charge] in &table {
-            let clover = links.clover().unwrap();
-            assert_close([clover.energy / (temporal + spatial)], [1.0], 1e-5);
-            assert_close([clover.charge], [charge], 1e-7);
-            links.flow(Action::Symanzik, 0.1, 1).unwrap();
-        }
         let mut instanton = read(context, "milc_old_instanton_4x4x4x4");
         assert_close([instanton.clover().unwrap().charge], [0.458697], 1e-6);
         for plaquette in [2.973028, 2.975931, 2.977070] {
@@ -63,8 +56,9 @@ fn milcs_symanzik_flow_and_stout_smearing() {
 }
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn openqcds_wilson_flow() {
-    let Some(table) = published("generated_openqcd") else { return };
+    let table = published("generated_openqcd");
     assert_eq!(table.len(), 6);
     for context in device_contexts() {
         let mut links = read(context, "generated_openqcd_periodic_4x6x8x10");
@@ -89,13 +83,14 @@ import sys, numpy as np, gauge_reference as g
 u = np.moveaxis(np.load(sys.argv[1]), 4, 0)
 c = g.clover_observables(u)
 print(c['e_spatial'] + c['e_temporal'], c['charge'])
-fields = [g.flow_step(u, 0.1), g.flow_step(u, 0.1, -1 / 12), g.stout_step(u, 0.9)]
+fields = [g.flow_step(u, 0.1), g.flow_step(u, 0.09, -1 / 12), g.stout_step(u, 0.9)]
 np.array([np.moveaxis(field, 0, 4) for field in fields]).tofile(sys.argv[1])
 ";
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn every_link_agrees_with_an_independent_program() {
-    let Some(tools) = reference("tools") else { return };
+    let tools = reference("tools");
     for extents in [[3, 5, 4, 6], [2, 1, 3, 1]] {
         let (links, file) = (Links::random(extents, 2), stored(&[]));
         field::<f64>(&links, &contexts()[0])
@@ -125,7 +120,7 @@ fn agree<T: Real>(links: &Links, clover: [f64; 2], expected: &[Links], tolerance
         let found = fields[0].clover().unwrap();
         assert_close([found.energy, found.charge], clover, tolerance);
         fields[0].flow(Action::Wilson, 0.1, 1).unwrap();
-        fields[1].flow(Action::Symanzik, 0.1, 1).unwrap();
+        fields[1].flow(Action::Symanzik, 0.09, 1).unwrap();
         fields[2].stout(0.9, 1).unwrap();
         fields
             .iter()
@@ -274,5 +269,35 @@ fn the_clover_needs_three_threads() {
         };
         assert_close([clover(3).unwrap().energy], [clover(96).unwrap().energy], 1e-5);
         assert_fails(clover(2), "a site takes 3 threads");
+    }
+}
+
+#[test]
+fn no_step_is_beyond_the_integrators_stability() {
+    let links = Links::random([4; 4], 7);
+    for context in device_contexts() {
+        for (action, step) in
+            [(Action::Symanzik, 0.1), (Action::Symanzik, 0.157), (Action::Wilson, 0.157)]
+        {
+            let halved = field::<f64>(&flowed(&links, context, action, step / 2.0, 200), context);
+            assert_eq!(distance(&halved, &flowed(&links, context, action, step, 100)), 0.0);
+            assert!(halved.plaquette().unwrap().mean > 0.99, "{action} with {step}");
+        }
+    }
+}
+
+#[test]
+fn an_antiperiodic_border_is_refused() {
+    let links = Links::random([2, 3, 2, 4], 8);
+    let signed = links.scaled(|at, mu| if mu == 3 && at[3] == 3 { -1.0 } else { 1.0 });
+    for context in device_contexts() {
+        let [mut own, other] = [&links, &signed]
+            .map(|links| links.field::<f64>(context, Storage::Full, [0, 0, 0, 1]).unwrap());
+        let (energy, last) =
+            (own.clover().unwrap().energy, own.lattice().face(3, Side::Forward).unwrap());
+        own.write_border(3, Side::Backward, &own.read_box(last).unwrap()).unwrap();
+        assert_eq!(own.clover().unwrap().energy, energy);
+        own.write_border(3, Side::Backward, &other.read_box(last).unwrap()).unwrap();
+        assert_fails(own.clover(), "in the border along t has an antiperiodic sign");
     }
 }

@@ -7,5 +7,6 @@ mod fields;
 mod files;
 mod flow;
 mod links;
+mod metadata;
 mod partitions;
 mod reference;

@@ -1,5 +1,4 @@
 //! Real files with published answers, and an independent reader, from `HEPCL_REFERENCE_DATA`.
-//! Without that variable these tests have nothing to check; with it, missing data is a failure.
 
 use std::path::Path;
 
@@ -11,8 +10,8 @@ use crate::fields::halves_plaquette;
 use crate::files::{EXTENTS, ddalphaamg, stored, writable, written};
 use crate::links::{Links, assert_close, contexts_for, observables};
 
-fn links(name: &str) -> Option<Links> {
-    Some(Links::of(&GaugeField::read(&contexts()[0], data(&format!("gauge/{name}"))?).unwrap()))
+fn links(name: &str) -> Links {
+    Links::of(&GaugeField::read(&contexts()[0], data(&format!("gauge/{name}"))).unwrap())
 }
 
 fn check_row<T: Real>(path: &Path, row: &[&str], tolerance: f64) {
@@ -45,8 +44,9 @@ fn check_row<T: Real>(path: &Path, row: &[&str], tolerance: f64) {
 }
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn every_file_gives_its_answers() {
-    let Some(table) = data("gauge/expected.csv") else { return };
+    let table = data("gauge/expected.csv");
     let text = std::fs::read_to_string(&table).unwrap();
     assert!(text.lines().count() > 14);
     // The columns used are before and after the quoted ones.
@@ -58,22 +58,25 @@ fn every_file_gives_its_answers() {
 
 /// <https://github.com/LatticeQCD/SIMULATeQCD/issues/138>
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn a_wrong_milc_checksum_is_refused_by_default() {
-    let Some(path) = data("gauge/milc_badsum_4x4x4x8") else { return };
+    let path = data("gauge/milc_badsum_4x4x4x8");
     assert_fails(GaugeField::<f32>::read(&contexts()[0], path), "links give 72d77a0a 19447b24");
 }
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn halves_of_a_real_field_measure_the_whole() {
-    let Some(links) = links("generated_openqcd_periodic_4x6x8x10") else { return };
+    let links = links("generated_openqcd_periodic_4x6x8x10");
     for context in contexts_for::<f64>() {
         assert_close([halves_plaquette(context, &links)], [0.577250027304465], 1e-13);
     }
 }
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn staggered_phases_negate_the_plaquette_or_are_refused() {
-    let Some(links) = links("milc_be_4x4x4x8") else { return };
+    let links = links("milc_be_4x4x4x8");
     let staggered = links.scaled(|at, mu| (-1f64).powi(at[..mu].iter().sum::<usize>() as i32));
     for context in contexts_for::<f64>() {
         let field = staggered.field::<f64>(context, Storage::Full, [0; 4]).unwrap();
@@ -97,8 +100,9 @@ for path in map(pathlib.Path, sys.argv[1:]):
 ";
 
 #[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
 fn an_independent_reader_agrees_with_what_is_written() {
-    let Some(tools) = data("tools") else { return };
+    let tools = data("tools");
     let links = Links::random(EXTENTS, 1);
     let files = writable()
         .flat_map(|format| [written::<f64>(&links, format), written::<f32>(&links, format)]);

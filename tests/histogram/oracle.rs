@@ -17,10 +17,17 @@ struct Edge {
     double: f64,
 }
 
+/// A float stands for its shortest decimal.
 pub fn rational(number: Number) -> BigRational {
     match number {
         Number::Whole(whole) => BigRational::from_integer(whole.into()),
-        Number::Real(real) => BigRational::from_float(real).unwrap(),
+        Number::Real(real) => {
+            let text = format!("{real:e}");
+            let (digits, exponent) = text.split_once('e').unwrap();
+            let decimals = digits.split_once('.').map_or(0, |parts| parts.1.len() as i32);
+            let scale = rational(10.into()).pow(exponent.parse::<i32>().unwrap() - decimals);
+            BigRational::from_integer(digits.replace('.', "").parse().unwrap()) * scale
+        }
     }
 }
 

@@ -42,7 +42,7 @@ proptest! {
 
     #[test]
     fn every_cluster_is_in_its_cell(
-        points in prop::collection::vec((17..19u16, 149..152u16, -60.0..60f32, -1.0..1f32), 0..3000),
+        points in prop::collection::vec((17..19u16, 149..152u16, prop_oneof![30 => -43.0..43f32, 1 => -60.0..60f32], -1.0..1f32), 0..3000),
         length in prop::sample::select(vec![0.0, 3.0, 250.0, 60_000.0]),
         offset in 0..1u32 << 31,
     ) {

@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use hepcl::tracking::{Cluster, Clusters, Geometry, Settings, Simulation, Stage, Tracker, Tracks};
+use hepcl::tracking::{
+    Cluster, Clusters, Geometry, Readout, Settings, Simulation, Stage, Tracker, Tracks,
+};
 use rand::RngExt;
 
 use crate::common::{assert_fails, contexts, device_contexts, random};
@@ -73,7 +75,13 @@ fn clumps_take_bounded_time_and_spare_the_other_tracks() {
     for context in device_contexts() {
         let mut tracker = tracker(context);
         let found = event.score(&tracker.find(&event.clusters).unwrap()).found;
-        for (count, width, crowded) in [(20_000, 0.0, 240_000), (900, 0.0, 0), (3000, 4.0, 0)] {
+        for (count, width, crowded) in [
+            (20_000, 0.0, 240_000..240_020),
+            (1000, 0.0, 12_000..12_020),
+            (100, 0.0, 0..1),
+            (3000, 4.0, 30_000..36_020),
+            (3000, 16.0, 0..1),
+        ] {
             let mut near = |centre: f32| centre + width * (random.random::<f32>() - 0.5);
             let rows = (60..72).flat_map(|row| vec![row; count]);
             let clump = rows.map(|row| Cluster { sector: 4, row, y: near(1.3), z: near(30.2) });
@@ -82,8 +90,10 @@ fn clumps_take_bounded_time_and_spare_the_other_tracks() {
             let tracks = tracker.find(&clusters).unwrap();
             assert!(start.elapsed() < Duration::from_secs(60));
             assert!(
-                tracks.crowded_clusters().abs_diff(crowded) < 20
-                    && event.score(&tracks).found + 3 > found
+                crowded.contains(&tracks.crowded_clusters())
+                    && event.score(&tracks).found + 3 > found,
+                "{count} to a row: {} are crowded",
+                tracks.crowded_clusters()
             );
         }
     }
@@ -128,4 +138,44 @@ fn settings_as_toml() {
     }
     assert_fails(Simulation::new(0, 1).run(&settings.geometry), "a particle");
     assert_fails(Simulation::new(usize::MAX, 1).run(&settings.geometry), "limit");
+}
+
+#[test]
+fn one_stray_cluster_does_not_make_a_time_frame() {
+    let (event, frame) =
+        (event(300, 2).clusters, crate::simulate(100, 2, |frame| frame.collisions = 3).clusters);
+    let with_stray = [&event[..], &[Cluster { sector: 0, row: 0, y: 0.0, z: -11.0 }]].concat();
+    for context in device_contexts() {
+        let [plain, found, frame] =
+            [&event, &with_stray, &frame].map(|clusters| tracker(context).find(clusters).unwrap());
+        assert!(plain == found && found.readouts() == [Readout::Triggered]);
+        assert_eq!(frame.readouts(), [Readout::Continuous]);
+    }
+}
+
+#[test]
+fn clusters_that_do_not_fit_the_chamber_are_refused() {
+    let (geometry, good) = (Geometry::alice_run3(), event(300, 3).clusters);
+    let global_y = |cluster: &Cluster| {
+        let (sin, cos) = geometry.angle(cluster.sector).sin_cos();
+        Cluster {
+            y: geometry.pad_rows()[usize::from(cluster.row)].x * sin + cluster.y * cos,
+            ..*cluster
+        }
+    };
+    let millimetres =
+        |cluster: &Cluster| Cluster { y: 10.0 * cluster.y, z: 10.0 * cluster.z, ..*cluster };
+    let twelve_sectors = "[geometry]\nsectors = 12\nregions = [{ rows = 45, x = 60.0, pitch = 2.9, pad_width = 0.6, margin = 1.5 }]";
+    let other = twelve_sectors.parse::<Settings>().unwrap().geometry;
+    let others = Simulation::new(300, 3).run(&other).unwrap().clusters;
+    for context in device_contexts() {
+        for clusters in [
+            good.iter().map(global_y).collect(),
+            good.iter().map(millimetres).collect(),
+            others.clone(),
+        ] {
+            assert_fails(tracker(context).find(&clusters), "do not fit the chamber");
+        }
+        assert!(Tracker::new(context, other.clone()).unwrap().find(&others).unwrap().len() > 150);
+    }
 }

@@ -215,3 +215,34 @@ fn the_exact_difference_of_nearly_parallel_vectors_is_dropped() {
         }
     }
 }
+
+#[test]
+fn devices_lose_the_rank_that_the_host_loses() {
+    for (near, seed) in [1e-2, 1e-3, 1e-4].into_iter().zip(0..) {
+        let fields = fields(|block| {
+            let mut v = random_matrix(ROWS, VECTORS, 50 * seed + block);
+            let combined = |a: &[C], factor: f64, b: &[C]| {
+                let single = |z: C| C::new((z.re as f32).into(), (z.im as f32).into());
+                Vec::from_iter(
+                    a.iter().zip(b).map(|(&a, &b)| single(single(a) + factor * single(b))),
+                )
+            };
+            (v[1], v[3]) = (combined(&v[0], near, &v[1]), combined(&v[2], near, &v[3]));
+            v[4] = combined(&v[1], -1.0, &v[0]);
+            v
+        });
+        let build =
+            |context| Transfer::new(&upload::<f32>(context, wilson(), &fields), BLOCK).unwrap();
+        let on_host = build(&contexts()[0]);
+        assert_eq!(Vec::from_iter(on_host.deficiencies().iter().map(|zero| zero.vector)), [4; 8]);
+        for transfer in all_contexts().iter().map(build) {
+            assert_eq!(transfer.deficiencies(), on_host.deficiencies(), "{near}");
+            assert_close(
+                &basis(&transfer),
+                &basis(&on_host),
+                8.0 * epsilon::<f32>() / near,
+                "the columns",
+            );
+        }
+    }
+}

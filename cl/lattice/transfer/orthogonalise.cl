@@ -42,13 +42,17 @@ INLINE void orthogonalise(Source *source, global Complex *block, local Complex *
         note_norms(matrix, is_input, ledger);
         // Input that is out of range is only rescaled. PoCL fails on barriers within these
         // branches.
-        const bool only_rescales = pass == 0 && ledger->is_out_of_range;
+        const GroupFlag only_rescales = pass == 0 && ledger->is_out_of_range;
         eliminate(matrix, ledger);
-        only_rescales ? find_exponents(source, ledger) : judge_pivots(matrix, ledger);
+        only_rescales ? find_exponents(source, ledger) : judge_pivots(matrix, is_input, ledger);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        Complex probes[OWN_PROBES];
+        project_probes(matrix, ledger, probes);
         barrier(CLK_LOCAL_MEM_FENCE);
         only_rescales ? choose_exact_scales(ledger) : choose_scales(matrix, ledger);
         is_done = only_rescales ? !is_finite(ledger) : ledger->finished == VECTORS;
         barrier(MATRIX_FENCE);
+        store_probes(probes, ledger);
         write_factor(matrix, only_rescales ? 0 : ledger->trusted, ledger);
         solve(source, matrix, block);
         FOR_GROUP(k, VECTORS) {

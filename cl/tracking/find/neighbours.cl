@@ -38,8 +38,8 @@ INLINE Triplet straightest(const Data *data, const Round *round, float residual,
     }
     const Row own = data->rows[row], above = data->rows[row + step], below = data->rows[row - step];
     const float2 position = hit_position(data, hit);
-    const uint cell = cell_index(&own, cell_at(&own, position));
-    if (data->cells[cell + 1] - data->cells[cell] > CROWD) {
+    const uint cell = cell_of(&own, position);
+    if (data->cells[cell + 1] - data->cells[cell] > crowd_limit(&own)) {
         return best;
     }
     const float x = data->pad_rows[pad_row].x;

@@ -13,9 +13,28 @@ INLINE void extend(Stretch *stretch, Stretch *best, uint pad_row, float gain) {
     }
 }
 
+// Whether a hit is over `margin` outside the half of the chamber that `row` is in.
+INLINE bool is_out_of_time(const Data *data, uint row, uint hit, float margin) {
+    const bool is_at_negative_z = row / (data->chamber.pad_rows * data->chamber.sectors) % 2;
+    const float z = hit_position(data, hit).y, depth = is_at_negative_z ? -z : z;
+    return depth < -margin || depth > data->chamber.drift_length + margin;
+}
+
+// Tracks tell a time frame from a triggered event, as stray clusters make none.
+INLINE void count_candidate(const Data *data, uint inner, uint outer, float margin,
+                            global Event *events) {
+    const uint row = row_of(data, inner);
+    global Event *event = &events[event_of_row(data, row)];
+    atomic_inc(&event->candidates);
+    if (is_out_of_time(data, row, inner, margin) || is_out_of_time(data, row, outer, margin)) {
+        atomic_inc(&event->out_of_time);
+    }
+}
+
 // Cuts each candidate down to the stretch in which its own hits most outweigh those that a better
 // one has claimed, and marks it if enough is left. It keeps the shared hits within that stretch.
-KERNEL void track_select(DATA_ARGUMENTS, CANDIDATE_ARGUMENTS, global uint *marks, uint count) {
+KERNEL void track_select(DATA_ARGUMENTS, CANDIDATE_ARGUMENTS, global uint *marks, uint count,
+                         global Event *events, float margin) {
     OPEN_DATA(data);
     const uint index = own_item(data);
     if (index >= count) {
@@ -38,4 +57,7 @@ KERNEL void track_select(DATA_ARGUMENTS, CANDIDATE_ARGUMENTS, global uint *marks
     marks[index] = is_kept;
     best.range.hits *= is_kept;
     candidates[index] = best.range;
+    if (is_kept) {
+        count_candidate(data, hits[best.range.inner], hits[best.range.outer], margin, events);
+    }
 }

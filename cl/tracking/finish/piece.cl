@@ -1,5 +1,5 @@
 // A piece is a selected candidate with its fit. Joined pieces become the outermost one.
-// Defines: PIECE_BYTES.
+// Defines: PIECE_BYTES; FRAME_PARTS.
 
 #define NO_PIECE UINT_MAX
 // Worse than any bid.
@@ -28,10 +28,11 @@ ASSERT_SIZE(Piece, PIECE_BYTES);
 // `pieces` has an entry for each candidate, and `selected` lists those that are in use.
 #define PIECE_ARGUMENTS                                                                            \
     CANDIDATE_ARGUMENTS, global Piece *pieces, global const uint *selected, uint count,            \
-        global const uint *events
+        global const Event *events
 
-INLINE bool is_in_frame(const Data *data, global const uint *events, uint sector) {
-    return IS_FRAME(data, events, event_of(data, sector));
+INLINE bool is_in_frame(const Data *data, global const Event *events, uint sector) {
+    global const Event *event = &events[event_of(data, sector)];
+    return event->out_of_time > event->candidates / FRAME_PARTS;
 }
 
 INLINE uint sector_of(const Data *data, uint hit) {

@@ -6,10 +6,16 @@ KERNEL void track_bin(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, uint is_placing) {
     if (index >= data->counts.hits) {
         return;
     }
-    const uint cell = cell_of_cluster(data, clusters[first_cluster + index], index, events);
-    if (cell != NO_CELL && is_placing) {
+    const Cluster cluster = clusters[first_cluster + index];
+    const uint number = row_of_cluster(data, cluster, index, events);
+    if (number == NO_ROW) {
+        return;
+    }
+    const Row row = data->rows[number];
+    const uint cell = cell_of(&row, (float2)(cluster.y, cluster.z));
+    if (is_placing) {
         scratch[atomic_inc(&data->cells[cell + 1])] = index;
-    } else if (cell != NO_CELL) {
+    } else {
         atomic_inc(&data->cells[cell + 1]);
     }
 }

@@ -23,11 +23,12 @@ INLINE float z_of(uint key) {
 }
 
 #define CLUSTER_ARGUMENTS                                                                          \
-    global const Cluster *clusters, ulong first_cluster, global uint *events, global uint *scratch
+    global const Cluster *clusters, ulong first_cluster, global Event *events, global uint *scratch
 
 #define NO_ROW UINT_MAX
 
-INLINE uint row_of_cluster(const Data *data, Cluster cluster, uint index, global const uint *ends) {
+INLINE uint row_of_cluster(const Data *data, Cluster cluster, uint index,
+                           global const Event *events) {
     const Chamber *chamber = &data->chamber;
     if (cluster.sector >= 2 * chamber->sectors || cluster.pad_row >= chamber->pad_rows ||
         !(fabs(cluster.y) <= FARTHEST && fabs(cluster.z) <= FARTHEST)) {
@@ -35,19 +36,7 @@ INLINE uint row_of_cluster(const Data *data, Cluster cluster, uint index, global
     }
     uint event = 0;
     for (uint count = data->counts.events; count > 1; count -= count / 2) {
-        event += ends[event + count / 2 - 1] <= index ? count / 2 : 0;
+        event += events[event + count / 2 - 1].end <= index ? count / 2 : 0;
     }
     return (event * 2 * chamber->sectors + cluster.sector) * chamber->pad_rows + cluster.pad_row;
-}
-
-#define NO_CELL UINT_MAX
-
-INLINE uint cell_of_cluster(const Data *data, Cluster cluster, uint index,
-                            global const uint *ends) {
-    const uint number = row_of_cluster(data, cluster, index, ends);
-    if (number == NO_ROW) {
-        return NO_CELL;
-    }
-    const Row row = data->rows[number];
-    return cell_index(&row, cell_at(&row, (float2)(cluster.y, cluster.z)));
 }

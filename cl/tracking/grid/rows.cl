@@ -2,9 +2,8 @@
 // A row wants at least the fourth root of this many times its cells as columns.
 #define COLUMN_FLOOR 8.0f
 
-// Lays a grid over each row, once the tally's counts have become running sums. An event is a time
-// frame if a cluster is over `margin` outside its half of the chamber.
-KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, float margin) {
+// Lays a grid over each row, once the tally's counts have become running sums.
+KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
     OPEN_DATA(data);
     const uint row = get_global_id(0), rows = data->counts.rows;
     if (row >= rows) {
@@ -27,9 +26,8 @@ KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, float margin) {
         (Row){first,           hits,           CELLS_PER_HIT * first + row, columns, lines,
               columns / width, lines / length, is_empty ? 0 : extent.x};
 
-    const uint side = row / (data->chamber.pad_rows * data->chamber.sectors);
-    const float2 depth = side % 2 ? -extent.yx : extent;
-    if (!is_empty && (depth.x < -margin || depth.y > data->chamber.drift_length + margin)) {
-        atomic_or(&IS_FRAME(data, events, side / 2), 1);
+    global uint *rows_in_use = &events[event_of_row(data, row)].rows_in_use;
+    if (!is_empty) {
+        atomic_max(rows_in_use, row % data->chamber.pad_rows + 1);
     }
 }

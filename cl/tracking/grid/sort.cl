@@ -7,22 +7,25 @@ INLINE bool precedes(Cluster a, uint a_index, Cluster b, uint b_index) {
 KERNEL void track_sort(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
     OPEN_DATA(data);
     const uint slot = get_global_id(0);
-    if (slot >= data->counts.hits || FIRST_BAD(data, events)) {
+    if (slot >= data->counts.hits || events->first_bad) {
         return;
     }
     clusters += first_cluster;
     const uint index = scratch[slot];
     const Cluster cluster = clusters[index];
-    const uint cell = cell_of_cluster(data, cluster, index, events);
+    const uint number = row_of_cluster(data, cluster, index, events);
+    const Row row = data->rows[number];
+    const uint cell = cell_of(&row, (float2)(cluster.y, cluster.z));
     const uint first = data->cells[cell], end = data->cells[cell + 1];
-    uint hit = end - first > CROWD ? slot : first;
-    if (end - first <= CROWD) {
+    const bool is_crowded = end - first > crowd_limit(&row);
+    uint hit = is_crowded ? slot : first;
+    if (!is_crowded) {
         for (uint other = first; other < end; other++) {
             hit +=
                 other != slot && precedes(clusters[scratch[other]], scratch[other], cluster, index);
         }
     } else if (slot == first) {
-        atomic_add(&CROWDED(data, events), end - first);
+        atomic_add(&events[event_of_row(data, number)].crowded, end - first);
     }
     data->positions[hit] = (float2)(cluster.y, cluster.z);
     data->ids[hit] = index;

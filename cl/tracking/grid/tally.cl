@@ -1,3 +1,5 @@
+// Defines: EDGE_TOLERANCE, for clusters beyond their sector's edge.
+
 typedef struct {
     uint row;
     uint hits;
@@ -23,7 +25,10 @@ KERNEL void track_tally(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
         const Cluster cluster = clusters[first_cluster + index];
         const uint row = row_of_cluster(data, cluster, index, events);
         if (row == NO_ROW) {
-            atomic_max(&FIRST_BAD(data, events), ~index);
+            atomic_max(&events->first_bad, ~index);
+        } else if (fabs(cluster.y) >
+                   data->pad_rows[cluster.pad_row].x * data->chamber.edge_slope + EDGE_TOLERANCE) {
+            atomic_inc(&events[event_of_row(data, row)].off_pads);
         }
         if (row != run.row) {
             add_run(data, run, scratch);

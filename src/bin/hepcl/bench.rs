@@ -2,10 +2,10 @@ use anyhow::{Result, ensure};
 use hepcl::workload::bench::Run;
 use hepcl::workload::{Set, Workload};
 use hepcl::{Context, Device, catalog};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::output::{self, say};
+use crate::output::{self, progress_bar, say};
 use crate::setup::Setup;
+use crate::signals;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,48 +29,45 @@ pub fn workloads(filters: &[String], sets: &[Set]) -> Result<Vec<Box<dyn Workloa
     Ok(found.collect::<hepcl::Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-pub fn progress_bar(len: u64) -> Result<ProgressBar> {
-    let bar = if output::is_leader() { ProgressBar::new(len) } else { ProgressBar::hidden() };
-    Ok(bar.with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}")?))
-}
-
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let sets: &[_] = if args.full { &[Set::Default, Set::Large] } else { &[Set::Default] };
     let is_only_large = || !args.full && workloads(&args.filters, &[Set::Large]).is_ok();
     let workloads = workloads(&args.filters, sets)
         .map_err(|error| if is_only_large() { error.context("add --full") } else { error })?;
-    let devices = match Device::all {
-        all if args.all_devices && !all().is_empty() => all().to_vec(),
-        _ => vec![setup.device()?],
-    };
     let mut faults = vec![];
-    for device in devices {
-        let context = setup.open(&device);
-        match context.and_then(|context| run_on(&context, &workloads, args.json, &mut faults)) {
-            Ok(run) if args.json => output::json(&run)?,
-            Ok(_) => {}
-            Err(error) if args.all_devices => faults.push(format!("{device}: {error:#}")),
-            Err(error) => return Err(error),
+    if !args.all_devices || Device::all().is_empty() {
+        run_on(&setup.context()?, &workloads, args.json, &mut faults)?;
+    } else {
+        for device in Device::all().iter().take_while(|_| is_wanted()) {
+            let ran = setup
+                .open(device)
+                .and_then(|context| run_on(&context, &workloads, args.json, &mut faults));
+            faults.extend(ran.err().map(|error| format!("{device}: {error:#}")));
         }
     }
     ensure!(faults.is_empty(), "{}", faults.join("\n"));
     Ok(())
 }
 
+fn is_wanted() -> bool {
+    !signals::is_received() && !output::is_closed()
+}
+
 fn run_on(
     context: &Context,
     workloads: &[Box<dyn Workload>],
-    is_quiet: bool,
+    is_json: bool,
     faults: &mut Vec<String>,
-) -> Result<Run> {
+) -> Result<()> {
     let mut run = Run::begin(context)?;
     let width = workloads.iter().map(|workload| workload.name().len()).max().unwrap_or(0);
-    if !is_quiet {
+    if !is_json {
         say!("{}, reading {:.1} GB/s", run.device.name, run.device.bandwidth_gb_per_s);
         say!("{:<width$} {:>12} {:>9} {:>6}", "case", "median us", "GB/s", "share");
     }
     let bar = progress_bar(workloads.len() as u64)?;
-    for workload in bar.wrap_iter(workloads.iter()) {
+    signals::defer();
+    for workload in bar.wrap_iter(workloads.iter()).take_while(|_| is_wanted()) {
         let name = workload.name();
         bar.set_message(name.to_owned());
         faults.extend(run.add(context, &**workload).err().map(|error| format!("{name}: {error}")));
@@ -89,13 +86,13 @@ fn run_on(
                 "WRONG RESULT".to_owned()
             }
         };
-        if !is_quiet {
-            bar.suspend(|| -> Result<()> {
-                say!("{name:<width$} {result}");
-                Ok(())
-            })?;
+        if !is_json {
+            bar.suspend(|| say!("{name:<width$} {result}"));
         }
     }
     bar.finish_and_clear();
-    Ok(run)
+    if is_json {
+        output::json(&run);
+    }
+    Ok(())
 }

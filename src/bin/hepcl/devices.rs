@@ -3,7 +3,7 @@ use hepcl::Device;
 use hepcl::registry::shipped;
 use serde_json::json;
 
-use crate::output::{self, say};
+use crate::output::{self, remark, say};
 use crate::setup::Setup;
 
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
-    let default = setup.device()?.index;
+    let default = setup.context()?.device().index;
     let profile =
         |device: &Device| shipped::names_for(&device.target).first().copied().unwrap_or("default");
     if args.json {
@@ -32,7 +32,8 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
                 "default": device.index == default,
             })
         };
-        return output::json(&Device::all().iter().map(describe).collect::<Vec<_>>());
+        output::json(&Device::all().iter().map(describe).collect::<Vec<_>>());
+        return Ok(());
     }
 
     let mark = |index| if index == default { "*" } else { " " };
@@ -55,8 +56,9 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
             profile(device),
             if is_tuned { "" } else { " (not tuned on hardware)" }
         );
+        device.check_driver().unwrap_or_else(|error| say!("     {error}"));
     }
     say!("{} host: {} threads, without OpenCL", mark(None), Device::host().target.compute_units);
-    eprintln!("* is the default; choose another with --device or HEPCL_DEVICE");
+    remark!("* is the default; choose another with --device or HEPCL_DEVICE");
     Ok(())
 }

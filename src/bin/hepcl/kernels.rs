@@ -27,11 +27,11 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     );
 
     let class = Class::new(&args.class);
-    let unknown_tags = |kernel: &Kernel| {
+    let own_tags = |kernel: &Kernel| -> Vec<_> {
         let tags = args.class.split_whitespace();
-        tags.filter(|tag| kernel.check_class(&Class::new(tag)).is_err()).count()
+        tags.filter(|tag| kernel.check_class(&Class::new(tag)).is_ok()).collect()
     };
-    if let Some(likeliest) = kernels.iter().min_by_key(|kernel| unknown_tags(kernel)) {
+    if let Some(likeliest) = kernels.iter().rev().max_by_key(|kernel| own_tags(kernel).len()) {
         likeliest.check_class(&class)?;
     }
 
@@ -39,7 +39,7 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     say!("{}", context.device());
     let tuned = context.tuned_profile().unwrap_or_default();
     for kernel in kernels {
-        let values = context.values(kernel, &class)?;
+        let values = context.values(kernel, &Class::new(&own_tags(kernel).join(" ")))?;
         say!("\n{}", kernel.name);
         for (parameter, (name, value, origin)) in kernel.all_parameters().zip(values.iter()) {
             say!("  {name:<18} {value:<12} {origin:<22} {}", parameter.summary);

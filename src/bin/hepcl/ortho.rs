@@ -5,7 +5,8 @@ use hepcl::Context;
 use hepcl::lattice::{Blocking, Lattice, Real, Transfer, VectorFile};
 use serde_json::json;
 
-use crate::output::{self, say};
+use crate::output::{self, remark, say};
+use crate::paths;
 use crate::setup::Setup;
 
 /// Below this many bytes, the host is about done when a GPU's driver has started.
@@ -28,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
-    output::check_paths([&*args.output], [&*args.input])?;
+    paths::check(setup, [(&*args.output, "npy")], [&*args.input])?;
     let file = VectorFile::open(&args.input)?;
     // Before anything is read.
     Blocking::new(file.shape(), args.block.extents(), file.vectors())?;
@@ -47,17 +48,18 @@ fn orthogonalise<T: Real>(context: &Context, file: &VectorFile, args: &Args) -> 
     let zeros = transfer.deficiencies();
     let deficient = zeros.chunk_by(|a, b| (a.site, a.chirality) == (b.site, b.chirality)).count();
     if let Some(first) = zeros.first() {
-        eprintln!(
+        remark!(
             "note: {deficient} of {blocks} blocks lose rank and get zero columns, first vector {} \
              in chirality {} of coarse site {:?}",
-            first.vector, first.chirality, first.site
+            first.vector,
+            first.chirality,
+            first.site
         );
     }
     if args.json {
-        return output::json(
-            &json!({"blocks": blocks, "deficient_blocks": deficient, "max_error": error}),
-        );
+        output::json(&json!({"blocks": blocks, "deficient_blocks": deficient, "max_error": error}));
+    } else {
+        say!("{blocks} blocks, {deficient} of them deficient; orthonormal to {error:.1e}");
     }
-    say!("{blocks} blocks, {deficient} of them deficient; orthonormal to {error:.1e}");
     Ok(())
 }

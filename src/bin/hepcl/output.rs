@@ -1,17 +1,19 @@
-//! Text in and out.
+//! Standard output and standard error. Neither a closed one nor a full one stops the work, so that
+//! the files that were asked for are still written.
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::Path;
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, ensure};
-use hepcl::files::Destination;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 /// Among MPI's ranks, only the first prints and writes what they have found together.
 static IS_LEADER: AtomicBool = AtomicBool::new(true);
+static MAY_RESTART: AtomicBool = AtomicBool::new(true);
+static FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 pub fn set_leader(is_leader: bool) {
     IS_LEADER.store(is_leader, Ordering::Relaxed);
@@ -21,14 +23,18 @@ pub fn is_leader() -> bool {
     IS_LEADER.load(Ordering::Relaxed)
 }
 
-/// `println!` that returns an error when the reader has gone, instead of panicking.
+/// For when results have been printed, or a pipe has been read.
+pub fn forbid_restart() {
+    MAY_RESTART.store(false, Ordering::Relaxed);
+}
+
+pub fn may_restart() -> bool {
+    MAY_RESTART.load(Ordering::Relaxed)
+}
+
+/// `println!` for results.
 macro_rules! say {
-    ($($line:tt)*) => {{
-        use std::io::Write;
-        if $crate::output::is_leader() {
-            writeln!(std::io::stdout(), $($line)*)?
-        }
-    }};
+    ($($line:tt)*) => { $crate::output::print(format_args!($($line)*)) };
 }
 pub(crate) use say;
 
@@ -36,57 +42,79 @@ pub(crate) use say;
 macro_rules! remark {
     ($($line:tt)*) => {
         if $crate::output::is_leader() {
-            eprintln!($($line)*)
+            $crate::output::print_error(format_args!($($line)*))
         }
     };
 }
 pub(crate) use remark;
 
+pub fn print(line: impl Display) {
+    print_with(|out| writeln!(out, "{}", printable(&line.to_string())));
+}
+
+pub fn print_error(line: impl Display) {
+    let _ = io::stderr().write_all(format!("{}\n", printable(&line.to_string())).as_bytes());
+}
+
 /// Prints `value` as one line of JSON.
-pub fn json(value: &impl Serialize) -> Result<()> {
-    say!("{}", serde_json::to_string(value)?);
-    Ok(())
+pub fn json(value: &impl Serialize) {
+    print_with(|out| {
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Printable))?;
+        writeln!(out)
+    });
 }
 
-/// The text of a file, as UTF-8 without a byte-order mark.
-pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
-    let file = File::open(path).with_context(|| path.display().to_string())?;
-    Ok(encoding_rs_io::DecodeReaderBytes::new(file))
-}
-
-/// Writes a file of lines, whole or not at all.
-pub fn write_lines(path: &Path, header: &str, lines: impl Iterator<Item = String>) -> Result<()> {
-    Ok(hepcl::files::replace_with(path, |file| {
-        let mut out = io::BufWriter::new(file);
-        let written =
-            [header.into()].into_iter().chain(lines).try_for_each(|line| writeln!(out, "{line}"));
-        written
-            .and_then(|()| out.flush())
-            .map_err(|cause| hepcl::Error::Io { path: path.into(), cause })
-    })?)
-}
-
-/// Before any work is done, refuses results that cannot be written, or that would replace an input or
-/// each other.
-pub fn check_paths<'a>(
-    outputs: impl IntoIterator<Item = &'a Path>,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let existing = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-    let inputs: HashSet<_> = inputs.into_iter().filter_map(existing).collect();
-    let mut earlier = HashSet::new();
-    for output in outputs {
-        let name = || output.display().to_string();
-        ensure!(!output.is_dir() && !name().ends_with('/'), "{} is a folder, not a file", name());
-        let is_input = existing(output).is_some_and(|file| inputs.contains(&file));
-        ensure!(!is_input, "{} is also the input; write to another file", name());
-        let Destination::File(target) = Destination::of(output).with_context(name)? else {
-            continue;
-        };
-        let folder = target.parent().unwrap_or(&target).canonicalize().with_context(name)?;
-        tempfile::tempfile_in(&folder).with_context(name)?;
-        let is_new = earlier.insert(folder.join(target.file_name().unwrap_or_default()));
-        ensure!(is_new, "{} is given for two results", name());
+fn print_with(write: impl FnOnce(&mut io::BufWriter<io::Stdout>) -> io::Result<()>) {
+    forbid_restart();
+    if is_leader() && !is_closed() {
+        let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout());
+        if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
+            FAILURE.get_or_init(|| error);
+        }
     }
-    Ok(())
+}
+
+/// Whether printing has failed, so that work whose only result is printed may stop.
+pub fn is_closed() -> bool {
+    FAILURE.get().is_some()
+}
+
+/// Says why printing failed. A reader such as `head` that has seen enough needs no message.
+pub fn report_failure() {
+    if let Some(error) = FAILURE.get().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        print_error(format_args!("error: standard output: {error}"));
+    }
+}
+
+/// `text` with JSON's escapes for what a terminal would obey or XML forbids.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        match c.is_control() && !"\t\n".contains(c)
+            || reorders
+            || matches!(c, '\u{fffe}' | '\u{ffff}')
+        {
+            true => shown += &format!("\\u{:04x}", u32::from(c)),
+            false => shown.push(c),
+        }
+    }
+    shown
+}
+
+struct Printable;
+
+impl serde_json::ser::Formatter for Printable {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        out.write_all(printable(text).as_bytes())
+    }
+}
+
+pub fn progress_bar(len: u64) -> Result<ProgressBar> {
+    let bar = if is_leader() { ProgressBar::new(len) } else { ProgressBar::hidden() };
+    Ok(bar.with_style(ProgressStyle::with_template("{bar:30} {percent:>3}% {msg}")?))
 }

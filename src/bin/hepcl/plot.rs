@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use plotters::prelude::*;
 
-use crate::output::say;
+use crate::output::{printable, say};
 
 const BAR_CELLS: f64 = 48.0;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -23,7 +23,7 @@ pub struct Bar {
     pub text: String,
 }
 
-pub fn print_bars(bars: &[Bar]) -> Result<()> {
+pub fn print_bars(bars: &[Bar]) {
     let width = |text: fn(&Bar) -> &str| bars.iter().map(|bar| text(bar).len()).max().unwrap_or(0);
     let (label_width, text_width) = (width(|bar| &bar.label), width(|bar| &bar.text));
     let tallest = bars.iter().map(|bar| bar.height).fold(0.0, f64::max);
@@ -35,7 +35,6 @@ pub fn print_bars(bars: &[Bar]) -> Result<()> {
             EIGHTHS[eighths % 8]
         );
     }
-    Ok(())
 }
 
 /// Lets `draw` fill a white picture, and writes that.
@@ -76,13 +75,11 @@ pub fn draw_line(area: &Area, [x_label, y_label]: [&str; 2], points: &[(f64, f64
     let y = span(&mut points.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
 
     let mut chart = frame(area).build_cartesian_2d(x, y)?;
-    // Control characters are not allowed in XML, even escaped.
-    let x_label = x_label.replace(char::is_control, " ");
     chart
         .configure_mesh()
         .light_line_style(TRANSPARENT)
         .label_style(FONT)
-        .x_desc(x_label)
+        .x_desc(printable(x_label))
         .y_desc(y_label)
         .draw()?;
     chart.draw_series(LineSeries::new(points.iter().copied(), INK.stroke_width(2)))?;

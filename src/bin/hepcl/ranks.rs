@@ -1,45 +1,70 @@
 //! The command as one of the ranks that `mpirun` starts.
 
+use std::env;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use hepcl::team::{Solo, Team};
 
-/// What the launchers of Open MPI, MPICH and Slurm set.
-const RANK_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
+use crate::output::print_error;
+
+/// Where the launchers of Open MPI, MPICH, Cray and Slurm put a process's rank.
+const RANK_VARIABLES: [&str; 4] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PALS_RANKID", "PMIX_RANK"];
+/// Where they put the number of ranks, if they do.
+const SIZE_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PALS_LOCAL_SIZE"];
 
 /// For [`hepcl::team::agree`].
 pub fn shared(error: anyhow::Error) -> hepcl::Error {
-    hepcl::Error::Invalid(format!("{error:#}"))
+    let message = format!("{error:#}");
+    match error.downcast() {
+        Ok(unusable @ hepcl::Error::Unusable { .. }) => unusable,
+        _ => hepcl::Error::Invalid(message),
+    }
 }
 
-/// Runs `work` on the team that this process belongs to, and hands any error to `report`.
-pub fn run(
-    work: impl FnOnce(&dyn Team) -> Result<()>,
-    report: impl Fn(&anyhow::Error),
-) -> ExitCode {
-    let is_wanted = std::env::var_os("HEPCL_MPI").is_none_or(|value| value != "0");
-    let rank =
-        RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()).filter(|_| is_wanted);
+/// Runs `work` on the team that this process belongs to, and reports any error.
+pub fn run(work: impl FnOnce(&dyn Team) -> Result<()>) -> ExitCode {
     #[cfg(feature = "mpi")]
-    if let Some((universe, _)) =
-        rank.as_ref().and_then(|_| mpi::initialize_with_threading(mpi::Threading::Funneled))
+    if launched_ranks().is_some()
+        && let Some((universe, _)) = mpi::initialize_with_threading(mpi::Threading::Funneled)
     {
-        return run_with_mpi(universe, work, report);
+        return run_with_mpi(universe, work);
     }
-    if rank.is_some_and(|rank| rank == "1") {
-        eprintln!(
-            "warning: this hepcl was built without the feature `mpi`, so each rank does all the work"
-        );
-    }
-    work(&Solo).inspect_err(report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let result = check_launcher(&Solo).and_then(|()| work(&Solo));
+    result.inspect_err(report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn report(error: &anyhow::Error) {
+    print_error(format_args!("error: {error:#}"));
+}
+
+/// The fewest ranks that a launcher has started, if one has and they are to share the work.
+fn launched_ranks() -> Option<usize> {
+    let greatest = |names: &[&str]| {
+        names.iter().filter_map(|name| env::var(name).ok()?.parse::<usize>().ok()).max()
+    };
+    let rank = greatest(&RANK_VARIABLES)
+        .filter(|_| env::var_os("HEPCL_MPI").is_none_or(|value| value != "0"))?;
+    Some(greatest(&SIZE_VARIABLES).unwrap_or(0).max(rank.saturating_add(1)))
+}
+
+/// Processes that do not find each other would each do the whole job, and write the same files.
+fn check_launcher(team: &dyn Team) -> Result<()> {
+    let cause = match cfg!(feature = "mpi") {
+        true => "the launcher belongs to another MPI than this hepcl was built with",
+        false => "this hepcl was built without the feature `mpi`",
+    };
+    ensure!(
+        team.ranks() > 1 || launched_ranks().is_none_or(|ranks| ranks == 1),
+        "this process is one of several ranks, but {cause}; HEPCL_MPI=0 lets each do its own job"
+    );
+    Ok(())
 }
 
 #[cfg(feature = "mpi")]
 fn run_with_mpi(
     universe: mpi::environment::Universe,
     work: impl FnOnce(&dyn Team) -> Result<()>,
-    report: impl Fn(&anyhow::Error),
 ) -> ExitCode {
     use mpi::traits::Communicator;
     /// An error that all ranks have is left to the first to print, if it does so within this time.
@@ -48,7 +73,9 @@ fn run_with_mpi(
     // A panic must not wait for the others in MPI's finalisation.
     let universe = std::mem::ManuallyDrop::new(universe);
     let world = universe.world();
-    let result = check_same_command(&world).and_then(|()| work(&world));
+    let result = check_launcher(&world)
+        .and_then(|()| check_same_command(&world))
+        .and_then(|()| work(&world));
     let is_known_to_all =
         |error: &anyhow::Error| matches!(error.downcast_ref(), Some(hepcl::Error::Team(_)));
     match &result {
@@ -73,7 +100,7 @@ fn run_with_mpi(
 /// Ranks with different files would splice them together.
 #[cfg(feature = "mpi")]
 fn check_same_command(team: &dyn Team) -> Result<()> {
-    let mut arguments = std::env::args_os().skip(1);
+    let mut arguments = env::args_os().skip(1);
     let mut own = vec![];
     while let Some(argument) = arguments.next() {
         match argument.as_encoded_bytes() {

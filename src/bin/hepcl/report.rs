@@ -1,4 +1,3 @@
-use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -6,7 +5,8 @@ use hepcl::files;
 use hepcl::workload::bench::Run;
 use hepcl::workload::report;
 
-use crate::output::{check_paths, open_text};
+use crate::paths;
+use crate::setup::Setup;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,13 +18,13 @@ pub struct Args {
     output: PathBuf,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(setup: &Setup, args: &Args) -> Result<()> {
+    paths::check(setup, [(&*args.output, "html")], args.runs.iter().map(PathBuf::as_path))?;
     let mut runs = vec![];
     for path in &args.runs {
-        check_paths([&*args.output], [&**path])?;
-        let text = open_text(path)?;
-        let read = || anyhow::Ok(Run::parse_all(&io::read_to_string(text)?)?);
-        runs.extend(read().with_context(|| path.display().to_string())?);
+        runs.extend(
+            Run::parse_all(&paths::read_text(path)?).with_context(|| path.display().to_string())?,
+        );
     }
     Ok(files::replace(&args.output, report::html(&runs))?)
 }

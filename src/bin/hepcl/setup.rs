@@ -38,30 +38,30 @@ impl Setup {
         self
     }
 
-    fn is_automatic(&self) -> bool {
+    pub fn is_automatic(&self) -> bool {
         ["", "auto"].contains(&&*self.device.trim().to_lowercase())
     }
 
-    pub fn device(&self) -> Result<Device> {
-        let device =
-            if self.is_automatic() { Device::best() } else { Device::select(&self.device)? };
-        // An index means that very device.
-        let is_exact = self.rank_on_node == 0
-            || device.index.is_none_or(|index| self.device.trim().parse() == Ok(index));
-        Ok(if is_exact { device } else { device.for_rank(self.rank_on_node) })
+    pub fn profile(&self) -> Option<PathBuf> {
+        self.profile.clone().or(Options::default().profile)
     }
 
     pub fn context(&self) -> Result<Context> {
-        self.open(&self.device()?)
+        let selector = if self.is_automatic() { "auto" } else { &self.device };
+        self.with_overrides(Context::open_with(selector, &self.options())?)
     }
 
     /// For a command with a host form, which serves small inputs and machines without a GPU.
     pub fn context_for(&self, is_small: bool) -> Result<Context> {
-        let wants_host = || is_small || Device::best().target.kind != Kind::Gpu;
-        if self.is_automatic() && wants_host() {
-            self.open(&Device::host())
+        let has_gpu = || Device::all().iter().any(|device| device.target.kind == Kind::Gpu);
+        if self.is_automatic() && (is_small || !has_gpu()) {
+            return self.open(&Device::host());
+        }
+        let context = self.context()?;
+        if self.is_automatic() && context.target().kind != Kind::Gpu {
+            self.context_for(true)
         } else {
-            self.context()
+            Ok(context)
         }
     }
 
@@ -76,11 +76,18 @@ impl Setup {
     }
 
     pub fn open(&self, device: &Device) -> Result<Context> {
+        self.with_overrides(Context::with_options(device, &self.options())?)
+    }
+
+    fn options(&self) -> Options {
         let mut options = Options::default();
-        options.profile = self.profile.clone().or(options.profile);
+        (options.profile, options.rank_on_node) = (self.profile(), self.rank_on_node);
         options.shipped = self.shipped.clone();
         options.shipped.iter_mut().for_each(|names| names.retain(|name| name != "none"));
-        let context = Context::with_options(device, &options)?;
+        options
+    }
+
+    fn with_overrides(&self, context: Context) -> Result<Context> {
         context.set_overrides(self.overrides()?)?;
         Ok(context)
     }

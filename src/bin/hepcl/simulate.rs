@@ -3,7 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use hepcl::tracking::{Cluster, Particle, Simulation};
 
-use crate::output::{self, say};
+use crate::output::say;
+use crate::paths::{self, write_lines};
+use crate::setup::Setup;
 use crate::track::Chamber;
 
 #[derive(clap::Args)]
@@ -33,13 +35,17 @@ pub struct Args {
     chamber: Chamber,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let paths = ["clusters", "particles", "shared"].map(|kind| {
         let mut name = args.output.clone().into_os_string();
         name.push(format!(".{kind}.csv"));
         PathBuf::from(name)
     });
-    output::check_paths(paths.iter().map(PathBuf::as_path), args.chamber.settings.as_deref())?;
+    paths::check(
+        setup,
+        paths.iter().map(|path| (&**path, "csv")),
+        args.chamber.settings.as_deref(),
+    )?;
     let mut simulation = Simulation::new(args.particles, args.seed);
     (simulation.collisions, simulation.spacing) = (args.collisions, args.spacing);
     (simulation.smearing, simulation.distortion) = (args.smearing, args.distortion);
@@ -54,9 +60,9 @@ pub fn run(args: &Args) -> Result<()> {
         format!("{id},{pt:.5},{eta:.5},{phi:.5},{charge},{}", u8::from(is_primary))
     });
     let shared = event.shared.iter().map(|(cluster, particle)| format!("{cluster},{particle}"));
-    output::write_lines(&paths[0], "sector,row,y,z,truth", clusters)?;
-    output::write_lines(&paths[1], "id,pt,eta,phi,charge,primary", particles)?;
-    output::write_lines(&paths[2], "cluster,truth", shared)?;
+    write_lines(&paths[0], "sector,row,y,z,truth", clusters)?;
+    write_lines(&paths[1], "id,pt,eta,phi,charge,primary", particles)?;
+    write_lines(&paths[2], "cluster,truth", shared)?;
     let [particles, clusters, shared] =
         [event.particles.len(), event.clusters.len(), event.shared.len()];
     say!("{particles} particles, {clusters} clusters, {shared} shared labels");

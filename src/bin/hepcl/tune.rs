@@ -2,12 +2,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use hepcl::files;
 use hepcl::registry::Kind;
 use hepcl::workload::{Outcome, Set, Tuned, Tuner};
-use hepcl::{Options, files};
 
-use crate::bench::{progress_bar, workloads};
-use crate::output::{check_paths, say};
+use crate::bench::workloads;
+use crate::output::{progress_bar, say};
+use crate::paths;
 use crate::setup::Setup;
 
 #[derive(clap::Args)]
@@ -20,8 +21,6 @@ pub struct Args {
     /// Also write all of this device's tuned results as a profile
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
-    #[arg(from_global)]
-    profile: Option<PathBuf>,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -29,8 +28,7 @@ fn seconds(text: &str) -> Result<Duration> {
 }
 
 pub fn run(setup: &Setup, args: &Args) -> Result<()> {
-    let profile = args.profile.clone().or(Options::default().profile);
-    check_paths(args.export.as_deref(), profile.as_deref())?;
+    paths::check(setup, args.export.iter().map(|path| (&**path, "toml")), [])?;
     let context = setup.context()?;
     // On a CPU the large cases take seconds each, and teach nothing that the others do not.
     let sets: &[_] = match context.target().kind {
@@ -64,7 +62,16 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
         }
     }
     if let Some(path) = &args.export {
-        files::replace(path, context.tuned_profile()?.to_string())?;
+        let profile = context.tuned_profile()?;
+        // A search that found nothing faster has a result, but none that is worth an earlier file.
+        if profile.is_empty() && (args.budget.is_zero() || path.is_file()) {
+            faults.push(format!(
+                "nothing is tuned for this device, so {} is not written",
+                path.display()
+            ));
+        } else {
+            files::replace(path, profile.to_string())?;
+        }
     }
     ensure!(faults.is_empty(), "{}", faults.join("\n"));
     Ok(())

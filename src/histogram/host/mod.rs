@@ -6,13 +6,14 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use self::locate::{BATCH, Finder, widening};
-use super::engine::{Binning, Contents, Pixels};
+use super::binning::{Binning, Pixels};
+use super::contents::Contents;
 use super::locator::{Locator, Style};
 use super::sums::Compensated;
-use super::thresholds::Thresholds;
+use super::thresholds::{Thresholds, search};
 use super::{Region, Sample, Weight};
 use crate::runtime::host_zeros;
-use crate::{Input, Result};
+use crate::{Input, Result, threads};
 
 /// Fewer pixels than this are not worth a thread.
 const SMALLEST_SHARE: usize = 1 << 15;
@@ -32,7 +33,8 @@ pub(super) fn extent<T: Sample>(samples: &[T]) -> Option<[i64; 2]> {
         widen(run, wide);
         run_extent(wide)
     });
-    runs.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).filter(|[low, high]| low <= high)
+    threads::run(|| runs.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]))
+        .filter(|[low, high]| low <= high)
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -58,15 +60,18 @@ pub(super) fn fill<T: Sample, W: Weight>(
         let axes = locators.iter().zip(thresholds).enumerate();
         axes.map(|(axis, (a, b))| Finder::new(a, b, binning.start_and_stride(axis))).collect()
     };
-    let (counts, sums) = (contents.counts.host_mut(), contents.totals.host_mut());
-    let mut total = Tally { counts, sums: bytemuck::cast_slice_mut(sums), pitch: 0 };
+    let locate = || {
+        let mut finders = finders();
+        move |axis: usize, samples: &[T], slots: &mut [u32]| finders[axis].add_slots(samples, slots)
+    };
+    let mut total = Tally::of(contents);
 
     // A share gets a histogram of its own, so it must have more pixels than that has slots.
     let (region, slots) = (pixels.region, total.counts.len());
-    let shares = (region.pixels() / slots.max(SMALLEST_SHARE)).min(rayon::current_num_threads());
+    let shares = (region.pixels() / slots.max(SMALLEST_SHARE)).min(threads::count());
     let (copies, pitch) = if slots <= MOST_COPIED_SLOTS { (COPIES, slots) } else { (1, 0) };
     if shares * copies <= 1 {
-        total.add_region(binning, &mut finders(), pixels, region);
+        total.add_region(binning, locate(), pixels, region);
         return Ok(());
     }
     let columns = region.columns.div_ceil((shares / region.rows).max(1));
@@ -80,11 +85,28 @@ pub(super) fn fill<T: Sample, W: Weight>(
         partials.iter_mut().map(|(counts, sums)| Tally { counts, sums, pitch }).collect();
     let tallies: Vec<_> =
         direct.iter().zip([&mut total]).chain(others.iter().zip(&mut own)).collect();
-    tallies
-        .into_par_iter()
-        .for_each(|(&piece, tally)| tally.add_region(binning, &mut finders(), pixels, piece));
+    threads::run(|| {
+        tallies
+            .into_par_iter()
+            .for_each(|(&piece, tally)| tally.add_region(binning, locate(), pixels, piece))
+    });
     own.iter().for_each(|other| total.merge(other.counts, other.sums));
     Ok(())
+}
+
+/// For so few samples among so many bins that thresholds and locators would not repay their making.
+pub(super) fn fill_by_search<T: Sample, W: Weight>(
+    binning: &Binning,
+    pixels: &Pixels<T, W>,
+    contents: &mut Contents,
+) {
+    let locate = |axis: usize, samples: &[T], slots: &mut [u32]| {
+        let (start, stride) = binning.start_and_stride(axis);
+        for (slot, &sample) in slots.iter_mut().zip(samples) {
+            *slot += (start + stride * search(&binning.axes[axis], sample)) as u32;
+        }
+    };
+    Tally::of(contents).add_region(binning, locate, pixels, pixels.region);
 }
 
 struct Tally<'a> {
@@ -95,11 +117,17 @@ struct Tally<'a> {
     pitch: usize,
 }
 
-impl Tally<'_> {
+impl<'a> Tally<'a> {
+    fn of(contents: &'a mut Contents) -> Self {
+        let (counts, sums) = (contents.counts.host_mut(), contents.totals.host_mut());
+        Self { counts, sums: bytemuck::cast_slice_mut(sums), pitch: 0 }
+    }
+
+    /// `locate` adds what the samples' slots on an axis count for.
     fn add_region<T: Sample, W: Weight>(
         &mut self,
         binning: &Binning,
-        finders: &mut [Finder],
+        mut locate: impl FnMut(usize, &[T], &mut [u32]),
         pixels: &Pixels<T, W>,
         region: Region,
     ) {
@@ -108,13 +136,13 @@ impl Tally<'_> {
         let Binning { channels, is_joint, .. } = *binning;
         for batch in region.tile(BATCH, (BATCH / region.columns).max(1), channels) {
             let slots = &mut slots[..batch.pixels()];
-            for (axis, finder) in finders.iter_mut().enumerate() {
+            for axis in 0..binning.axes.len() {
                 if !is_joint || axis == 0 {
                     slots.copy_from_slice(&copies[..batch.pixels()]);
                 }
                 let (column, channel) = if is_joint { (axis, 0) } else { (0, axis) };
                 let column = &slice(pixels.columns[column])[batch.offset + channel..];
-                finder.add_slots(gather(column, batch, channels, &mut gathered), slots);
+                locate(axis, gather(column, batch, channels, &mut gathered), slots);
                 if !is_joint || axis + 1 == binning.axes.len() {
                     self.add(slots, pixels.weights.map(|all| &slice(all)[batch.offset..]));
                 }

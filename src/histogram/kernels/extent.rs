@@ -1,9 +1,8 @@
 use super::EXTENT;
 use super::walk::{MAX_LAUNCH_PIXELS, PixelFormat, Walk};
-use crate::histogram::engine::find_or_make;
 use crate::histogram::{Region, Sample};
 use crate::registry::{Class, Grid};
-use crate::runtime::{Arg, Kept, Program};
+use crate::runtime::{Arg, Kept, Program, find_or_make};
 use crate::{Buffer, Context, Result, View};
 
 /// The keys of the least and the greatest finite sample.

@@ -7,14 +7,16 @@ use bytemuck::Pod;
 use super::FILL;
 use super::plan::{Piece, Plan};
 use super::tables::Locators;
+use super::verify::KnownInput;
 use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
-use crate::histogram::engine::{Binning, Contents, Pixels, find_or_make};
+use crate::histogram::binning::{Binning, Pixels};
+use crate::histogram::contents::Contents;
 use crate::histogram::locator::Style;
 use crate::histogram::sample::Format;
 use crate::histogram::thresholds::Thresholds;
 use crate::histogram::{Axis, Region, Sample, Weight};
 use crate::registry::Class;
-use crate::runtime::{Arg, Kept};
+use crate::runtime::{Arg, Kept, find_or_make};
 use crate::{Buffer, Context, Input, Result};
 
 /// The class of a fill of `bytes` bytes of samples.
@@ -87,7 +89,8 @@ impl Filler {
             if let Some(weights) = pixels.weights {
                 arrays[MAX_COLUMNS] = place(context, weights, piece, channels, weight_landing)?;
             }
-            let (walk, shape) = Walk::new(pixel, arrays.map(|array| array.1), piece);
+            let starts = arrays.map(|array| array.1);
+            let (walk, shape) = Walk::new(pixel, starts, piece);
 
             let bytes = piece.pixels() * channels * pixels.columns.len() * size_of::<T>();
             let plan = find_or_make(plans, (walk, size_tag(bytes)), || {
@@ -99,7 +102,10 @@ impl Filler {
                 };
                 let make = || Locators::new(context, binning, thresholds, style).map(Arc::new);
                 let locators = find_or_make(locators, (T::FORMAT, style), make)?.clone();
-                Plan::new(context, binning, accumulator, walk, &values, locators)
+                let plan = Plan::new(context, binning, accumulator, walk, &values, locators)?;
+                let known =
+                    KnownInput { context, binning, thresholds, accumulator, starts, like: piece };
+                known.verify::<T, W>(&plan).map(|()| plan)
             })?;
             let piece =
                 Piece { arrays: arrays.map(|array| array.0), shape, pixels: piece.pixels() };

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::queues::{DEALT_SLOTS, Slicing};
 use super::tables::Locators;
 use super::walk::VECTOR_BYTES;
-use crate::histogram::engine::Binning;
+use crate::histogram::binning::Binning;
 use crate::histogram::sample::Format;
 use crate::histogram::sums::Accumulator;
 use crate::registry::{Defines, Grid, Target, Values};
@@ -19,6 +19,8 @@ const MOST_HOT_SLOTS: usize = 2048;
 const WINDOW_WORDS: usize = 7;
 /// Of the `Survey` of `cl/histogram/votes.cl`.
 const SURVEY_WORDS: usize = 2;
+/// Where local memory has no 64-bit atomics, as on Intel's integrated GPUs, the compiler adds a lock.
+const COMPILERS_BYTES: usize = 64;
 /// Beside a stage, hot slots get one part in this many of the memory.
 const HOT_PARTS: usize = 8;
 
@@ -107,11 +109,13 @@ impl Problem<'_> {
     }
 
     fn budget(&self) -> usize {
-        self.value("shared_bytes") / size_of::<u32>()
+        (self.value("shared_bytes") / size_of::<u32>()).min(self.limit())
     }
 
     fn limit(&self) -> usize {
-        self.target.limits.local_bytes as usize / size_of::<u32>()
+        let has_wide_atomics = matches!(self.accumulator, Accumulator::Doubles { .. });
+        let reserved = if has_wide_atomics { COMPILERS_BYTES } else { 0 };
+        (self.target.limits.local_bytes as usize - reserved) / size_of::<u32>()
     }
 
     /// Of the survey, and of each cell's window.

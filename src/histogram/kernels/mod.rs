@@ -6,6 +6,7 @@ mod layout;
 mod plan;
 mod queues;
 mod tables;
+mod verify;
 mod walk;
 
 pub(super) use extent::extent;

@@ -6,7 +6,8 @@ use super::layout::{Layout, Problem};
 use super::queues::{QueueShape, Traffic};
 use super::tables::Locators;
 use super::walk::{MAX_COLUMNS, Shape, Walk};
-use crate::histogram::engine::{Binning, Contents};
+use crate::histogram::binning::Binning;
+use crate::histogram::contents::Contents;
 use crate::histogram::sums::Accumulator;
 use crate::registry::{Grid, Values};
 use crate::runtime::{Arg, Program};
@@ -17,7 +18,7 @@ const MEMORY_PARTS: u64 = 8;
 
 #[derive(Debug)]
 pub(super) struct Plan {
-    walk: Walk,
+    pub walk: Walk,
     locators: Arc<Locators>,
     /// Reads the samples.
     first: Pass,
@@ -64,6 +65,14 @@ impl Plan {
         Ok(Self { walk, first: pass(first)?, second: second.map(pass).transpose()?, locators })
     }
 
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.passes().map(|pass| &pass.program)
+    }
+
+    fn passes(&self) -> impl Iterator<Item = &Pass> {
+        [&self.first].into_iter().chain(&self.second)
+    }
+
     /// # Safety
     /// The piece must have the plan's walk and lie within its arrays, and the contents must have
     /// the plan's binning.
@@ -83,9 +92,8 @@ impl Plan {
             let own_bytes = walkers(&self.first) * self.first.layout.own_words() * size_of::<u32>();
             let scratch = context.scratch(kept, own_bytes + queues.bytes())?;
 
-            let passes = || [&self.first].into_iter().chain(&self.second);
             for (round, pass) in
-                queues.rounds().flat_map(|round| passes().map(move |pass| (round, pass)))
+                queues.rounds().flat_map(|round| self.passes().map(move |pass| (round, pass)))
             {
                 let to_zero = if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
                 let [first, second, third, weights] = piece.arrays;

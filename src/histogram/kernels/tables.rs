@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::histogram::engine::Binning;
+use crate::histogram::binning::Binning;
 use crate::histogram::locator::{Locator, Method, Style};
 use crate::histogram::thresholds::Thresholds;
 use crate::{Buffer, Context, Result};

@@ -6,7 +6,8 @@ use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 
 use super::trial::{Array, Filling, Inputs, Spanning};
-use crate::histogram::engine::{Binning, Engine};
+use crate::histogram::binning::Binning;
+use crate::histogram::engine::Engine;
 use crate::histogram::sample::Encoding;
 use crate::histogram::sums::Accumulator;
 use crate::histogram::{Axis, Extent, Region, Sample, kernels};

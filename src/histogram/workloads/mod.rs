@@ -6,9 +6,18 @@ mod trial;
 use half::{bf16, f16};
 
 use self::case::Case;
+use super::kernels::EXTENT;
 use crate::workload::{Domain, Set, Workload};
 
-pub(crate) const DOMAIN: Domain = Domain { names, parse };
+/// Each program of the fill is verified by itself, where it is compiled.
+pub(crate) const DOMAIN: Domain = Domain {
+    names,
+    parse,
+    known_case: |program| {
+        let is_extent = program.values.kernel().name == EXTENT.name;
+        is_extent.then(|| "hist/extent/f32/1/normal/9KiB".into())
+    },
+};
 
 /// Those that the peers were measured on.
 const COMPARED: [&str; 18] = [

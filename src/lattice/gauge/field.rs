@@ -5,7 +5,7 @@ use once_cell::sync::OnceCell;
 use super::kernels::Launcher;
 use super::slabs::Slabs;
 use super::su3::{self, Site};
-use super::{Order, Storage, host};
+use super::{Metadata, Order, Storage, host};
 use crate::error::ensure;
 use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, Side, SiteBox};
@@ -38,6 +38,9 @@ pub struct GaugeField<T> {
     pub(super) mail: Option<(usize, HostArray<Site<T>>)>,
     /// From SU(3), once it has been measured, and until the interior is written.
     pub(super) deviation: OnceCell<f64>,
+    /// Empty from [`Self::write_border`] until those links have been found in SU(3).
+    pub(super) checked_borders: OnceCell<()>,
+    pub(super) metadata: Metadata,
     /// The precision of its links, which is less than its own if they came from such a file.
     pub(super) data_bits: u32,
 }
@@ -53,6 +56,8 @@ impl<T: Real> GaugeField<T> {
             is_exchanged: false,
             mail: None,
             deviation: OnceCell::new(),
+            checked_borders: ().into(),
+            metadata: Metadata::default(),
             data_bits: T::BITS,
         })
     }
@@ -115,6 +120,16 @@ impl<T: Real> GaugeField<T> {
         self.slabs.storage
     }
 
+    /// What its file said about it, and a file that it is written to will say.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// As [`Self::metadata`].
+    pub fn metadata_mut(&mut self) -> &mut Metadata {
+        &mut self.metadata
+    }
+
     /// Downloads a box, such as a [`Lattice::face`] or a [`Lattice::border`], in lexicographic order.
     pub fn read_box(&self, sites: SiteBox) -> Result<Vec<Complex<T>>> {
         sites.check_within(&self.lattice().whole())?;
@@ -139,6 +154,7 @@ impl<T: Real> GaugeField<T> {
         let links = as_array(links, border.volume())?;
         self.check_storable(border, 0, links)?;
         self.is_border_given[direction][side as usize] = true;
+        self.checked_borders.take();
         self.write_boxes(&[border], links)?;
         self.wrap_borders()
     }
@@ -156,7 +172,7 @@ impl<T: Real> GaugeField<T> {
         first: usize,
         links: &[Site<T>],
     ) -> Result<()> {
-        (self.is_exchanged, self.deviation) = (false, OnceCell::new());
+        (self.is_exchanged, self.deviation, self.metadata) = Default::default();
         match self.slabs.context.is_host() {
             true => host::write(&mut self.slabs, sites, first, links),
             false => self

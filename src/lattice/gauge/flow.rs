@@ -1,15 +1,12 @@
 //! The gradient flow and stout smearing.
 
-use super::GaugeField;
 use super::kernels::Stage;
-use super::su3::{self, Link};
+use super::{Action, GaugeField};
 use crate::error::ensure;
-use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
+use crate::lattice::geometry::DIRECTION_NAMES;
 use crate::lattice::{Partition, Real};
 use crate::{Error, Result};
 
-/// Far beyond the rounding of single precision, and far below any other cause.
-const SU3_TOLERANCE: f64 = 1e-4;
 /// Far beyond what smooths.
 const LARGEST_RHO: f64 = 1.0;
 
@@ -18,36 +15,17 @@ const LARGEST_RHO: f64 = 1.0;
 const RUNGE_KUTTA: [[f64; 2]; 3] =
     [[0.0, 1.0 / 4.0], [-17.0 / 32.0, 8.0 / 9.0], [-32.0 / 27.0, 3.0 / 4.0]];
 
-/// The action whose gradient is followed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
-    /// Plaquettes.
-    Wilson,
-    /// Plaquettes and rectangles, with the tree-level c₁ = -1/12.
-    Symanzik,
-}
-
-impl Action {
-    /// Refuses a step with which the integrator would amplify the roughest modes of a smooth field.
-    pub fn check_step(self, step: f64) -> Result<()> {
-        let largest = if self == Self::Wilson { 0.157 } else { 0.117 };
-        ensure!(
-            step > 0.0 && step <= largest,
-            "the step is {step}, but {self:?} flow is stable only from 0 to {largest}"
-        );
-        Ok(())
-    }
-
-    /// The most sites that its paths go from a link's.
-    pub fn reach(self) -> usize {
-        if self == Self::Wilson { 1 } else { 2 }
-    }
-}
+/// The action's error, in units of the links' rounding error or of their distance from SU(3).
+const ACTION_ROUNDINGS: f64 = 16.0;
 
 /// These run on OpenCL devices, and keep a second field and its forces there. They refuse links that
 /// are not in SU(3), and name open boundaries and an antiperiodic sign.
 impl<T: Real> GaugeField<T> {
-    /// Advances the gradient flow by `steps` third-order Runge-Kutta steps of size `step`.
+    /// Advances the gradient flow by `steps` third-order Runge-Kutta steps of size `step`. A step
+    /// above 0.15 for Wilson flow or 0.09 for Symanzik flow is taken in two halves, which are stable.
+    ///
+    /// # Errors
+    /// [`Error::WrongResult`] if the action rises; the links are then those after that step.
     pub fn flow(&mut self, action: Action, step: f64, steps: usize) -> Result<()> {
         Partition::alone(self.lattice())?.flow(self, action, step, steps)
     }
@@ -56,49 +34,6 @@ impl<T: Real> GaugeField<T> {
     pub fn stout(&mut self, rho: f64, steps: usize) -> Result<()> {
         Partition::alone(self.lattice())?.stout(self, rho, steps)
     }
-
-    /// `origin` is that of its sites in the whole lattice.
-    pub(super) fn check_su3(&self, origin: [usize; DIRECTIONS]) -> Result<()> {
-        if self.slabs.context.is_host() {
-            return Err(Error::Unsupported(
-                "flow, charge and smearing need an OpenCL device; on a CPU, install PoCL".into(),
-            ));
-        }
-        if *self
-            .deviation
-            .get_or_try_init(|| self.link_summary().map(|links| links.su3_deviation))?
-            <= SU3_TOLERANCE
-        {
-            return Ok(());
-        }
-        // Boundary conditions are kept in the last slice.
-        for t in (0..self.lattice().extents()[TIME]).rev() {
-            let mut slice = self.lattice().interior().slice(t);
-            let links = self.sites(slice)?;
-            (slice.origin, slice.origin[TIME]) = (origin, origin[TIME] + t);
-            for (index, link) in links.as_flattened().iter().enumerate() {
-                let (site, mu) = (slice.site(index / DIRECTIONS), index % DIRECTIONS);
-                if let Some(cause) = fault(su3::from_rows(link), mu) {
-                    let name = DIRECTION_NAMES[mu];
-                    return Err(Error::Invalid(format!(
-                        "the {name} link at {site:?} {cause}; flow, charge and smearing need periodic SU(3) links"
-                    )));
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-fn fault(link: Link, mu: usize) -> Option<String> {
-    let deviation = |link| su3::squared_deviation(&link).sqrt();
-    Some(match deviation(link.map(|row| row.map(|entry| -entry))) <= SU3_TOLERANCE {
-        _ if deviation(link) <= SU3_TOLERANCE => return None,
-        _ if link == Link::default() => "is zero, as at an open boundary".into(),
-        true if mu == TIME => "has an antiperiodic sign folded into it".into(),
-        true => "has a staggered phase or an antiperiodic sign folded into it".into(),
-        false => format!("is {:.1e} from SU(3)", deviation(link)),
-    })
 }
 
 impl Partition<'_> {
@@ -110,14 +45,41 @@ impl Partition<'_> {
         step: f64,
         steps: usize,
     ) -> Result<()> {
-        let stages = RUNGE_KUTTA.iter().enumerate().map(|(index, &[memory, weight])| Stage {
-            action,
-            memory,
-            step,
-            weight,
-            is_last: index + 1 == RUNGE_KUTTA.len(),
-        });
-        self.smooth(field, action.check_step(step), &Vec::from_iter(stages), steps)
+        self.prepare(field, action.check_step(step), &runge_kutta(action, step))?;
+        let parts = action.parts_of(step);
+        self.integrate(field, action, step / parts as f64, steps.saturating_mul(parts))
+    }
+
+    /// Takes the steps as they are, on a field that is prepared.
+    fn integrate<T: Real>(
+        &self,
+        field: &mut GaugeField<T>,
+        action: Action,
+        step: f64,
+        steps: usize,
+    ) -> Result<()> {
+        // A shorter step overshoots no mode, so it goes down the gradient and needs no measuring.
+        let may_rise = steps > 0 && step * action.fastest_rate() > 1.0;
+        let mut watched = None;
+        if may_rise {
+            let rounding = self.su3_deviation(field)? + T::epsilon().as_();
+            watched = Some((self.action(field, action)?, ACTION_ROUNDINGS * rounding));
+        }
+        for _ in 0..steps {
+            self.smooth(field, &runge_kutta(action, step))?;
+            field.metadata.note_flow(action, step);
+            let Some((lowest, error)) = &mut watched else { continue };
+            match self.action(field, action)? {
+                now if now <= *lowest + *error => *lowest = lowest.min(now),
+                now => {
+                    return Err(Error::WrongResult(format!(
+                        "the action rose from {lowest:.6e} to {now:.6e} for each plaquette, so a \
+                         step of {step} is unstable on this field; take a smaller one"
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// [`GaugeField::stout`] of the whole lattice.
@@ -129,31 +91,44 @@ impl Partition<'_> {
             );
             Ok(())
         };
-        let stage =
-            Stage { action: Action::Wilson, memory: 0.0, step: rho, weight: 1.0, is_last: true };
-        self.smooth(field, check(), &[stage], steps)
+        let stages =
+            [Stage { action: Action::Wilson, memory: 0.0, step: rho, weight: 1.0, is_last: true }];
+        self.prepare(field, check(), &stages)?;
+        (0..steps).try_for_each(|_| {
+            field.metadata.note_smearing();
+            self.smooth(field, &stages)
+        })
     }
 
-    fn smooth<T: Real>(
+    /// Agrees that the field can take `stages`, and that `checked` is fine.
+    fn prepare<T: Real>(
         &self,
-        field: &mut GaugeField<T>,
+        field: &GaugeField<T>,
         checked: Result<()>,
         stages: &[Stage],
-        steps: usize,
     ) -> Result<()> {
         let (border, reach) = (field.lattice().interior().origin, stages[0].action.reach());
         let ready = checked.and_then(|()| field.check_su3(self.sites().origin)).and_then(|()| {
             for (mu, name) in DIRECTION_NAMES.into_iter().enumerate() {
-                ensure!(border[mu] == 0 || border[mu] >= reach, "Symanzik flow needs {reach} sites inside and in the border along {name}; among ranks, use fewer along {name}");
-                ensure!(self.is_cut(mu) || field.is_border_given[mu] == [false; 2], "the border along {name} was given, so it cannot follow the links; use a Partition");
+                ensure!(
+                    border[mu] == 0 || border[mu] >= reach,
+                    "Symanzik flow needs {reach} sites inside and in the border along {name}; among \
+                     ranks, use fewer along {name}"
+                );
+                ensure!(
+                    self.is_cut(mu) || field.is_border_given[mu] == [false; 2],
+                    "the border along {name} was given, so it cannot follow the links; use a Partition"
+                );
             }
             // Nothing that can run out happens once the links have begun to change.
             field.launcher.with(|device| device.smoother.prepare(&field.slabs, stages))
         });
-        self.check_exchanged(field, ready)?;
+        self.check_exchanged(field, ready)
+    }
 
+    fn smooth<T: Real>(&self, field: &mut GaugeField<T>, stages: &[Stage]) -> Result<()> {
         let (shell, core) = self.shell_and_core(field.lattice());
-        for stage in (0..steps).flat_map(|_| stages) {
+        for stage in stages {
             let run = |field: &mut GaugeField<T>, boxes: &[_]| {
                 field.launcher.with(|device| device.smoother.run(&mut field.slabs, stage, boxes))
             };
@@ -161,9 +136,71 @@ impl Partition<'_> {
             let started = run(field, &shell);
             self.exchange(field, started, |field| run(field, &[core]))?;
         }
-        if steps > 0 {
-            field.data_bits = T::BITS;
-        }
+        // The last stage has taken the links back to SU(3).
+        (field.data_bits, field.deviation) = (T::BITS, T::epsilon().as_().into());
         Ok(())
+    }
+}
+
+fn runge_kutta(action: Action, step: f64) -> [Stage; RUNGE_KUTTA.len()] {
+    std::array::from_fn(|index| {
+        let [memory, weight] = RUNGE_KUTTA[index];
+        Stage { action, memory, step, weight, is_last: index + 1 == RUNGE_KUTTA.len() }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::PathBuf;
+
+    use super::*;
+    use crate::Context;
+    use crate::lattice::{Lattice, Storage};
+
+    /// Steps that [`GaugeField::flow`] would halve.
+    fn whole_steps(
+        field: &mut GaugeField<f64>,
+        action: Action,
+        step: f64,
+        steps: usize,
+    ) -> Result<()> {
+        let alone = Partition::alone(field.lattice())?;
+        alone.prepare(field, Ok(()), &runge_kutta(action, step))?;
+        alone.integrate(field, action, step, steps)
+    }
+
+    #[test]
+    fn a_rising_action_is_an_error() {
+        let (context, lattice) = (Context::auto().unwrap(), Lattice::new([4; 4]).unwrap());
+        for (action, step) in [(Action::Symanzik, 0.1), (Action::Wilson, 0.17)] {
+            let mut field = GaugeField::random(&context, lattice, Storage::Full, 1).unwrap();
+            let error = whole_steps(&mut field, action, step, 300).unwrap_err();
+            assert!(error.to_string().contains("the action rose"), "{error}");
+        }
+    }
+
+    /// MILC's steps of 0.1 are unstable, but its table ends before that shows.
+    #[test]
+    #[ignore = "needs HEPCL_REFERENCE_DATA"]
+    fn milcs_symanzik_flow() {
+        let folder = PathBuf::from(std::env::var_os("HEPCL_REFERENCE_DATA").unwrap()).join("gauge");
+        let text = std::fs::read_to_string(folder.join("further-answers.md")).unwrap();
+        let section = text.split("\n## ").find(|part| part.starts_with("milc_be_4x4x4x8")).unwrap();
+        let row = |line: &str| {
+            Vec::from_iter(line.split('|').filter_map(|cell| cell.trim().parse().ok()))
+        };
+        let table: Vec<[f64; 4]> =
+            section.lines().filter_map(|line| row(line).try_into().ok()).collect();
+        assert_eq!(table.len(), 11);
+        for device in 0..crate::Device::all().len() {
+            let context = Context::open(&device.to_string()).unwrap();
+            let mut links = GaugeField::read(&context, folder.join("milc_be_4x4x4x8")).unwrap();
+            for &[t, temporal, spatial, charge] in &table {
+                whole_steps(&mut links, Action::Symanzik, 0.1, (t > 0.0).into()).unwrap();
+                let clover = links.clover().unwrap();
+                assert!((clover.energy / (temporal + spatial) - 1.0).abs() <= 1e-5, "{t}");
+                assert!((clover.charge - charge).abs() <= 1e-7, "{t}");
+            }
+        }
     }
 }

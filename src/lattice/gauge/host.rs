@@ -8,6 +8,7 @@ use super::slabs::Slabs;
 use super::su3::{self, Link, Row, Site};
 use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, SiteBox};
+use crate::threads;
 
 /// The sites that one thread sums at a time.
 const SITES_PER_TASK: usize = 256;
@@ -56,27 +57,31 @@ pub fn write<T: Real>(slabs: &mut Slabs<T>, sites: SiteBox, first: usize, links:
         let (slab, rows) = slabs.locate(t);
         let slice = &mut slabs.buffers[slab].host_mut()[rows][..whole.slice_volume() * site_rows];
         let lines = slice.par_chunks_mut(whole.size[0] * site_rows).with_min_len(16);
-        lines.enumerate().for_each(|(line, stored)| {
-            let start = [sites.origin[0], line % whole.size[1], line / whole.size[1], t];
-            let Some(start) = sites.index(start) else { return };
-            for index in start.max(first)..(start + sites.size[0]).min(first + links.len()) {
-                let stored = &mut stored[(sites.origin[0] + index - start) * site_rows..];
-                for (stored, link) in
-                    stored.chunks_exact_mut(rows_per_link).zip(&links[index - first])
-                {
-                    stored.copy_from_slice(&link[..rows_per_link]);
+        threads::run(|| {
+            lines.enumerate().for_each(|(line, stored)| {
+                let start = [sites.origin[0], line % whole.size[1], line / whole.size[1], t];
+                let Some(start) = sites.index(start) else { return };
+                for index in start.max(first)..(start + sites.size[0]).min(first + links.len()) {
+                    let stored = &mut stored[(sites.origin[0] + index - start) * site_rows..];
+                    for (stored, link) in
+                        stored.chunks_exact_mut(rows_per_link).zip(&links[index - first])
+                    {
+                        stored.copy_from_slice(&link[..rows_per_link]);
+                    }
                 }
-            }
+            })
         });
     }
 }
 
 /// Copies a whole box to `links`.
 pub fn read<T: Real>(slabs: &Slabs<T>, sites: SiteBox, links: &mut [Site<T>]) {
-    links.par_iter_mut().with_min_len(SITES_PER_TASK).enumerate().for_each(|(index, links)| {
-        let at = sites.site(index);
-        let (slice, site) = (Slice::of_field(slabs, at[TIME]), place(&slabs.lattice, at));
-        *links = std::array::from_fn(|mu| su3::rounded(slice.link(site, mu)));
+    threads::run(|| {
+        links.par_iter_mut().with_min_len(SITES_PER_TASK).enumerate().for_each(|(index, links)| {
+            let at = sites.site(index);
+            let (slice, site) = (Slice::of_field(slabs, at[TIME]), place(&slabs.lattice, at));
+            *links = std::array::from_fn(|mu| su3::rounded(slice.link(site, mu)));
+        })
     });
 }
 
@@ -91,7 +96,7 @@ fn over_slice(
     let partials = lines.with_min_len(SITES_PER_TASK.div_ceil(interior.size[0])).map(|line| {
         over_line(interior.site(line * interior.size[0]), interior.size[0], combine, &measure)
     });
-    partials.collect::<Vec<_>>().into_iter().fold([0.0; 2], combine)
+    threads::run(|| partials.collect::<Vec<_>>()).into_iter().fold([0.0; 2], combine)
 }
 
 /// `measure` gets this function's wider instructions only if it is inlined.
@@ -183,7 +188,13 @@ pub fn lines<T: Real>(slabs: &Slabs<T>) -> Vec<Link> {
         let links = times(lattice).map(|t| Slice::of_field(slabs, t).link(site, TIME));
         links.fold(su3::unit(), |line, u| su3::product(&line, &u))
     };
-    (0..interior.slice_volume()).into_par_iter().with_min_len(SITES_PER_TASK).map(line).collect()
+    threads::run(|| {
+        (0..interior.slice_volume())
+            .into_par_iter()
+            .with_min_len(SITES_PER_TASK)
+            .map(line)
+            .collect()
+    })
 }
 
 pub fn sum_traces(lines: &[Link]) -> [f64; 2] {

@@ -1,11 +1,14 @@
 //! SU(3) gauge fields.
 
+mod action;
+mod boundary;
 mod exchange;
 mod field;
 pub mod file;
 mod flow;
 mod host;
 pub mod kernels;
+mod metadata;
 mod observables;
 mod order;
 mod scales;
@@ -14,8 +17,10 @@ mod storage;
 mod su3;
 pub(crate) mod workloads;
 
+pub use action::Action;
+pub use boundary::{Boundaries, Boundary, SU3_TOLERANCE};
 pub use field::GaugeField;
-pub use flow::Action;
+pub use metadata::{Flowed, Metadata, Record};
 pub use observables::{Clover, LinkSummary, Plaquette};
 pub use order::Order;
 pub use scales::Scales;

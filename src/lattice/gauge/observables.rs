@@ -3,11 +3,13 @@ use std::f64::consts::PI;
 use num_complex::Complex64;
 
 use super::su3::{self, COLOURS, Link, Site};
-use super::{GaugeField, host};
+use super::{Action, GaugeField, host};
 use crate::error::ensure;
 use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Partition, Real};
 use crate::{Result, team};
+
+const PLANES: usize = 6;
 
 /// The mean of Re tr P / 3 over the plaquettes P of the interior. Unit links give 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -172,13 +174,22 @@ impl Partition<'_> {
     /// As [`GaugeField::clover`].
     pub fn clover<T: Real>(&self, field: &GaugeField<T>) -> Result<Clover> {
         self.check_exchanged(field, field.check_su3(self.sites().origin))?;
-        let own = field.launcher.with(|device| device.clover.run(&field.slabs));
+        let own = field.launcher.with(|device| device.slice_sums.clover(&field.slabs));
         let mut slices = vec![[0.0; 2]; self.whole().extents()[TIME]];
         for (rank, sums) in team::collect(self.team, own)?.into_iter().enumerate() {
             let totals = &mut slices[self.sites_of(rank).origin[TIME]..];
             totals.iter_mut().zip(sums).for_each(|(total, own)| *total = host::add(*total, own));
         }
         Ok(Clover::from_sums(&slices, &self.whole()))
+    }
+
+    /// The action over β and over the number of plaquettes. The field must be ready to flow.
+    pub(super) fn action<T: Real>(&self, field: &GaugeField<T>, action: Action) -> Result<f64> {
+        let slices = field.launcher.with(|device| device.slice_sums.action(&field.slabs, action));
+        let own = slices.map(|slices| slices.into_iter().fold([0.0; 2], host::add));
+        let [plaquettes, rectangles] = self.combine(own, host::add)?;
+        let sum = (1.0 - 8.0 * action.c1()) * plaquettes + action.c1() * rectangles;
+        Ok(sum / (PLANES * COLOURS * self.whole().volume()) as f64)
     }
 
     fn combine(

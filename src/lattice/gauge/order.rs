@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use super::GaugeField;
 use super::field::as_array;
 use super::su3::{Link, Site};
-use crate::Result;
 use crate::lattice::Real;
 use crate::lattice::geometry::{DIRECTIONS, EvenOdd};
 use crate::runtime::host_zeros;
+use crate::{Result, threads};
 
 /// The order of the numbers in a host array of a field's interior, slowest index first.
 ///
@@ -51,9 +51,11 @@ impl<T: Real> GaugeField<T> {
         let lattice = self.lattice();
         let even_odd = EvenOdd::new(lattice)?;
         let mut sites: Vec<Site<T>> = host_zeros(lattice.volume())?;
-        sites.par_iter_mut().enumerate().for_each(|(index, links)| {
-            let site = even_odd.number(index);
-            *links = std::array::from_fn(|mu| link(site, mu));
+        threads::run(|| {
+            sites.par_iter_mut().enumerate().for_each(|(index, links)| {
+                let site = even_odd.number(index);
+                *links = std::array::from_fn(|mu| link(site, mu));
+            })
         });
         self.replace(lattice.interior(), &sites)
     }
@@ -67,11 +69,13 @@ impl<T: Real> GaugeField<T> {
         let (even_odd, volume) = (EvenOdd::new(lattice)?, lattice.volume());
         let sites = self.sites(lattice.interior())?;
         let mut links: Vec<Link<T>> = host_zeros(volume * DIRECTIONS)?;
-        links.par_iter_mut().enumerate().for_each(|(index, link)| {
-            *link = match order {
-                Order::Qdp => sites[even_odd.lexicographic(index % volume)][index / volume],
-                _ => sites[even_odd.lexicographic(index / DIRECTIONS)][index % DIRECTIONS],
-            };
+        threads::run(|| {
+            links.par_iter_mut().enumerate().for_each(|(index, link)| {
+                *link = match order {
+                    Order::Qdp => sites[even_odd.lexicographic(index % volume)][index / volume],
+                    _ => sites[even_odd.lexicographic(index / DIRECTIONS)][index % DIRECTIONS],
+                };
+            })
         });
         Ok(bytemuck::cast_vec(links))
     }

@@ -2,9 +2,9 @@ use rayon::prelude::*;
 
 use super::GaugeField;
 use super::su3::{self, Site};
-use crate::Result;
 use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS};
 use crate::lattice::{Real, SiteBox};
+use crate::{Result, threads};
 
 /// How far from SU(3) a link may be and still be stored as two rows, by the precision of its data.
 const SINGLE_TOLERANCE: f64 = 5e-6;
@@ -48,8 +48,9 @@ impl<T: Real> GaugeField<T> {
             .as_flattened()
             .par_iter()
             .map(|link| su3::squared_deviation(&su3::from_rows(link)).sqrt());
-        let Some((index, deviation)) = deviations.enumerate().find_first(|link| link.1 > tolerance)
-        else {
+        let first_beyond =
+            threads::run(|| deviations.enumerate().find_first(|link| link.1 > tolerance));
+        let Some((index, deviation)) = first_beyond else {
             return Ok(());
         };
         Err(crate::Error::Invalid(format!(

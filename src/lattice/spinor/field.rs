@@ -9,7 +9,7 @@ use crate::lattice::geometry::EvenOdd;
 use crate::lattice::real::check_support;
 use crate::runtime::host_zeros;
 use crate::workload::input::generate;
-use crate::{Buffer, Context, Result};
+use crate::{Buffer, Context, Result, threads};
 
 /// The order of the sites in a host array. Within a site, colour runs faster than spin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,7 +121,9 @@ fn gather<T: Copy + Send + Sync>(
     to: &mut [T],
     origin: impl Fn(usize) -> usize + Sync,
 ) {
-    to.par_chunks_mut(shape.site_numbers()).enumerate().for_each(|(site, numbers)| {
-        numbers.copy_from_slice(&from[origin(site) * numbers.len()..][..numbers.len()]);
+    threads::run(|| {
+        to.par_chunks_mut(shape.site_numbers()).enumerate().for_each(|(site, numbers)| {
+            numbers.copy_from_slice(&from[origin(site) * numbers.len()..][..numbers.len()]);
+        })
     });
 }

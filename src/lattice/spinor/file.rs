@@ -11,7 +11,7 @@ use crate::error::ensure;
 use crate::files::{self, npy};
 use crate::lattice::{Lattice, Real};
 use crate::runtime::host_zeros;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, threads};
 
 /// What one core reads at a time.
 const PIECE_BYTES: usize = 1 << 20;
@@ -76,8 +76,10 @@ impl VectorFile {
         self.read(0, &mut whole)?;
         let load = |vector: usize| {
             match self.is_fortran {
-                true => numbers.par_iter_mut().enumerate().for_each(|(index, number)| {
-                    *number = whole[vector + self.vectors * self.transposed(index)];
+                true => threads::run(|| {
+                    numbers.par_iter_mut().enumerate().for_each(|(index, number)| {
+                        *number = whole[vector + self.vectors * self.transposed(index)];
+                    })
                 }),
                 false => self.read(vector * numbers.len(), &mut numbers)?,
             }
@@ -89,13 +91,15 @@ impl VectorFile {
     fn read<T: Real>(&self, first: usize, numbers: &mut [Complex<T>]) -> Result<()> {
         let start = self.start + (first * size_of::<Complex<T>>()) as u64;
         let pieces = bytemuck::cast_slice_mut(numbers).par_chunks_mut(PIECE_BYTES);
-        pieces.enumerate().try_for_each(|(index, bytes)| {
-            let offset = start + (index * PIECE_BYTES) as u64;
-            self.file.read_exact_at(offset, bytes).map_err(Error::io(&self.path))?;
-            if self.is_big_endian {
-                bytes.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
-            }
-            Ok(())
+        threads::run(|| {
+            pieces.enumerate().try_for_each(|(index, bytes)| {
+                let offset = start + (index * PIECE_BYTES) as u64;
+                self.file.read_exact_at(offset, bytes).map_err(Error::io(&self.path))?;
+                if self.is_big_endian {
+                    bytes.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
+                }
+                Ok(())
+            })
         })
     }
 

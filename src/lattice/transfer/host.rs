@@ -10,6 +10,7 @@ use super::basis::{Basis, DROPPED, LEAST_REMAINDER, NOISE, UNUSABLE};
 use super::blocking::CHIRALITIES;
 use crate::lattice::real::convert;
 use crate::lattice::{Real, SpinorField};
+use crate::threads;
 
 /// The places in a fine field of a block's rows.
 fn places(blocking: &Blocking, block: usize) -> Vec<usize> {
@@ -92,15 +93,21 @@ pub fn orthogonalise<T: Real>(basis: &mut Basis<T>, vectors: &[SpinorField<T>]) 
     for slab in &mut basis.slabs {
         let blocks = slab.numbers.host_mut().par_chunks_mut(blocking.block_numbers());
         let flaws = flaws[slab.blocks.start * vectors.len()..].par_chunks_mut(vectors.len());
-        (slab.blocks.clone(), blocks, flaws).into_par_iter().for_each(|(block, numbers, flaws)| {
-            let (places, mut columns) = (places(&blocking, block), vec![]);
-            for (index, stored) in numbers.chunks_mut(blocking.rows()).enumerate() {
-                let mut column =
-                    Column { entries: gather(&vectors[index], &places), recipe: vec![] };
-                flaws[index] = gram_schmidt(&mut column, &columns, T::epsilon().as_());
-                stored.iter_mut().zip(&column.entries).for_each(|(to, &from)| *to = convert(from));
-                columns.push(column);
-            }
+        let blocks = (slab.blocks.clone(), blocks, flaws).into_par_iter();
+        threads::run(|| {
+            blocks.for_each(|(block, numbers, flaws)| {
+                let (places, mut columns) = (places(&blocking, block), vec![]);
+                for (index, stored) in numbers.chunks_mut(blocking.rows()).enumerate() {
+                    let mut column =
+                        Column { entries: gather(&vectors[index], &places), recipe: vec![] };
+                    flaws[index] = gram_schmidt(&mut column, &columns, T::epsilon().as_());
+                    stored
+                        .iter_mut()
+                        .zip(&column.entries)
+                        .for_each(|(to, &from)| *to = convert(from));
+                    columns.push(column);
+                }
+            })
         });
     }
     flaws
@@ -114,11 +121,13 @@ fn columns<T: Real>(basis: &Basis<T>, block: usize) -> impl Iterator<Item = &[Co
 
 pub fn restrict<T: Real>(basis: &Basis<T>, fine: &SpinorField<T>, coarse: &mut SpinorField<T>) {
     let blocks = coarse.numbers.host_mut().par_chunks_mut(basis.blocking.vectors());
-    blocks.enumerate().for_each(|(block, results)| {
-        let values = gather(fine, &places(&basis.blocking, block));
-        for (result, column) in results.iter_mut().zip(columns(basis, block)) {
-            *result = convert(dot(column, &values));
-        }
+    threads::run(|| {
+        blocks.enumerate().for_each(|(block, results)| {
+            let values = gather(fine, &places(&basis.blocking, block));
+            for (result, column) in results.iter_mut().zip(columns(basis, block)) {
+                *result = convert(dot(column, &values));
+            }
+        })
     });
 }
 
@@ -128,17 +137,19 @@ pub fn prolong<T: Real>(basis: &Basis<T>, coarse: &SpinorField<T>, fine: &mut Sp
     let slices = blocking.coarse().lattice().extents()[3];
     let (blocks, numbers) = (blocking.blocks() / slices, blocking.fine().numbers() / slices);
     let stretches = fine.numbers.host_mut()[..slices * numbers].par_chunks_mut(numbers);
-    stretches.enumerate().for_each(|(t, stretch)| {
-        for block in t * blocks..(t + 1) * blocks {
-            let places = places(&blocking, block);
-            let mut sums = vec![Complex64::ZERO; places.len()];
-            let coefficients = &coarse[block * blocking.vectors()..];
-            for (column, &coefficient) in columns(basis, block).zip(coefficients) {
-                add_multiple(&mut sums, convert(coefficient), column);
+    threads::run(|| {
+        stretches.enumerate().for_each(|(t, stretch)| {
+            for block in t * blocks..(t + 1) * blocks {
+                let places = places(&blocking, block);
+                let mut sums = vec![Complex64::ZERO; places.len()];
+                let coefficients = &coarse[block * blocking.vectors()..];
+                for (column, &coefficient) in columns(basis, block).zip(coefficients) {
+                    add_multiple(&mut sums, convert(coefficient), column);
+                }
+                for (place, sum) in places.into_iter().zip(sums) {
+                    stretch[place - t * numbers] = convert(sum);
+                }
             }
-            for (place, sum) in places.into_iter().zip(sums) {
-                stretch[place - t * numbers] = convert(sum);
-            }
-        }
+        })
     });
 }

@@ -9,11 +9,15 @@ use rayon::prelude::*;
 use super::{Blocking, Transfer, kernels};
 use crate::lattice::SiteOrder::Lexicographic;
 use crate::lattice::{Lattice, Real, Shape, SpinorField};
+use crate::registry::Specialisation;
 use crate::workload::{Domain, Set, Trial, Workload};
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, threads};
 
-pub const DOMAIN: Domain =
-    Domain { names, parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)) };
+pub const DOMAIN: Domain = Domain {
+    names,
+    parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)),
+    known_case,
+};
 
 /// Of every block of an `-ill` case.
 const CONDITION_NUMBER: f64 = 1e4;
@@ -47,6 +51,13 @@ fn names(set: Set) -> Vec<String> {
         ],
     };
     names.iter().map(|&name| name.into()).collect()
+}
+
+/// Its check restricts and prolongs too.
+fn known_case(program: &Specialisation) -> Option<String> {
+    let bits = program.variant.get("REAL_BITS")?;
+    (program.values.kernel().name == kernels::ORTHOGONALISE.name)
+        .then(|| format!("ortho/wilson-ill/f{bits}/4x2x1x2/2x2x1x2/5"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,7 +114,7 @@ impl<T: Real> Case<T> {
             let mut numbers = SpinorField::<T>::random_numbers(shape, seed)?;
             if self.is_ill {
                 let pairs = numbers.par_iter_mut().zip(&common);
-                pairs.for_each(|(own, common)| *own = common + *own * noise);
+                threads::run(|| pairs.for_each(|(own, common)| *own = common + *own * noise));
             }
             for (list, context) in lists.iter_mut().zip(contexts) {
                 list.push(SpinorField::from_host(context, shape, &numbers, Lexicographic)?);
@@ -232,10 +243,12 @@ fn compare<T: Real>(
     tolerance: f64,
 ) -> Result<()> {
     let square = |number: Complex<T>| -> f64 { number.norm_sqr().as_() };
-    let largest = expected.par_iter().map(|&number| square(number)).reduce(|| 0.0, f64::max);
+    let largest =
+        threads::run(|| expected.par_iter().map(|&number| square(number)).reduce(|| 0.0, f64::max));
     let is_close =
         |index: usize| square(found[index] - expected[index]) <= tolerance.powi(2) * largest;
-    match (0..expected.len()).into_par_iter().find_first(|&index| !is_close(index)) {
+    match threads::run(|| (0..expected.len()).into_par_iter().find_first(|&index| !is_close(index)))
+    {
         None => Ok(()),
         Some(index) => Err(Error::WrongResult(format!(
             "number {index} is {:?}, but {:?} in {what}",

@@ -5,6 +5,7 @@
 //! good one.
 
 mod build;
+mod fork;
 mod platform;
 mod queue;
 
@@ -16,7 +17,8 @@ use ocl::core::Status;
 use ocl::ffi::{self, cl_int};
 
 pub(super) use build::{Argument, Function};
-pub(super) use platform::DeviceId;
+pub(super) use fork::is_forked;
+pub(super) use platform::{DeviceId, Properties};
 pub(super) use queue::{Memory, Pinned, Queue};
 
 use crate::{Error, Result};
@@ -62,8 +64,10 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        // SAFETY: this handle owns one reference. The driver keeps objects that queued work uses.
-        unsafe { (self.release)(self.raw) };
+        if !is_forked() {
+            // SAFETY: this handle owns one reference. The driver keeps objects that queued work uses.
+            unsafe { (self.release)(self.raw) };
+        }
     }
 }
 

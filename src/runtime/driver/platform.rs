@@ -2,7 +2,22 @@ use std::ptr;
 
 use ocl::ffi::{self, cl_int, cl_uint};
 
-use super::{Raw, number, query, text};
+use super::{Raw, fork, number, query, text};
+
+/// What a driver says about a device. An answer is empty if it does not know the property.
+pub trait Properties {
+    fn bytes(&self, property: cl_uint) -> Vec<u8>;
+
+    fn platform_name(&self) -> String;
+
+    fn text(&self, property: cl_uint) -> String {
+        text(&self.bytes(property))
+    }
+
+    fn number(&self, property: cl_uint) -> u64 {
+        number(&self.bytes(property))
+    }
+}
 
 /// A device, as the driver knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +31,7 @@ unsafe impl Sync for DeviceId {}
 impl DeviceId {
     /// The devices of every platform. One without devices, or none at all, is no error.
     pub fn all() -> Vec<Self> {
+        fork::watch();
         // SAFETY: `list` passes room for as many ids as it asks for.
         let platforms = list(|room, ids, count| unsafe { ffi::clGetPlatformIDs(room, ids, count) });
         let devices = platforms.into_iter().flat_map(|platform| {
@@ -26,18 +42,19 @@ impl DeviceId {
         });
         devices.map(Self).collect()
     }
+}
 
-    /// A string property; empty if the driver does not know it.
-    pub fn text(self, property: cl_uint) -> String {
-        text(&self.info(property))
+impl Properties for DeviceId {
+    fn platform_name(&self) -> String {
+        let platform = self.number(ffi::CL_DEVICE_PLATFORM) as Raw;
+        // SAFETY: the platform is the device's, and `query` passes a buffer of the stated size.
+        let ask = |size, answer, needed| unsafe {
+            ffi::clGetPlatformInfo(platform, ffi::CL_PLATFORM_NAME, size, answer, needed)
+        };
+        text(&query("clGetPlatformInfo", ask).unwrap_or_default())
     }
 
-    /// An integer property; 0 if the driver does not know it.
-    pub fn number(self, property: cl_uint) -> u64 {
-        number(&self.info(property))
-    }
-
-    fn info(self, property: cl_uint) -> Vec<u8> {
+    fn bytes(&self, property: cl_uint) -> Vec<u8> {
         // SAFETY: the id is valid, and `query` passes a buffer of the size that it states.
         let ask = |size, answer, needed| unsafe {
             ffi::clGetDeviceInfo(self.0, property, size, answer, needed)

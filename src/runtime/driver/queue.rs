@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use ocl::ffi;
 
-use super::{DeviceId, Handle, Raw, check, number, query};
+use super::{DeviceId, Handle, Raw, check, fork, number, query};
 use crate::Result;
 use crate::error::ensure;
 
@@ -238,6 +238,9 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
+        if fork::is_forked() {
+            return;
+        }
         let (queue, memory) = (self.queue.handle.raw, self.memory.0.raw);
         // SAFETY: this is the address that was mapped, and no slice of it outlives `self`.
         unsafe {

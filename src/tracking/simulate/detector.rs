@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::transport::{Chamber, Crossing};
 use super::{Event, Random, Simulation, normal};
+use crate::threads;
 use crate::tracking::Cluster;
 
 const INEFFICIENCY: f64 = 0.03;
@@ -94,8 +95,10 @@ impl Chamber<'_> {
     /// Fuses close signals at their centre of charge. The strongest gives the cluster its truth.
     pub fn merge(&self, mut signals: Vec<Signal>, keeps_parameters: bool) -> Event {
         let row_of = |signal: &Signal| (signal.cluster.sector, signal.cluster.row);
-        signals.par_sort_by(|a, b| {
-            row_of(a).cmp(&row_of(b)).then(a.cluster.z.total_cmp(&b.cluster.z))
+        threads::run(|| {
+            signals.par_sort_by(|a, b| {
+                row_of(a).cmp(&row_of(b)).then(a.cluster.z.total_cmp(&b.cluster.z))
+            })
         });
         let mut event = Event::default();
         for row in signals.chunk_by(|a, b| row_of(a) == row_of(b)) {

@@ -3,10 +3,10 @@ use rayon::prelude::*;
 
 use super::transport::Chamber;
 use super::{Random, source};
-use crate::Result;
 use crate::error::ensure;
 use crate::tracking::geometry::check_not_negative;
 use crate::tracking::{Cluster, Geometry};
+use crate::{Result, threads};
 
 const MOST_PARTICLES: usize = 5_000_000;
 
@@ -111,8 +111,9 @@ impl Simulation {
         ensure!(length <= farthest, "a frame of {length} cm is past the limit of {farthest}");
 
         let chamber = Chamber { geometry, pad_rows: geometry.pad_rows() };
-        let events: Vec<_> =
-            (0..collisions).into_par_iter().map(|index| self.collide(&chamber, index)).collect();
+        let events: Vec<_> = threads::run(|| {
+            (0..collisions).into_par_iter().map(|index| self.collide(&chamber, index)).collect()
+        });
         let mut frame = Event::default();
         events.into_iter().for_each(|event| frame.append(event));
         Ok(frame)
@@ -130,7 +131,7 @@ impl Simulation {
             (particle, signals)
         };
         let (particles, signals): (_, Vec<_>) =
-            streams.into_par_iter().enumerate().map(fly).unzip();
+            threads::run(|| streams.into_par_iter().enumerate().map(fly).unzip());
         let mut signals = signals.into_iter().flatten().collect();
         chamber.add_noise(&mut signals, &mut random);
 

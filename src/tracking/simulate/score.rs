@@ -3,6 +3,7 @@ use std::ops::Add;
 use rayon::prelude::*;
 
 use super::Event;
+use crate::threads;
 use crate::tracking::Tracks;
 
 const FINDABLE_CLUSTERS: f64 = 70.0;
@@ -92,8 +93,9 @@ impl Event {
                 }
             }
         }
-        let owners: Vec<_> =
-            tracks.par_iter().map(|track| self.owner(tracks.clusters(track))).collect();
+        let owners: Vec<_> = threads::run(|| {
+            tracks.par_iter().map(|track| self.owner(tracks.clusters(track))).collect()
+        });
         for (track, owner) in tracks.iter().zip(owners) {
             let Some((tally, votes)) =
                 owner.and_then(|(id, votes)| Some((tallies.get_mut(id as usize)?, votes)))

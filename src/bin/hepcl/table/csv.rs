@@ -1,114 +1,121 @@
+//! A CSV file has few possible readings. Those under which its head is a table with the wanted columns
+//! are kept, and must agree on the numbers.
+
 use std::io::{BufRead, BufReader, Read};
+use std::slice::from_ref;
 
-use anyhow::{Context, Result, ensure};
-use hepcl::histogram::{Number, Sample};
-use hepcl::team::Team;
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+use hepcl::histogram::Number;
 
-use super::dialect::Dialect;
-use super::rows::{LineFeeds, Rows};
-use super::{BATCH, Columns, Sink, Wanted};
+use super::head::Head;
+use super::notation::Mark;
+use super::reading::Reading;
+use super::rows::{Delimiter, Rows};
+use super::{Summary, Wanted, list_columns};
 
-/// The dialect is worked out from this much of the file.
 const HEAD_BYTES: u64 = 64 << 10;
-/// Whole numbers below this count as doubles, so that `1` and `1.0` agree. Between whole bounds no
-/// rounded edge can tell the difference.
-const SMALL_WHOLE: u128 = 1 << 26;
 
-/// Returns the name of the first column.
+/// Hands `visit` the numbers in the wanted columns of each row.
 pub fn read_rows(
     text: impl Read,
     wanted: &Wanted,
     mut visit: impl FnMut(&[Number]) -> Result<()>,
-) -> Result<String> {
-    let (mut text, mut head) = (BufReader::new(LineFeeds::new(text)), vec![]);
+) -> Result<Summary> {
+    let (mut text, mut head) = (BufReader::with_capacity(HEAD_BYTES as usize, text), vec![]);
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     text.by_ref().take(16 * HEAD_BYTES).read_until(b'\n', &mut head)?;
-    let mut dialect = Dialect::detect(&head, wanted)?;
+    ensure!(!head.contains(&0), "this is neither a text file nor a .npy file");
+    ensure!(!head.trim_ascii().is_empty(), "the file is empty");
+    let mut readings = agreed_readings(&head, wanted)?;
 
-    let (mut rows, mut numbers) = (Rows::new(head.chain(text), dialect.delimiter), vec![]);
-    while let Some(line) = rows.advance()? {
-        if line > dialect.preamble && !rows.is_comment() {
-            let read = read_row(&rows, &mut dialect, &mut numbers);
-            read.and_then(|()| visit(&numbers)).with_context(|| format!("line {line}"))?;
+    let mut rows = Rows::new(head.chain(text), readings[0].delimiter);
+    let (mut numbers, mut others, mut comments, mut first_comment) = (vec![], vec![], 0, None);
+    while let Some(row) = rows.next()? {
+        if row.line <= readings[0].header {
+            continue;
+        } else if row.is_comment {
+            (comments, first_comment) = (comments + 1, first_comment.or(Some(row.line)));
+            continue;
         }
+        // The head may not have shown the decimal mark.
+        while let Err(error) = readings[0].read(row, &mut numbers) {
+            readings.remove(0);
+            ensure!(!readings.is_empty(), error);
+        }
+        if let Some(second) = readings.get(1) {
+            match second.read(row, &mut others) {
+                Ok(()) => check_agreement(row.line, [(&readings[0], &numbers), (second, &others)])?,
+                Err(_) => readings.truncate(1),
+            }
+        }
+        visit(&numbers).with_context(|| format!("line {}", row.line))?;
     }
-    Ok(dialect.label)
+    let note = first_comment.map(|line| {
+        format!("lines that start with `#` are comments: {comments} skipped, from line {line}")
+    });
+    let label = readings[0].names.get(readings[0].columns[0]).cloned().unwrap_or_default();
+    Ok(Summary { label, note })
 }
 
-/// Only reading a file from its start tells where its rows are, so every rank does, and they take turns.
-pub fn stream(
-    text: impl Read,
-    columns: &Columns,
-    team: &dyn Team,
-    sink: &mut impl Sink,
-) -> Result<String> {
-    let names: Vec<_> = columns.column.iter().chain(&columns.weights).map(String::as_str).collect();
-    let wanted = Wanted {
-        takes_the_other: columns.column.is_none(),
-        names: &names,
-        format: &columns.format,
+/// They differ in the decimal mark at most.
+fn agreed_readings(text: &[u8], wanted: &Wanted) -> Result<Vec<Reading>> {
+    let (mut kept, mut failures, format) = (vec![], vec![], wanted.format);
+    for &delimiter in format.delimiter.as_ref().map_or(Delimiter::value_variants(), from_ref) {
+        let head = Head::new(text, delimiter);
+        if head.typical.width() < 2 && format.delimiter.is_none() && delimiter != Delimiter::None {
+            continue;
+        }
+        for &mark in format.decimal.as_ref().map_or(head.marks(), from_ref) {
+            let tried = head.readings(mark, wanted).and_then(|readings| {
+                readings.into_iter().try_for_each(|reading| {
+                    kept.push((reading.numbers_in(&head.rows)?, reading));
+                    Ok(())
+                })
+            });
+            failures.extend(tried.err().map(|error| (head.numeric.len(), error)));
+        }
+        if head.is_only_delimiter() {
+            break;
+        }
+    }
+    let Some((first_rows, first)) = kept.last() else {
+        // The delimiter that finds the most numbers gives the most telling message.
+        let likeliest = failures.into_iter().rev().max_by_key(|failure| failure.0);
+        return Err(likeliest.context("the file has no table")?.1);
     };
-    let (mut reals, mut signed, mut unsigned) =
-        (Batch::default(), Batch::default(), Batch::default());
-    let (mut turns, own) = ((0..team.ranks()).cycle(), Some(team.own_rank()));
-    let label = read_rows(text, &wanted, |numbers| {
-        let (sample, weight) = (numbers[0], numbers.get(1).map(|weight| weight.to_f64()));
-        ensure!(weight.is_none_or(f64::is_finite), "the weight is missing or not finite");
-        if turns.next() != own {
-            return Ok(());
+    for (rows, other) in &kept {
+        let header = first.header.max(other.header);
+        ensure!(
+            rows.len() == first_rows.len(),
+            "line {header} may be a header or data; give --header {header} or --header 0"
+        );
+        for ((line, a), (_, b)) in rows.iter().zip(first_rows) {
+            check_agreement(*line, [(other, a), (first, b)])?;
         }
-        let large = match sample {
-            Number::Whole(whole) if whole.unsigned_abs() >= SMALL_WHOLE => Some(whole),
-            _ => None,
+    }
+    let is_chosen = !wanted.takes_the_other || first.columns.len() == wanted.names.len() + 1;
+    let listed = list_columns(&first.names, first.shape.width());
+    ensure!(is_chosen, "several columns hold numbers; choose with --column from {listed}");
+    let layout = (first.delimiter, first.header);
+    let readings = kept.into_iter().map(|kept| kept.1);
+    Ok(readings.filter(|reading| (reading.delimiter, reading.header) == layout).collect())
+}
+
+fn check_agreement(line: u64, both: [(&Reading, &[Number]); 2]) -> Result<()> {
+    let [a, b] = both.map(|(_, numbers)| numbers.iter().map(|number| number.to_f64().to_bits()));
+    if a.eq(b) {
+        return Ok(());
+    }
+    let [a, b] = both.map(|(Reading { delimiter, mark, .. }, numbers)| {
+        let flag = match both[0].0.delimiter == both[1].0.delimiter {
+            true => format!("--decimal {}", if *mark == Mark::Point { "point" } else { "comma" }),
+            false => format!("--delimiter {delimiter:?}").to_lowercase(),
         };
-        match large.map(|whole| (i64::try_from(whole), u64::try_from(whole))) {
-            Some((Ok(whole), _)) => signed.push(whole, weight, sink),
-            Some((_, Ok(whole))) => unsigned.push(whole, weight, sink),
-            _ => reals.push(sample.to_f64(), weight, sink),
-        }
-    })?;
-    reals.flush(sink)?;
-    signed.flush(sink)?;
-    unsigned.flush(sink)?;
-    Ok(label)
-}
-
-fn read_row(
-    rows: &Rows<impl Read>,
-    dialect: &mut Dialect,
-    numbers: &mut Vec<Number>,
-) -> Result<()> {
-    let (width, count) = (dialect.width, rows.cells().count());
-    let fits = count >= width && rows.cells().skip(width).all(<[u8]>::is_empty);
-    ensure!(fits, "there are {count} cells, but {width} columns");
-    numbers.clear();
-    for &column in &dialect.columns {
-        let cell = String::from_utf8_lossy(rows.cells().nth(column).unwrap_or_default());
-        numbers.push(match cell.trim() {
-            "" => f64::NAN.into(),
-            cell => dialect.numbers.read(cell)?,
-        });
-    }
-    Ok(())
-}
-
-#[derive(Default)]
-struct Batch<T> {
-    samples: Vec<T>,
-    weights: Vec<f64>,
-}
-
-impl<T: Sample> Batch<T> {
-    fn push(&mut self, sample: T, weight: Option<f64>, sink: &mut impl Sink) -> Result<()> {
-        self.samples.push(sample);
-        self.weights.extend(weight);
-        if self.samples.len() == BATCH { self.flush(sink) } else { Ok(()) }
-    }
-
-    fn flush(&mut self, sink: &mut impl Sink) -> Result<()> {
-        sink.add(&self.samples, &self.weights)?;
-        self.samples.clear();
-        self.weights.clear();
-        Ok(())
-    }
+        format!(
+            "{}, with {flag}",
+            Vec::from_iter(numbers.iter().map(Number::to_string)).join(" and ")
+        )
+    });
+    bail!("line {line} is ambiguous: it may be {a}, or {b}")
 }

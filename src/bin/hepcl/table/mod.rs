@@ -1,23 +1,20 @@
-//! Columns of numbers in CSV and `.npy` files, read in batches so that memory stays small.
+//! Columns of numbers in CSV and `.npy` files.
 
 mod csv;
-mod decimal;
-mod dialect;
-mod header;
+mod head;
+mod input;
+mod notation;
 mod npy;
+mod reading;
 mod rows;
-
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+mod samples;
 
 use anyhow::{Result, bail};
-use hepcl::files::npy::MAGIC as NPY_MAGIC;
-use hepcl::histogram::{Number, Sample};
-use hepcl::team::Team;
+use hepcl::histogram::Sample;
 
-/// The values in a batch, at most.
-const BATCH: usize = 1 << 20;
+pub use csv::read_rows;
+pub use input::Input;
+pub use samples::stream;
 
 /// Which columns to read, and how.
 #[derive(clap::Args)]
@@ -40,60 +37,41 @@ pub struct Format {
     delimiter: Option<rows::Delimiter>,
     /// A CSV file's decimal mark [default: detected]
     #[arg(long)]
-    decimal: Option<decimal::Mark>,
+    decimal: Option<notation::Mark>,
     /// The line of a CSV file's header, or 0 for none [default: detected]
     #[arg(long, value_name = "LINE")]
     header: Option<u64>,
 }
 
 /// The columns to take from a CSV file.
-struct Wanted<'a> {
+pub struct Wanted<'a> {
     /// Whether the only numeric column that is left comes before the named ones.
-    takes_the_other: bool,
-    names: &'a [&'a str],
-    format: &'a Format,
+    pub takes_the_other: bool,
+    pub names: &'a [&'a str],
+    /// They follow the others, if the file has them.
+    pub optional: &'a [&'a str],
+    pub format: &'a Format,
 }
 
-/// Hands `visit` the numbers in the columns `names` of each row of a CSV file. An empty cell is NaN.
-pub fn read_rows(
-    text: impl Read,
-    names: &[&str],
-    format: &Format,
-    visit: impl FnMut(&[Number]) -> Result<()>,
-) -> Result<()> {
-    csv::read_rows(text, &Wanted { takes_the_other: false, names, format }, visit).map(|_| ())
+impl Wanted<'_> {
+    fn is_named_in(&self, row: &rows::Row) -> bool {
+        row.cells().any(|cell| self.names.iter().any(|name| plain(name) == plain(&cell)))
+    }
+}
+
+/// What is known of a file once it has been read.
+#[derive(Default)]
+pub struct Summary {
+    /// The name of the first wanted column.
+    pub label: String,
+    /// What the user should hear of.
+    pub note: Option<String>,
 }
 
 /// Where batches go.
 pub trait Sink {
     /// `weights` is empty if none were asked for.
     fn add<T: Sample>(&mut self, samples: &[T], weights: &[f64]) -> hepcl::Result<()>;
-}
-
-pub struct Table<'a> {
-    path: &'a Path,
-    columns: &'a Columns,
-    team: &'a dyn Team,
-}
-
-impl<'a> Table<'a> {
-    pub fn new(path: &'a Path, columns: &'a Columns, team: &'a dyn Team) -> Self {
-        Self { path, columns, team }
-    }
-
-    /// Hands this rank's share of the samples to `sink`, and returns the column's name.
-    pub fn stream(&self, sink: &mut impl Sink) -> Result<String> {
-        let mut start = vec![];
-        if self.path.is_file() {
-            File::open(self.path)?.take(NPY_MAGIC.len() as u64).read_to_end(&mut start)?;
-        }
-        match start == NPY_MAGIC {
-            true => npy::stream(self.path, self.columns, self.team, sink),
-            false => {
-                csv::stream(crate::output::open_text(self.path)?, self.columns, self.team, sink)
-            }
-        }
-    }
 }
 
 /// A name as people mean it: without regard to case and spaces.
@@ -120,7 +98,9 @@ fn find_column(wanted: &str, names: &[String], count: usize) -> Result<usize> {
 
 fn list_columns(names: &[String], count: usize) -> String {
     match names {
-        [] => format!("{count} without names, numbered from 0"),
+        [] => format!(
+            "{count} without names, numbered from 0 (--header LINE takes names from a line)"
+        ),
         _ => names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", "),
     }
 }

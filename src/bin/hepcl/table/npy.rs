@@ -44,12 +44,12 @@ struct Column {
 }
 
 pub fn stream(
-    path: &Path,
+    file: &mut File,
     wanted: &Columns,
     team: &dyn Team,
     sink: &mut impl Sink,
 ) -> Result<String> {
-    let (array, mut file) = Array::open(path)?;
+    let array = Array::read(file, Path::new("the array"))?;
     let samples = column(&array, wanted.column.as_deref())?;
     let weights = wanted.weights.as_deref().map(|name| column(&array, Some(name))).transpose()?;
     ensure!(
@@ -57,7 +57,7 @@ pub fn stream(
         "with --weights, choose the samples with --column"
     );
     let rows = share(team, samples.len as usize);
-    with_type!(samples, stream_column(&mut file, &samples, weights.as_ref(), rows, sink))?;
+    with_type!(samples, stream_column(file, &samples, weights.as_ref(), rows, sink))?;
     Ok(samples.name)
 }
 
@@ -120,7 +120,7 @@ fn read_weights<T: Sample>(
 ) -> Result<Vec<f64>> {
     let mut weights = Vec::<T>::new();
     read(file, column, first, count, &mut weights)?;
-    let weights: Vec<_> = weights.into_iter().map(|weight| weight.into().to_f64()).collect();
+    let weights: Vec<_> = weights.into_iter().map(|weight| weight.widened()).collect();
     match weights.iter().position(|weight| !weight.is_finite()) {
         Some(index) => bail!("the weight in row {} is not finite", first + index as u64),
         None => Ok(weights),

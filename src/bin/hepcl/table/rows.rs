@@ -1,17 +1,18 @@
 //! Cuts CSV text into rows and cells.
 
-use std::io::{self, Read};
+use std::borrow::Cow;
+use std::io::BufRead;
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use super::decimal::is_number;
+use super::notation::is_number;
 
-/// A row after the text's last. Only a quote that was left open can run into it.
-const END: &[u8] = b"\n\x1e\n";
 /// Keeps a quote that is never closed from drawing the rest of a large file into memory.
-const LONGEST_ROW_BYTES: u64 = 64 << 20;
+const LONGEST_ROW_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 #[repr(u8)]
 pub enum Delimiter {
     Tab = b'\t',
@@ -26,131 +27,137 @@ pub enum Delimiter {
     None = 0x1f,
 }
 
-/// The rows of a text that are not blank.
-pub struct Rows<R> {
-    reader: csv::Reader<io::Take<io::Chain<R, &'static [u8]>>>,
-    record: csv::ByteRecord,
-    delimiter: Delimiter,
-}
-
-impl<R: Read> Rows<R> {
-    pub fn new(text: R, delimiter: Delimiter) -> Self {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(delimiter as u8);
-        // With every row ending in a line feed, the reader's line is always the one after it.
-        let reader = builder
-            .terminator(csv::Terminator::Any(b'\n'))
-            .from_reader(text.chain(END).take(LONGEST_ROW_BYTES));
-        Self { reader, record: csv::ByteRecord::new(), delimiter }
-    }
-
-    /// Moves to the next row and returns its line.
-    pub fn advance(&mut self) -> Result<Option<u64>> {
-        loop {
-            self.reader.get_mut().set_limit(LONGEST_ROW_BYTES);
-            let has_row = self.reader.read_byte_record(&mut self.record)?;
-            let (bytes, next_line) = (self.record.as_slice(), self.reader.position().line());
-            let line = || next_line - bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
-            ensure!(!bytes.ends_with(END), "line {}: a quote is never closed", line());
-            ensure!(
-                self.reader.get_ref().limit() > 0,
-                "line {}: no row ends within the limit of {} MiB; is a quote never closed?",
-                line(),
-                LONGEST_ROW_BYTES >> 20
-            );
-            if !has_row {
-                return Ok(None);
-            }
-            if bytes != END.trim_ascii() && self.cells().any(|cell| !cell.is_empty()) {
-                return Ok(Some(next_line - 1));
-            }
-        }
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        let cells = self.record.iter().map(<[u8]>::trim_ascii);
-        cells.filter(|cell| self.delimiter != Delimiter::Space || !cell.is_empty())
-    }
-
-    /// The space sets a comment apart from `#N/A`, or from an identifier.
-    pub fn is_comment(&self) -> bool {
-        let is_bare =
-            |cell| cell == b"#" && (self.delimiter == Delimiter::Space || self.record.len() == 1);
-        self.cells().next().is_some_and(|cell| is_bare(cell) || cell.starts_with(b"# "))
-    }
-}
-
-/// One of the first rows of a file.
+#[derive(Clone, Default)]
 pub struct Row {
     pub line: u64,
-    pub cells: Vec<String>,
     pub is_comment: bool,
+    bytes: Vec<u8>,
+    spans: Vec<Range<usize>>,
 }
 
-/// The rows of `head`, which may end in the middle of one.
-pub fn split(head: &[u8], delimiter: Delimiter) -> Vec<Row> {
-    let (mut reader, mut rows) = (Rows::new(head, delimiter), vec![]);
-    while let Ok(Some(line)) = reader.advance() {
-        let is_comment = reader.is_comment();
-        let cells = reader.cells().skip_while(|&cell| is_comment && cell == b"#");
-        let cells = cells.map(|cell| String::from_utf8_lossy(cell).trim().to_owned());
-        rows.push(Row { line, cells: cells.collect(), is_comment });
+impl Row {
+    pub fn width(&self) -> usize {
+        self.spans.len()
     }
-    rows
+
+    /// Its width without the empty cells at its end.
+    pub fn filled(&self) -> usize {
+        let is_filled = |span: &Range<usize>| !self.bytes[span.clone()].trim_ascii().is_empty();
+        self.spans.iter().rposition(is_filled).map_or(0, |last| last + 1)
+    }
+
+    /// Adds empty cells.
+    pub fn widen(&mut self, width: usize) {
+        self.spans.resize(self.width().max(width), 0..0);
+    }
+
+    /// Whether both can be rows of one table.
+    pub fn fits(&self, other: &Self) -> bool {
+        self.width() == other.width()
+            || self.filled().max(other.filled()) <= self.width().min(other.width())
+    }
+
+    /// Empty beyond its end.
+    pub fn cell(&self, column: usize) -> Cow<'_, str> {
+        let span = self.spans.get(column).cloned().unwrap_or_default();
+        String::from_utf8_lossy(self.bytes[span].trim_ascii())
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.cells().any(|cell| is_number(&cell))
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        (0..self.filled()).map(|column| self.cell(column))
+    }
 }
 
-/// The rows that are surely data: from the first with a number, or the last row if none has one.
-pub fn body(rows: &[Row]) -> Vec<&Row> {
-    let has_number = |row: &Row| !row.is_comment && row.cells.iter().any(|cell| is_number(cell));
-    let start = rows.iter().position(has_number).unwrap_or(rows.len().saturating_sub(1));
-    rows[start..].iter().filter(|row| !row.is_comment).collect()
-}
-
-pub fn typical_width(rows: &[&Row]) -> usize {
-    let mut widths: Vec<_> = rows.iter().map(|row| row.cells.len()).collect();
-    widths.sort_unstable();
-    widths.get(widths.len() / 2).copied().unwrap_or(1)
-}
-
-/// The columns that mostly hold numbers.
-pub fn numeric_columns(rows: &[&Row]) -> Vec<usize> {
-    let is_numeric = |&column: &usize| {
-        let cells =
-            || rows.iter().filter_map(|row| row.cells.get(column)).filter(|cell| !cell.is_empty());
-        2 * cells().filter(|cell| is_number(cell)).count() >= cells().count().max(1)
-    };
-    (0..typical_width(rows)).filter(is_numeric).collect()
-}
-
-/// Ends every line with a line feed alone, so that lines are numbered as an editor shows them.
-pub struct LineFeeds<R> {
+/// The rows of a text that are not blank.
+pub struct Rows<R> {
     text: R,
-    previous: u8,
+    delimiter: Delimiter,
+    splitter: csv_core::Reader,
+    lines_read: u64,
+    line: Vec<u8>,
+    ends: Vec<usize>,
+    row: Row,
 }
 
-impl<R> LineFeeds<R> {
-    pub fn new(text: R) -> Self {
-        Self { text, previous: 0 }
+impl<R: BufRead> Rows<R> {
+    pub fn new(text: R, delimiter: Delimiter) -> Self {
+        let splitter = ReaderBuilder::new().delimiter(delimiter as u8).build();
+        let (line, ends, row) = Default::default();
+        Self { text, delimiter, splitter, lines_read: 0, line, ends, row }
     }
-}
 
-impl<R: Read> Read for LineFeeds<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+    pub fn next(&mut self) -> Result<Option<&Row>> {
+        let separator = self.delimiter as u8;
         loop {
-            let (len, mut kept) = (self.text.read(buffer)?, 0);
-            if self.previous != b'\r' && !buffer[..len].contains(&b'\r') {
-                return Ok(len);
+            self.row.line = self.lines_read + 1;
+            if !self.read_line(0)? {
+                return Ok(None);
             }
-            for index in 0..len {
-                let byte = buffer[index];
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(
-                    (std::mem::replace(&mut self.previous, byte), byte) != (b'\r', b'\n'),
-                );
-            }
-            if kept > 0 || len == 0 {
-                return Ok(kept);
+            let marks = self.line.iter().take_while(|byte| b"# ".contains(byte)).count();
+            self.row.is_comment = self.line[..marks].contains(&b'#');
+            self.line.drain(..if self.row.is_comment { marks } else { 0 });
+            if self.line.iter().any(|&byte| byte != separator && !byte.is_ascii_whitespace()) {
+                return self.split().map(|()| Some(&self.row));
             }
         }
+    }
+
+    /// Reads further lines while a quote is open.
+    fn split(&mut self) -> Result<()> {
+        let (mut len, mut cells) = (0, 0);
+        loop {
+            self.row.bytes.resize(self.row.bytes.len().max(len + self.line.len()), 0);
+            self.ends.resize(self.ends.len().max(cells + self.line.len()), 0);
+            let (state, _, written, ended) = self.splitter.read_record(
+                &self.line,
+                &mut self.row.bytes[len..],
+                &mut self.ends[cells..],
+            );
+            (len, cells) = (len + written, cells + ended);
+            if state == ReadRecordResult::Record {
+                break;
+            } else if self.row.is_comment {
+                self.splitter.reset();
+                break;
+            }
+            ensure!(self.read_line(len)?, "line {}: a quote is never closed", self.row.line);
+        }
+        let mut start = 0;
+        let spans = self.ends[..cells].iter().map(|&end| std::mem::replace(&mut start, end)..end);
+        self.row.spans.clear();
+        self.row
+            .spans
+            .extend(spans.filter(|span| self.delimiter != Delimiter::Space || !span.is_empty()));
+        Ok(())
+    }
+
+    /// Reads up to a CR, an LF or both, for a row that has `held` bytes already.
+    fn read_line(&mut self, held: usize) -> Result<bool> {
+        self.line.clear();
+        while !matches!(self.line.last(), Some(b'\r' | b'\n')) {
+            let buffer = self.text.fill_buf()?;
+            let len = memchr::memchr2(b'\r', b'\n', buffer).map_or(buffer.len(), |end| end + 1);
+            match len {
+                0 if self.line.is_empty() => return Ok(false),
+                0 => self.line.push(b'\n'),
+                _ => self.line.extend(&buffer[..len]),
+            }
+            self.text.consume(len);
+            ensure!(
+                held + self.line.len() < LONGEST_ROW_BYTES,
+                "line {}: no row ends within the limit of {} MiB; is a quote never closed?",
+                self.row.line,
+                LONGEST_ROW_BYTES >> 20
+            );
+        }
+        if self.line.ends_with(b"\r") && self.text.fill_buf()?.starts_with(b"\n") {
+            self.text.consume(1);
+        }
+        self.lines_read += 1;
+        Ok(true)
     }
 }

@@ -3,6 +3,7 @@ use rayon::prelude::*;
 use crate::lattice::Real;
 use crate::lattice::gauge::su3::{self, COLOURS, Link, Row};
 use crate::lattice::geometry::DIRECTIONS;
+use crate::threads;
 
 /// How links are spelled in a file.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +66,8 @@ impl Encoding {
             write: impl Fn(f64) -> [u8; N] + Sync,
         ) -> Vec<u8> {
             let numbers = bytemuck::cast_slice::<_, T>(links).par_iter();
-            numbers.map(|number| write(number.as_())).collect::<Vec<_>>().into_flattened()
+            threads::run(|| numbers.map(|number| write(number.as_())).collect::<Vec<_>>())
+                .into_flattened()
         }
         match (self.bits, self.is_big_endian) {
             (32, true) => each(links, |number| (number as f32).to_be_bytes()),

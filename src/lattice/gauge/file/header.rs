@@ -1,20 +1,14 @@
 //! What a file says about its links.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use positioned_io::ReadAt;
-
+use super::Format;
 use super::checksum::{Scheme, Sums};
 use super::encoding::Encoding;
-use super::{Format, lime, milc, nersc, npy, openqcd};
 use crate::error::ensure;
-use crate::lattice::Lattice;
+use crate::lattice::{Lattice, Metadata};
 use crate::{Error, Result};
 
-/// Fewer bytes do not tell the formats apart.
-const SHORTEST_MAGIC: usize = 4;
 /// A stated plaquette may be off by this, beside the rounding of its last digit.
 const PLAQUETTE_TOLERANCE: f64 = 1e-6;
 
@@ -28,6 +22,7 @@ pub struct Header {
     /// Without sums if the file should state them, but does not.
     pub checksum: Option<(Scheme, Option<Sums>)>,
     pub plaquette: Option<Stated>,
+    pub metadata: Metadata,
 }
 
 /// A plaquette in a header, normalised to 1.
@@ -45,80 +40,7 @@ pub struct Summary {
     pub link_trace: f64,
 }
 
-/// An open file. It stays the same file even if another takes its name.
-#[derive(Debug)]
-pub struct Source {
-    pub path: PathBuf,
-    file: File,
-    pub len: u64,
-}
-
-impl Source {
-    pub fn open(path: &Path) -> Result<Self> {
-        ensure!(path.metadata().map_err(Error::io(path))?.is_file(), "this is not a regular file");
-        let file = File::open(path).map_err(Error::io(path))?;
-        Ok(Self {
-            path: path.to_owned(),
-            len: file.metadata().map_err(Error::io(path))?.len(),
-            file,
-        })
-    }
-
-    pub fn read_into(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        let end = offset.saturating_add(bytes.len() as u64);
-        ensure!(
-            end <= self.len,
-            "the file is truncated: it has {} bytes, and needs {end}",
-            self.len
-        );
-        self.file.read_exact_at(offset, bytes).map_err(Error::io(&self.path))
-    }
-
-    pub fn read<const N: usize>(&self, offset: u64) -> Result<[u8; N]> {
-        let mut bytes = [0; N];
-        self.read_into(offset, &mut bytes).map(|()| bytes)
-    }
-
-    /// Up to `len` bytes.
-    pub fn read_some(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; len.min(self.len.saturating_sub(offset)) as usize];
-        self.read_into(offset, &mut bytes).map(|()| bytes)
-    }
-}
-
 impl Header {
-    /// `extents` are for a file that does not state its own.
-    pub fn read(source: &Source, extents: Option<Lattice>) -> Result<Self> {
-        let start = source.read_some(0, 16)?;
-        ensure!(
-            start.len() >= SHORTEST_MAGIC,
-            "this is not a gauge file, or a truncated one: it has only {} bytes",
-            start.len()
-        );
-        // Also true of a file that ends within its magic number.
-        let begins = |magic: &[u8]| start.iter().zip(magic).all(|(a, b)| a == b);
-        if begins(&lime::MAGIC) {
-            return lime::read(source, extents);
-        }
-        let header = if begins(nersc::MAGIC) {
-            nersc::read(source)?
-        } else if begins(crate::files::npy::MAGIC) {
-            npy::read(source)?
-        } else if let Some(&(_, version)) = milc::MAGICS.iter().find(|magic| begins(&magic.0)) {
-            milc::read(source, version)?
-        } else {
-            openqcd::read(source)?
-        };
-        let (needed, held) = (header.field_bytes(), source.len.saturating_sub(header.start));
-        let problem = if held < needed { "is truncated" } else { "has the wrong size" };
-        ensure!(
-            held == needed,
-            "the file {problem}: {}, but it holds {held}",
-            header.describe_size()
-        );
-        Ok(header)
-    }
-
     pub fn field_bytes(&self) -> u64 {
         self.lattice.volume() as u64 * self.encoding.site_bytes() as u64
     }
@@ -142,6 +64,15 @@ impl Stated {
         let last_digit = 10f64.powf(number(exponent) - decimals as f64);
         Self { value: number(text), tolerance: PLAQUETTE_TOLERANCE + last_digit / 2.0 }
     }
+}
+
+/// The key and the value in a line of `KEY = value`.
+pub fn parse_entry(line: &str) -> Option<(String, String)> {
+    line.split_once('=').map(|(key, value)| (key.trim().to_uppercase(), value.trim().to_owned()))
+}
+
+pub fn print_entries(entries: impl IntoIterator<Item = (String, String)>) -> String {
+    entries.into_iter().map(|(key, value)| format!("{key} = {value}\n")).collect()
 }
 
 pub fn parse<T: FromStr>(what: &str, text: &str) -> Result<T> {

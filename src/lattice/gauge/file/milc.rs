@@ -3,14 +3,19 @@
 use super::Format;
 use super::checksum::Scheme;
 use super::encoding::Encoding;
-use super::header::{Header, Source, Summary, lattice_of};
+use super::header::{Header, Summary, lattice_of};
+use super::source::Source;
 use crate::Result;
 use crate::error::ensure;
-use crate::lattice::Lattice;
+use crate::lattice::gauge::metadata::DATE;
+use crate::lattice::{Lattice, Metadata};
 
 const MAGIC: u32 = 20103;
 const OLD_MAGIC: u32 = 59354;
 const EXTENTS_AT: u64 = 4;
+const DATE_AT: u64 = 20;
+/// With its final NUL.
+const DATE_BYTES: usize = 64;
 const SITE_ORDER_AT: u64 = 84;
 const CHECKSUMS_AT: u64 = 88;
 const HEADER_BYTES: u64 = 96;
@@ -41,6 +46,7 @@ pub fn read(source: &Source, Version { is_old, is_big_endian }: Version) -> Resu
         start: OLD_HEADER_BYTES,
         checksum: None,
         plaquette: None,
+        metadata: Metadata::default(),
     };
     if !is_old {
         ensure!(
@@ -50,15 +56,22 @@ pub fn read(source: &Source, Version { is_old, is_big_endian }: Version) -> Resu
         header.checksum =
             Some((Scheme::Milc, Some([word(CHECKSUMS_AT)?, word(CHECKSUMS_AT + 4)?])));
         header.start = HEADER_BYTES;
+        let date = source.read::<DATE_BYTES>(DATE_AT)?;
+        let date =
+            String::from_utf8_lossy(date.split(|&byte| byte == 0).next().unwrap_or_default());
+        if !date.trim().is_empty() {
+            header.metadata.entries.push((DATE.into(), date.trim().into()));
+        }
     }
     Ok(header)
 }
 
-/// Little-endian, with an empty date.
-pub fn header(lattice: Lattice, summary: &Summary) -> Vec<u8> {
-    let mut words = vec![MAGIC];
-    words.extend(lattice.extents().map(|extent| extent as u32));
-    words.resize(CHECKSUMS_AT as usize / 4, 0);
-    words.extend(summary.checksum);
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
+/// Little-endian.
+pub fn header(lattice: Lattice, metadata: &Metadata, summary: &Summary) -> Vec<u8> {
+    let words = [MAGIC].into_iter().chain(lattice.extents().map(|extent| extent as u32));
+    let mut header = Vec::from_iter(words.flat_map(u32::to_le_bytes));
+    header.extend(metadata.entry(DATE).unwrap_or_default().bytes().take(DATE_BYTES - 1));
+    header.resize(CHECKSUMS_AT as usize, 0);
+    header.extend(summary.checksum.into_iter().flat_map(u32::to_le_bytes));
+    header
 }

@@ -6,12 +6,15 @@
 mod checksum;
 mod encoding;
 mod header;
+mod ildg;
 mod lime;
 mod milc;
 mod nersc;
 mod npy;
 mod openqcd;
 mod read;
+mod recognise;
+mod source;
 mod stream;
 mod write;
 
@@ -59,6 +62,28 @@ impl Format {
     /// Whether fields can be written in it.
     pub fn is_writable(self) -> bool {
         !matches!(self, Self::Scidac | Self::DdAlphaAmg)
+    }
+
+    /// The precision that it is written in, if it has only one.
+    pub fn fixed_bits(self) -> Option<u32> {
+        match self {
+            Self::Milc => Some(32),
+            Self::OpenQcd | Self::DdAlphaAmg => Some(64),
+            _ => None,
+        }
+    }
+
+    /// Whether it has a place for the LFN, the ensemble, the sequence number and the flow time.
+    pub fn holds_metadata(self) -> bool {
+        matches!(self, Self::Nersc | Self::Ildg)
+    }
+
+    /// Says why it cannot be written with numbers of `bits` bits.
+    pub fn check_bits(self, bits: u32) -> Result<()> {
+        ensure!([32, 64].contains(&bits), "the precision is {bits} bits, not 32 or 64");
+        let own = self.fixed_bits().unwrap_or(bits);
+        ensure!(own == bits, "{self} files have a precision of {own} bits, not {bits}");
+        Ok(())
     }
 
     /// Says why a field on `lattice` cannot be written in it.

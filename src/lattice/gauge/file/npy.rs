@@ -4,7 +4,8 @@ use npyz::Order;
 
 use super::Format;
 use super::encoding::Encoding;
-use super::header::{Header, Source};
+use super::header::Header;
+use super::source::Source;
 use crate::error::ensure;
 use crate::files::LONGEST_TEXT;
 use crate::files::npy::{Array, complex_header};
@@ -31,6 +32,7 @@ pub fn read(source: &Source) -> Result<Header> {
         start: array.start,
         checksum: None,
         plaquette: None,
+        metadata: Default::default(),
     })
 }
 

@@ -10,14 +10,16 @@ use rayon::prelude::*;
 
 use super::Format;
 use super::encoding::Encoding;
-use super::header::{Header, Source, Stated, Summary, lattice_of};
+use super::header::{Header, Stated, Summary, lattice_of};
+use super::source::Source;
 use crate::error::ensure;
 use crate::lattice::gauge::su3::{COLOURS, Link, Site};
 use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, SiteBox};
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 
 const HEADER_BYTES: usize = 24;
+const LINK_BYTES: usize = size_of::<Link>();
 const PLAQUETTE_AT: u64 = 16;
 /// With no magic number, only sane extents mark a file as one of these.
 const LARGEST_EXTENT: i32 = 1 << 16;
@@ -39,6 +41,7 @@ pub fn read(source: &Source) -> Result<Header> {
         start: HEADER_BYTES as u64,
         checksum: None,
         plaquette: Some(Stated::exact(plaquette)),
+        metadata: Default::default(),
     })
 }
 
@@ -50,6 +53,28 @@ pub fn as_ddalphaamg(header: &Header) -> Result<Header> {
         lattice: Lattice::new([x, y, z, t])?,
         ..header.clone()
     })
+}
+
+/// Whether a link comes twice among the first few. Only such regular fields are likely to have one
+/// plaquette in both orders.
+pub fn repeats_a_link(source: &Source) -> Result<bool> {
+    const LINKS: usize = 32;
+    let bytes = source.read_some(HEADER_BYTES as u64, (LINKS * LINK_BYTES) as u64)?;
+    let mut seen = BTreeSet::new();
+    Ok(!bytes.chunks(LINK_BYTES).all(|link| seen.insert(link)))
+}
+
+/// Whether all links are the same, so that their order does not matter.
+pub fn is_uniform(source: &Source, header: &Header) -> Result<bool> {
+    const PIECE_BYTES: usize = LINK_BYTES << 12;
+    let first = source.read::<LINK_BYTES>(header.start)?;
+    for offset in (header.start..source.len).step_by(PIECE_BYTES) {
+        let piece = source.read_some(offset, PIECE_BYTES as u64)?;
+        if piece.as_chunks().0.iter().any(|link| *link != first) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 pub fn check_extents(lattice: Lattice) -> Result<()> {
@@ -107,12 +132,14 @@ pub fn gather<T: Real>(
     sites: &mut [Site<T>],
 ) {
     let t = slice.origin[TIME];
-    sites.par_iter_mut().enumerate().for_each(|(site, links)| {
-        let at = slice.site(site);
-        for (mu, link) in links.iter_mut().enumerate() {
-            let (is_in_next, index) = place(lattice, t, at, mu);
-            *link = stored[usize::from(is_in_next)].as_flattened()[index];
-        }
+    threads::run(|| {
+        sites.par_iter_mut().enumerate().for_each(|(site, links)| {
+            let at = slice.site(site);
+            for (mu, link) in links.iter_mut().enumerate() {
+                let (is_in_next, index) = place(lattice, t, at, mu);
+                *link = stored[usize::from(is_in_next)].as_flattened()[index];
+            }
+        })
     });
 }
 

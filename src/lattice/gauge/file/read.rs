@@ -4,12 +4,14 @@ use std::path::Path;
 use once_cell::sync::OnceCell;
 
 use super::checksum::{Checksum, Sums};
-use super::header::{Header, Source, Stated};
+use super::header::{Header, Stated};
+use super::recognise::read_header;
+use super::source::Source;
 use super::{Format, openqcd};
 use crate::error::ensure;
 use crate::lattice::gauge::su3::Site;
 use crate::lattice::geometry::DIRECTIONS;
-use crate::lattice::{GaugeField, Lattice, Partition, Plaquette, Real, Storage};
+use crate::lattice::{GaugeField, Lattice, Metadata, Partition, Plaquette, Real, Storage};
 use crate::{Context, Error, Result, team};
 
 /// How to load a file.
@@ -63,7 +65,7 @@ impl GaugeFile {
     pub fn open(path: impl AsRef<Path>, extents: Option<Lattice>) -> Result<Self> {
         let open = || {
             let source = Source::open(path.as_ref())?;
-            let header = Header::read(&source, extents)?;
+            let header = read_header(&source, extents)?;
             let may_be_ddalphaamgs = header.format == Format::OpenQcd
                 && Some(openqcd::as_ddalphaamg(&header)?.lattice) == extents;
             if !may_be_ddalphaamgs {
@@ -77,6 +79,11 @@ impl GaugeFile {
     /// The bits of each real number in it: 32 or 64.
     pub fn bits(&self) -> u32 {
         self.header.encoding.bits
+    }
+
+    /// What it says about its links.
+    pub fn metadata(&self) -> &Metadata {
+        &self.header.metadata
     }
 
     /// Reads the links in parallel, a few megabytes at a time.
@@ -101,6 +108,15 @@ impl GaugeFile {
             Ok((self.load_as(header, context, options, &partition)?, partition))
         };
         let load = || {
+            // Ranks with different files would take different paths from here on. A grid may suit only
+            // the other order of an openQCD file's extents.
+            let other_order = |error| {
+                openqcd::as_ddalphaamg(&self.header)
+                    .and_then(|other| partition(other.lattice))
+                    .or(Err(error))
+            };
+            let team = partition(self.header.lattice).or_else(other_order)?.team;
+            team::check_same_file(team, &self.source.file)?;
             let part = match (self.header.format, options.format) {
                 (Format::OpenQcd, None) => self.load_either_order(load_as)?,
                 (Format::OpenQcd, Some(Format::DdAlphaAmg)) => {
@@ -131,8 +147,9 @@ impl GaugeFile {
             return load_as(&other);
         }
         let rounding = (2.0 * T::epsilon().as_()).max(1e-11);
+        let may_tie = openqcd::repeats_a_link(&self.source)?;
         let first_miss = match load_as(&self.header) {
-            Ok(first) if first.0.plaquette_miss()? <= rounding => return Ok(first),
+            Ok(first) if first.0.plaquette_miss()? <= rounding && !may_tie => return Ok(first),
             Ok(first) => first.0.plaquette_miss()?,
             // A grid may suit only the true order of the extents.
             Err(error @ Error::Team(_)) => {
@@ -154,11 +171,29 @@ impl GaugeFile {
             "the header's plaquette fits the links in neither openQCD's order nor DDalphaAMG's; to \
              load them anyway, give the format and skip verification (--input-format, --no-verify)"
         );
-        if second_miss < first_miss {
+        let is_second = match (second_miss - first_miss).abs() <= rounding {
+            true => self.settle_tie(&other)?,
+            false => second_miss < first_miss,
+        };
+        if is_second {
             return Ok(second);
         }
         drop(second);
         load_as(&self.header)
+    }
+
+    /// Whether a file whose plaquette fits both orders is to be read as `other`, DDalphaAMG's.
+    fn settle_tie(&self, other: &Header) -> Result<bool> {
+        let [first, second] = [&self.header, other].map(|header| header.lattice);
+        match self.given_extents {
+            Some(given) if first != second => Ok(given == second),
+            _ if first == second && openqcd::is_uniform(&self.source, other)? => Ok(false),
+            _ => Err(Error::Invalid(format!(
+                "the plaquette fits both openQCD's order, on {first} sites, and DDalphaAMG's, on \
+                 {second}; say which it is (--input-format{})",
+                if first == second { "" } else { " or --dims" }
+            ))),
+        }
     }
 
     fn load_as<T: Real>(
@@ -188,6 +223,7 @@ impl GaugeFile {
             Ok((field, sums))
         };
         let (mut field, sums) = team::agree(partition.team, read())?;
+        field.metadata = header.metadata.clone();
         partition.fill_borders(&mut field)?;
         let sums = team::collect(partition.team, Ok(vec![sums]))?.into_iter().flatten();
         let checksum = header.checksum.map_or(Checksum::Absent, |(scheme, stated)| {

@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 
 use super::checksum::Sums;
-use super::header::{Header, Source};
+use super::header::Header;
+use super::source::Source;
 use super::{Format, openqcd};
-use crate::Result;
 use crate::lattice::gauge::su3::Site;
 use crate::lattice::geometry::TIME;
 use crate::lattice::{Real, SiteBox};
 use crate::runtime::host_zeros;
+use crate::{Result, threads};
 
 /// The sites that one thread reads at a time; they stay in its cache while they are decoded.
 const SITES_PER_TASK: usize = 512;
@@ -30,8 +31,7 @@ impl Source {
         store: &mut impl FnMut(usize, &[Site<T>]) -> Result<()>,
     ) -> Result<Sums> {
         let volume = sites.volume();
-        let batch_sites =
-            volume.min(SITES_PER_TASK * TASKS_PER_BATCH * rayon::current_num_threads());
+        let batch_sites = volume.min(SITES_PER_TASK * TASKS_PER_BATCH * threads::count());
         let (mut batch, mut sums) = (host_zeros(batch_sites)?, Sums::default());
         for first in (0..volume).step_by(batch_sites) {
             let links = &mut batch[..batch_sites.min(volume - first)];
@@ -95,9 +95,7 @@ impl Source {
             }
             Ok(sums)
         });
-        Ok(partials
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .fold(Sums::default(), |a, b| merge(header, a, b)))
+        let partials = threads::run(|| partials.collect::<Result<Vec<_>>>())?;
+        Ok(partials.into_iter().fold(Sums::default(), |a, b| merge(header, a, b)))
     }
 }

@@ -1,10 +1,12 @@
 //! The gauge field's kernels: their registry entries, and their launches.
 
+mod arguments;
 mod launcher;
 mod stencil;
 mod tiling;
 
-pub(super) use launcher::{Launcher, class};
+pub(super) use arguments::class;
+pub(super) use launcher::Launcher;
 pub(super) use stencil::Stage;
 
 use crate::lattice::geometry::DIRECTIONS;
@@ -126,6 +128,17 @@ pub static SMOOTH: Kernel = Kernel::new(
 .min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
 .parameters(&[COLUMN_SITES])
 .constraints(&[site_fits::<DIRECTIONS>()]);
+
+/// Measures the action that the flow lowers.
+pub static ACTION: Kernel = Kernel::new(
+    "gauge_action",
+    &[COMPLEX, REDUCE, SU3, GAUGE, STENCIL, embed!("lattice/gauge/action.cl")],
+)
+.tags(TAGS)
+.max_threads(|target| target.limits.threads.min(128), &[64, 128, 256])
+.min_blocks(|_| 1, &[1, 2, 3, 4])
+.parameters(&[COLUMN_SITES])
+.constraints(&[PAIRS_FIT]);
 
 /// Measures the clover energy and charge.
 pub static CLOVER: Kernel = Kernel::new(

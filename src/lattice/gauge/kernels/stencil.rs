@@ -1,16 +1,16 @@
-//! The launches of the kernels that follow paths: flow, smearing and the clover.
+//! The launches of the kernels that follow paths: flow, smearing, the action and the clover.
 
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex;
 
-use super::launcher::{SlabArgument, compile};
-use super::{ALGEBRA_ELEMENTS, CLOVER, DUAL_PAIRS, SMOOTH};
+use super::arguments::{SlabArgument, compile};
+use super::{ACTION, ALGEBRA_ELEMENTS, CLOVER, DUAL_PAIRS, SMOOTH};
 use crate::Result;
 use crate::lattice::gauge::Action;
 use crate::lattice::gauge::slabs::{Part, Slabs};
 use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Real, SiteBox};
-use crate::registry::{Defines, Grid};
+use crate::registry::{Defines, Grid, Kernel};
 use crate::runtime::{Arg, Buffer, Kept, Partials, Program};
 
 /// The kernels' `Algebra`.
@@ -80,19 +80,15 @@ pub struct Smoother<T> {
     forces: Vec<Buffer<Force<T>>>,
 }
 
-fn smoothing<'a, T: Real>(
+fn for_action<'a, T: Real>(
+    kernel: &'static Kernel,
     programs: &'a mut [Kept<Program>; 2],
     slabs: &Slabs<T>,
     action: Action,
 ) -> Result<&'a mut Program> {
     programs[action as usize].get(&slabs.context, || {
-        let tag = format!("{action:?}").to_lowercase();
-        compile(
-            &SMOOTH,
-            slabs,
-            &tag,
-            Defines::new().flag("HAS_RECTANGLES", action == Action::Symanzik),
-        )
+        let variant = Defines::new().flag("HAS_RECTANGLES", action == Action::Symanzik);
+        compile(kernel, slabs, &action.to_string(), variant)
     })
 }
 
@@ -100,7 +96,7 @@ impl<T: Real> Smoother<T> {
     /// Compiles and allocates what `stages` need.
     pub fn prepare(&mut self, slabs: &Slabs<T>, stages: &[Stage]) -> Result<()> {
         let Slabs { context, lattice, storage, buffers, .. } = slabs;
-        smoothing(&mut self.programs, slabs, stages[0].action)?;
+        for_action(&SMOOTH, &mut self.programs, slabs, stages[0].action)?;
         if self.earlier.is_none() {
             self.earlier = Some(Slabs::allocate(context, *lattice, *storage)?);
         }
@@ -119,7 +115,7 @@ impl<T: Real> Smoother<T> {
     /// Writes the new links of `boxes`, for a stage that has been prepared.
     pub fn run(&mut self, slabs: &mut Slabs<T>, stage: &Stage, boxes: &[SiteBox]) -> Result<()> {
         let Some(earlier) = &self.earlier else { return Ok(()) };
-        let program = smoothing(&mut self.programs, slabs, stage.action)?;
+        let program = for_action(&SMOOTH, &mut self.programs, slabs, stage.action)?;
         let (factors, is_last) =
             ([stage.memory, stage.step, stage.weight].map(T::nearest), u32::from(stage.is_last));
         for &sites in boxes.iter().filter(|sites| sites.volume() > 0) {
@@ -140,36 +136,44 @@ impl<T: Real> Smoother<T> {
     }
 }
 
-/// The program and the memory of the clover's sums.
+/// The programs and the memory of the kernels that give a pair of sums for each time slice.
 #[derive(Debug, Default)]
-pub struct CloverSums {
-    program: Kept<Program>,
+pub struct SliceSums {
+    clover: Kept<Program>,
+    /// By action.
+    actions: [Kept<Program>; 2],
     partials: Partials,
 }
 
-impl CloverSums {
-    /// The kernel's pair for each time slice.
-    pub fn run<T: Real>(&mut self, slabs: &Slabs<T>) -> Result<Vec<[f64; 2]>> {
-        let program = self.program.get(&slabs.context, || {
+impl SliceSums {
+    pub fn clover<T: Real>(&mut self, slabs: &Slabs<T>) -> Result<Vec<[f64; 2]>> {
+        let program = self.clover.get(&slabs.context, || {
             compile(&CLOVER, slabs, "", Defines::new().with("DUAL_PAIRS", DUAL_PAIRS))
         })?;
-        let interior = slabs.lattice.interior();
-        let tiles = Tiles::new(program, DUAL_PAIRS, interior);
-        let per_slice = tiles.per_slice as usize;
-        let results = self.partials.reserve(&slabs.context, per_slice * interior.size[TIME])?;
-        for part in slabs.parts(interior) {
-            let first_result = (part.first / interior.slice_volume() * per_slice) as u32;
-            // SAFETY: there is a result for each tile.
-            unsafe {
-                launch(
-                    program,
-                    slabs,
-                    &part,
-                    tiles,
-                    &[Arg::output(results), Arg::value(&first_result)],
-                )
-            }?;
-        }
-        self.partials.total_runs(&slabs.context, per_slice)
+        sum_slices(program, DUAL_PAIRS, slabs, &mut self.partials)
     }
+
+    pub fn action<T: Real>(&mut self, slabs: &Slabs<T>, action: Action) -> Result<Vec<[f64; 2]>> {
+        let program = for_action(&ACTION, &mut self.actions, slabs, action)?;
+        sum_slices(program, 1, slabs, &mut self.partials)
+    }
+}
+
+fn sum_slices<T: Real>(
+    program: &Program,
+    threads_per_site: usize,
+    slabs: &Slabs<T>,
+    partials: &mut Partials,
+) -> Result<Vec<[f64; 2]>> {
+    let interior = slabs.lattice.interior();
+    let tiles = Tiles::new(program, threads_per_site, interior);
+    let per_slice = tiles.per_slice as usize;
+    let results = partials.reserve(&slabs.context, per_slice * interior.size[TIME])?;
+    for part in slabs.parts(interior) {
+        let first_result = (part.first / interior.slice_volume() * per_slice) as u32;
+        let further = [Arg::output(results), Arg::value(&first_result)];
+        // SAFETY: there is a result for each tile.
+        unsafe { launch(program, slabs, &part, tiles, &further) }?;
+    }
+    partials.total_runs(&slabs.context, per_slice)
 }

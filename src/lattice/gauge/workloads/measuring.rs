@@ -8,11 +8,15 @@ use crate::lattice::gauge::field::random_slice;
 use crate::lattice::gauge::observables::measure_slices;
 use crate::lattice::gauge::{GaugeField, Order, Storage, kernels};
 use crate::lattice::{Lattice, Real};
+use crate::registry::Specialisation;
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Context, Error, Result};
 
-pub const DOMAIN: Domain =
-    Domain { names, parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)) };
+pub const DOMAIN: Domain = Domain {
+    names,
+    parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)),
+    known_case,
+};
 
 const FORMS: [&str; 4] = ["f64/r18", "f64/r12", "f32/r18", "f32/r12"];
 const SEED: u64 = 1;
@@ -39,6 +43,14 @@ fn names(set: Set) -> Vec<String> {
                 .collect()
         }
     }
+}
+
+fn known_case(program: &Specialisation) -> Option<String> {
+    let operation = program.values.kernel().name.strip_prefix("gauge_")?;
+    let bits = program.variant.get("REAL_BITS")?;
+    let reals = if program.variant.get("ROWS")? == "2" { 12 } else { 18 };
+    let is_measured_here = ["plaquette", "links", "polyakov"].contains(&operation);
+    is_measured_here.then(|| format!("{operation}/f{bits}/r{reals}/3x4x2x3"))
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,7 @@
 use rayon::prelude::*;
 
 use crate::team::Team;
+use crate::threads;
 
 /// A team whose other ranks do just what this one does, so that a copy in memory stands in for the
 /// network.
@@ -27,7 +28,7 @@ impl Team for Mirrors {
         const PIECE_BYTES: usize = 256 << 10;
         let ((_, sent), (_, received)) = (send.unwrap_or_default(), receive.unwrap_or_default());
         let pieces = received.par_chunks_mut(PIECE_BYTES).zip(sent.par_chunks(PIECE_BYTES));
-        pieces.for_each(|(to, from)| to.copy_from_slice(from));
+        threads::run(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)));
     }
 
     fn add_counts(&self, counts: &mut [u64]) {

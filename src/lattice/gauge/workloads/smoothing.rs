@@ -9,12 +9,16 @@ use crate::lattice::gauge::su3::{self, Link};
 use crate::lattice::gauge::{Action, GaugeField, Storage, kernels};
 use crate::lattice::geometry::DIRECTIONS;
 use crate::lattice::{Lattice, Partition, Real};
+use crate::registry::Specialisation;
 use crate::workload::input::generate;
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Context, Error, Result};
 
-pub const DOMAIN: Domain =
-    Domain { names, parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)) };
+pub const DOMAIN: Domain = Domain {
+    names,
+    parse: |name| Case::<f32>::parse(name).or_else(|| Case::<f64>::parse(name)),
+    known_case,
+};
 
 const SEED: u64 = 1;
 const MOST_RANKS: usize = 1 << 16;
@@ -25,6 +29,8 @@ fn names(set: Set) -> Vec<String> {
         Set::Tiny => &[
             "flow/wilson/f64/3x2x2x3/1x1x2x2",
             "flow/symanzik/f32/3x2x2x3",
+            "action/symanzik/f32/3x3x3x3",
+            "action/wilson/f64/3x3x3x3",
             "charge/f32/3x3x3x3",
             "charge/f64/3x3x3x3",
         ],
@@ -47,9 +53,22 @@ fn names(set: Set) -> Vec<String> {
     names.iter().map(|&name| name.into()).collect()
 }
 
+fn known_case(program: &Specialisation) -> Option<String> {
+    let action =
+        if program.variant.get("HAS_RECTANGLES") == Some("1") { "symanzik" } else { "wilson" };
+    let operation = match program.values.kernel().name {
+        "gauge_smooth" => format!("flow/{action}"),
+        "gauge_action" => format!("action/{action}"),
+        "gauge_clover" => "charge".into(),
+        _ => return None,
+    };
+    Some(format!("{operation}/f{}/3x3x3x3", program.variant.get("REAL_BITS")?))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Operation {
     Flow(Action),
+    Action(Action),
     Stout,
     Charge,
     Borders,
@@ -74,6 +93,8 @@ impl<T: Real> Case<T> {
         let operation = match operation {
             "flow/wilson" => Operation::Flow(Action::Wilson),
             "flow/symanzik" => Operation::Flow(Action::Symanzik),
+            "action/wilson" => Operation::Action(Action::Wilson),
+            "action/symanzik" => Operation::Action(Action::Symanzik),
             "stout" => Operation::Stout,
             "charge" => Operation::Charge,
             "borders" => Operation::Borders,
@@ -90,7 +111,10 @@ impl<T: Real> Case<T> {
 
     fn partition<'a>(&self, team: &'a Mirrors) -> Result<Partition<'a>> {
         let whole = Lattice::new(from_fn(|mu| self.lattice.extents()[mu] * self.grid[mu]))?;
-        let border = if let Operation::Flow(action) = self.operation { action.reach() } else { 1 };
+        let border = match self.operation {
+            Operation::Flow(action) | Operation::Action(action) => action.reach(),
+            _ => 1,
+        };
         Ok(Partition::new(team, whole, Some(self.grid))?.with_border(border))
     }
 }
@@ -115,7 +139,7 @@ impl<T: Real> Workload for Case<T> {
         let reals = match self.operation {
             Operation::Flow(_) => 5 * 12 + 18 + 4 * 8,
             Operation::Stout => 12 + 18,
-            Operation::Charge => 12,
+            Operation::Action(_) | Operation::Charge => 12,
             Operation::Borders => 0,
         };
         (self.lattice.volume() * DIRECTIONS * reals * size_of::<T>()) as u64
@@ -184,6 +208,7 @@ impl<T: Real> Trial for Smoothing<T> {
         let (partition, field) = (self.case.partition(&self.team)?, &mut self.field);
         match self.case.operation {
             Operation::Flow(action) => partition.flow(field, action, STEP, 1),
+            Operation::Action(action) => partition.action(field, action).map(|_| ()),
             Operation::Stout => partition.stout(field, STEP, 1),
             Operation::Charge => partition.clover(field).map(|_| ()),
             Operation::Borders => partition.fill_borders(field),
@@ -196,8 +221,10 @@ impl<T: Real> Trial for Smoothing<T> {
         self.reset()?;
         let whole = self.field.lattice().interior();
         let expected = match self.case.operation {
-            Operation::Flow(action) => {
-                self.wave.flowed(STEP, if action == Action::Wilson { 0.0 } else { -1.0 / 12.0 })
+            Operation::Flow(action) => self.wave.flowed(STEP, action.c1()),
+            Operation::Action(action) => {
+                let found = self.case.partition(&self.team)?.action(&self.field, action)?;
+                return compare::<T>("the action", [found - self.wave.action(action.c1())]);
             }
             Operation::Stout => self.wave.moved(0.0, &[(STEP, &self.wave)]),
             // The clover reads the borders.

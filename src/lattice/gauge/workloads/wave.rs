@@ -93,6 +93,20 @@ impl Wave {
         )
     }
 
+    /// As the mean over the planes, of which only xy and zt have any.
+    pub fn action(&self, c1: f64) -> f64 {
+        const PLANES: f64 = 6.0;
+        let mean = |angles: &Vec<f64>| {
+            let site = |at: usize| {
+                let change = |steps: usize| angles[(at + steps) % angles.len()] - angles[at];
+                let rectangles = 2.0 - change(2).cos() - (2.0 * change(1)).cos();
+                (1.0 - 8.0 * c1) * (1.0 - change(1).cos()) + c1 * rectangles
+            };
+            (0..angles.len()).map(site).sum::<f64>() / angles.len() as f64
+        };
+        self.angles.as_flattened().iter().map(mean).sum::<f64>() / (PLANES * CHARGES.len() as f64)
+    }
+
     /// The energy density and the charge density in each time slice.
     pub fn clover(&self) -> Vec<[f64; 2]> {
         let strength = |pair, at| {

@@ -65,6 +65,8 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
 
 /// Of the sums that make up an entry of the Gram matrix; it bounds the entry's error.
 const LONGEST_SUM: usize = 40;
+/// The samples of its rounding error that each column carries from pass to pass.
+const PROBES: usize = 4;
 
 /// How a group divides its local memory.
 #[derive(Debug)]
@@ -89,7 +91,8 @@ impl Plan {
         let panel = even_part(vectors, columns).next_multiple_of(2);
         let matrix_pitch = vectors.next_multiple_of(panel);
 
-        let ledger = FIXED_BYTES + vectors * (4 * size_of::<T>() + size_of::<(u64, i32)>());
+        let ledger = FIXED_BYTES
+            + vectors * (3 * size_of::<T>() + PROBES * number_bytes + size_of::<(u64, i32)>());
         let free = (target.limits.local_bytes as usize).saturating_sub(ledger) / number_bytes;
         let (stage_pitch, sums) =
             (vectors.next_multiple_of(tile) | 1, tile * values.threads() as usize);
@@ -151,6 +154,7 @@ fn compile<T: Real>(context: &Context, blocking: &Blocking) -> Result<(Program, 
         .with("TOLERANCE", if T::BITS == 64 { "1e-13" } else { "1e-5f" })
         .with("LEAST_REMAINDER", LEAST_REMAINDER)
         .with("NOISE", NOISE)
+        .with("PROBES", PROBES)
         .with("SLICES", plan.slices)
         .with("DROPPED", DROPPED)
         .with("UNUSABLE", UNUSABLE)

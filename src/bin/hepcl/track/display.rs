@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use hepcl::tracking::{Cluster, Geometry, Tracks};
+use hepcl::tracking::{Cluster, Geometry};
 use plotters::prelude::*;
 
+use super::events::FoundTrack;
 use crate::plot::{FONT, INK, SECOND_INK, write_svg};
 
 const SIZE: (u32, u32) = (1160, 620);
@@ -18,7 +19,7 @@ pub fn write(
     path: &Path,
     geometry: &Geometry,
     clusters: &[Cluster],
-    tracks: &Tracks,
+    tracks: &[FoundTrack],
 ) -> Result<()> {
     let pad_rows = geometry.pad_rows();
     let point = |cluster: &Cluster| {
@@ -27,10 +28,7 @@ pub fn write(
         [x * cos - cluster.y * sin, x * sin + cluster.y * cos, cluster.z]
     };
     let mut is_free = vec![true; clusters.len()];
-    tracks
-        .iter()
-        .flat_map(|track| tracks.clusters(track))
-        .for_each(|&id| is_free[id as usize] = false);
+    tracks.iter().flat_map(|found| &found.rows).for_each(|&row| is_free[row] = false);
     let free: Vec<_> =
         clusters.iter().zip(is_free).filter(|pair| pair.1).map(|pair| pair.0).collect();
     let [track_step, dot_step] =
@@ -66,13 +64,15 @@ pub fn write(
             let seen = |cluster| (point(cluster)[axis], point(cluster)[1]);
             let dot = |&cluster| Circle::new(seen(cluster), 1, GREY.filled());
             chart.draw_series(free.iter().step_by(dot_step).map(dot))?;
-            chart.draw_series(tracks.iter().step_by(track_step).map(|track| {
-                let points = tracks.clusters(track).iter().map(|&id| seen(&clusters[id as usize]));
-                PathElement::new(
-                    Vec::from_iter(points),
-                    if track.charge() > 0 { SECOND_INK } else { INK },
-                )
-            }))?;
+            chart.draw_series(tracks.iter().step_by(track_step).map(
+                |FoundTrack { track, rows }| {
+                    let points = rows.iter().map(|&row| seen(&clusters[row]));
+                    PathElement::new(
+                        Vec::from_iter(points),
+                        if track.charge() > 0 { SECOND_INK } else { INK },
+                    )
+                },
+            ))?;
         }
         Ok(())
     })

@@ -1,0 +1,28 @@
+mod check;
+mod convert;
+mod flow;
+mod reading;
+mod writing;
+
+use anyhow::Result;
+use hepcl::team::Team;
+
+use crate::setup::Setup;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Read, verify and measure gauge files
+    Check(check::Args),
+    /// Follow the gradient flow, with the energy, the topological charge, t0 and w0
+    Flow(flow::Args),
+    /// Write a gauge file in another format, keeping its precision and metadata where that allows
+    Convert(convert::Args),
+}
+
+pub fn run(setup: &Setup, team: &dyn Team, command: &Command) -> Result<()> {
+    match command {
+        Command::Check(args) => check::run(setup, team, args),
+        Command::Flow(args) => flow::run(setup, team, args),
+        Command::Convert(args) => convert::run(setup, team, args),
+    }
+}

@@ -1,0 +1,98 @@
+//! The clusters of a file, and their tracks.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hepcl::histogram::Number;
+use hepcl::tracking::{Cluster, Clusters, Geometry, Readout, Track, Tracker};
+
+use crate::output::print_error;
+use crate::table::{self, Format, Input, Wanted};
+
+/// Enough small events to fill a GPU, and few enough for its memory.
+const EVENTS_PER_BATCH: usize = 256;
+
+pub struct Events {
+    /// In the order of the file's rows.
+    pub clusters: Vec<Cluster>,
+    /// The event of each cluster; empty without such a column.
+    pub numbers: Vec<i128>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub tracks: Vec<FoundTrack>,
+    /// Of each event.
+    pub readouts: Vec<Readout>,
+    pub crowded: usize,
+}
+
+pub struct FoundTrack {
+    pub track: Track,
+    /// Its clusters, as rows of the file.
+    pub rows: Vec<usize>,
+}
+
+impl Events {
+    pub fn read(path: &Path, format: &Format, geometry: &Geometry) -> Result<Self> {
+        let wanted = Wanted {
+            takes_the_other: false,
+            names: &["sector", "row", "y", "z"],
+            optional: &["event"],
+            format,
+        };
+        let (mut clusters, mut numbers) = (vec![], vec![]);
+        let summary = table::read_rows(Input::open(path)?.text()?, &wanted, |cells| {
+            let (place, event) = cells.split_at(wanted.names.len());
+            clusters.push(
+                cluster(place, geometry).with_context(|| format!("cluster {}", clusters.len()))?,
+            );
+            numbers.extend(event.first().map(|&event| whole::<i128>("event", event)).transpose()?);
+            Ok(())
+        })?;
+        summary
+            .note
+            .iter()
+            .for_each(|note| print_error(format_args!("note: {}: {note}", path.display())));
+        Ok(Self { clusters, numbers })
+    }
+
+    /// In the order of the events' numbers. An event's rows need not follow each other.
+    pub fn find(&self, tracker: &mut Tracker) -> Result<Found> {
+        let (mut rows, mut found) = (Vec::from_iter(0..self.clusters.len()), Found::default());
+        rows.sort_by_key(|&row| self.numbers.get(row));
+        let events =
+            Vec::from_iter(rows.chunk_by(|&a, &b| self.numbers.get(a) == self.numbers.get(b)));
+        for batch in events.chunks(EVENTS_PER_BATCH) {
+            let (rows, sizes) =
+                (batch.concat(), Vec::from_iter(batch.iter().map(|event| event.len())));
+            let clusters = Vec::from_iter(rows.iter().map(|&row| self.clusters[row]));
+            let tracks = tracker.find(Clusters::from(&clusters[..]).in_events(&sizes))?;
+            found.tracks.extend(tracks.iter().map(|track| FoundTrack {
+                track: *track,
+                rows: tracks.clusters(track).iter().map(|&id| rows[id as usize]).collect(),
+            }));
+            found.readouts.extend(tracks.readouts());
+            found.crowded += tracks.crowded_clusters();
+        }
+        found.tracks.sort_by_key(|found| self.numbers.get(found.rows[0]));
+        Ok(found)
+    }
+}
+
+fn cluster(cells: &[Number], geometry: &Geometry) -> Result<Cluster> {
+    let [y, z] = [cells[2], cells[3]].map(|cell| cell.to_f64() as f32);
+    let cluster =
+        Cluster { sector: whole("sector", cells[0])?, row: whole("row", cells[1])?, y, z };
+    Ok(geometry.check_cluster(&cluster).map(|()| cluster)?)
+}
+
+fn whole<T: TryFrom<i128>>(name: &str, number: Number) -> Result<T> {
+    let whole = match number {
+        Number::Whole(whole) => Some(whole),
+        Number::Real(real) => (real.fract() == 0.0).then_some(real as i128),
+    };
+    whole
+        .and_then(|whole| whole.try_into().ok())
+        .with_context(|| format!("there is no {name} {number}"))
+}
