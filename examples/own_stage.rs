@@ -1,8 +1,10 @@
 //! Runs the tracker stage by stage, with a kernel of its own in place of the neighbour finder.
 
 use hepcl::registry::{Class, Defines, Grid, Kernel, Source};
-use hepcl::runtime::Arg;
-use hepcl::tracking::{Geometry, NO_HIT, Simulation, Stage, Tracker, Tracks, kernels};
+use hepcl::runtime::Arguments;
+use hepcl::tracking::{
+    Geometry, NO_HIT, Simulation, Stage, Tracker, TrackingDataMut, Tracks, kernels,
+};
 use hepcl::{Context, Result};
 
 /// Unlike the built-in finder, this one assumes that tracks come from the chamber's centre.
@@ -22,7 +24,7 @@ const SOURCE: &str = "
         return nearest;
     }
 
-    KERNEL void radial_neighbours(DATA_ARGUMENTS, uint step, uint first_row) {
+    KERNEL void radial_neighbours(ARGUMENTS) {
         OPEN_DATA(data);
         const uint hit = get_global_id(0);
         if (hit >= data->counts.hits) {
@@ -36,8 +38,17 @@ const SOURCE: &str = "
         set_down_link(data, hit, takes_part ? nearest_free_hit(data, row, row - step, position) : NO_HIT);
     }";
 
+hepcl::arguments! {
+    struct Radial<'a> {
+        data: TrackingDataMut<'a>,
+        step: u32,
+        first_row: u32,
+    }
+}
+
 static RADIAL: Kernel =
-    Kernel::new("radial_neighbours", &[kernels::DATA, Source { name: "radial.cl", text: SOURCE }]);
+    Kernel::new("radial_neighbours", &[kernels::DATA, Source { name: "radial.cl", text: SOURCE }])
+        .arguments(Radial::SIGNATURE);
 
 fn main() -> Result<()> {
     let (context, geometry) = (Context::auto()?, Geometry::alice_run3());
@@ -52,10 +63,10 @@ fn main() -> Result<()> {
             continue;
         };
         let hits = tracker.data().hits();
-        let mut args = tracker.data_mut().arguments().to_vec();
-        args.extend([Arg::value(&round.row_step), Arg::value(&round.first_row)]);
-        // SAFETY: the arguments match the kernel's, which keeps to the data through its header.
-        unsafe { program.launch(Grid::Items(hits), &args) }?;
+        let arguments =
+            Radial { data: tracker.data_mut(), step: round.row_step, first_row: round.first_row };
+        // SAFETY: the kernel keeps to the data through its header.
+        unsafe { program.run(Grid::Items(hits), arguments) }?;
 
         let links = tracker.data().snapshot()?.up_links;
         println!(

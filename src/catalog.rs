@@ -1,6 +1,6 @@
 //! Every built-in kernel and workload. What is listed here can be profiled, timed and tuned.
 
-use crate::lattice::{gauge, spinor, transfer};
+use crate::lattice::{dirac, field, gauge, spinor, transfer};
 use crate::registry::Kernel;
 use crate::runtime::KnownCases;
 use crate::workload::{Domain, Set, Workload, bandwidth};
@@ -11,15 +11,19 @@ pub static KERNELS: &[&Kernel] = &[
     &bandwidth::READ,
     &histogram::kernels::FILL,
     &histogram::kernels::EXTENT,
-    &gauge::kernels::COPY,
+    &runtime::reduce::TOTAL,
+    &field::kernels::IMPORT,
+    &field::kernels::EXPORT,
     &gauge::kernels::LINKS,
     &gauge::kernels::PLAQUETTE,
     &gauge::kernels::POLYAKOV,
     &gauge::kernels::SMOOTH,
     &gauge::kernels::CLOVER,
     &gauge::kernels::ACTION,
-    &runtime::partials::TOTAL,
-    &spinor::kernels::COPY,
+    &spinor::kernels::UPDATE,
+    &dirac::kernels::LINKS,
+    &dirac::kernels::PACK,
+    &dirac::kernels::HOP,
     &transfer::kernels::ORTHOGONALISE,
     &transfer::kernels::RESTRICT,
     &transfer::kernels::PROLONG,
@@ -46,6 +50,8 @@ const DOMAINS: &[Domain] = &[
     histogram::workloads::DOMAIN,
     gauge::workloads::measuring::DOMAIN,
     gauge::workloads::smoothing::DOMAIN,
+    spinor::workloads::DOMAIN,
+    dirac::workloads::DOMAIN,
     transfer::workloads::DOMAIN,
     tracking::workloads::DOMAIN,
 ];

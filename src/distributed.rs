@@ -1,5 +1,7 @@
 //! MPI's communicators as [`Team`]s.
 
+use std::collections::VecDeque;
+
 use mpi::collective::SystemOperation;
 use mpi::datatype::PartitionMut;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Equivalence, Source};
@@ -7,7 +9,7 @@ use mpi::{Count, Rank, Tag};
 
 use crate::team::Team;
 
-/// Of all messages between two ranks. Every MPI has tags up to 32,767.
+/// The tag of all messages between two ranks. Every MPI has tags up to 32,767.
 const TAG: Tag = 28_517;
 /// MPI counts in 32 bits.
 const LONGEST_MESSAGE: usize = 1 << 30;
@@ -55,6 +57,34 @@ impl<C: Communicator> Team for C {
                 from.receive_into_with_tag(piece, TAG);
             }
             requests.into_iter().for_each(|request| request.wait_without_status());
+        });
+    }
+
+    fn pass_many<'a>(
+        &self,
+        sends: &mut dyn Iterator<Item = (usize, &'a [u8])>,
+        receives: &mut dyn Iterator<Item = (usize, &'a mut [u8])>,
+        arrived: &mut dyn FnMut(&'a [u8]),
+    ) {
+        let process = |rank| self.process_at_rank(rank as Rank);
+        mpi::request::scope(|scope| {
+            let receive =
+                |(from, bytes)| process(from).immediate_receive_into_with_tag(scope, bytes, TAG);
+            let (mut expected, mut sent) = (VecDeque::from_iter(receives.map(receive)), vec![]);
+            for (to, bytes) in sends {
+                sent.push(process(to).immediate_send_with_tag(scope, bytes, TAG));
+                while let Some(next) = expected.pop_front() {
+                    match next.test_with_data() {
+                        Ok((_, bytes)) => arrived(bytes),
+                        Err(next) => {
+                            expected.push_front(next);
+                            break;
+                        }
+                    }
+                }
+            }
+            expected.into_iter().for_each(|request| arrived(request.wait_for_data()));
+            sent.into_iter().for_each(|request| request.wait_without_status());
         });
     }
 

@@ -29,6 +29,20 @@ pub trait Team {
     /// Sends to a rank and receives from a rank at the same time. Only those take part.
     fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>);
 
+    /// As [`Self::pass_bytes`] for pairs of messages, which may all be under way at once. `sends` waits
+    /// until its next message is ready, and `arrived` gets each of `receives` when it is filled.
+    fn pass_many<'a>(
+        &self,
+        sends: &mut dyn Iterator<Item = (usize, &'a [u8])>,
+        receives: &mut dyn Iterator<Item = (usize, &'a mut [u8])>,
+        arrived: &mut dyn FnMut(&'a [u8]),
+    ) {
+        for (send, (from, received)) in sends.zip(receives) {
+            self.pass_bytes(Some(send), Some((from, received)));
+            arrived(received);
+        }
+    }
+
     /// Replaces each count by its sum over the ranks.
     fn add_counts(&self, counts: &mut [u64]);
 
@@ -99,10 +113,24 @@ pub fn collect<T: Pod>(team: &dyn Team, own: Result<Vec<T>>) -> Result<Vec<Vec<T
 /// This rank's result, unless any rank has failed; see [`collect`].
 pub fn agree<T>(team: &dyn Team, own: Result<T>) -> Result<T> {
     match own {
+        _ if team.ranks() == 1 => own,
         Ok(value) => collect::<u8>(team, Ok(vec![])).map(|_| value),
         Err(error) => {
             Err(collect::<u8>(team, Err(error)).err().unwrap_or(Error::Team(String::new())))
         }
+    }
+}
+
+/// [`agree`] and [`check_same`] in one exchange.
+pub(crate) fn agree_on<T>(
+    team: &dyn Team,
+    own: Result<T>,
+    values: &[usize],
+    what: &str,
+) -> Result<T> {
+    match own {
+        Ok(own) if team.ranks() > 1 => check_same(team, Ok(values.into()), what).map(|()| own),
+        alone_or_failed => agree(team, alone_or_failed),
     }
 }
 
@@ -127,7 +155,7 @@ pub fn check_same_file(team: &dyn Team, file: &File) -> Result<()> {
     })
 }
 
-/// Of the first `len` bytes.
+/// The CRC of a file's first `len` bytes.
 fn checksum(file: &File, len: u64) -> io::Result<u32> {
     const PIECE_BYTES: u64 = 1 << 20;
     let (mut sum, mut piece) = (crc32fast::Hasher::new(), vec![]);

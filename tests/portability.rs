@@ -29,6 +29,7 @@ fn check_all(context: &Context, what: &str) {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn every_shipped_profile() {
     for device in devices() {
         for (name, profile) in shipped::all() {
@@ -36,6 +37,7 @@ fn every_shipped_profile() {
             let context = open(device, |options| {
                 options.shipped = Some(vec![name.into()]);
                 options.capabilities.doubles = name != "intel-arc";
+                options.imitates_gpu = name != "cpu";
             });
             check_all(&context, name);
         }
@@ -44,10 +46,17 @@ fn every_shipped_profile() {
 
 #[test]
 fn the_smallest_limits_and_no_capabilities() {
-    devices().iter().for_each(|device| check_all(&open(device, restrict), "no capabilities"));
+    for device in devices() {
+        let context = open(device, |options| {
+            restrict(options);
+            options.imitates_gpu = true;
+        });
+        check_all(&context, "no capabilities");
+    }
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn doubles_without_wide_atomics() {
     for device in devices() {
         let context = open(device, |options| {
@@ -67,6 +76,7 @@ fn paths_that_the_defaults_leave_out() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn random_valid_parameters() {
     for (device, seed) in devices().iter().flat_map(|device| (0..3).map(move |seed| (device, seed)))
     {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use common::{assert_fails, contexts, device_contexts, devices, open, options, random};
 use hepcl::histogram::{Axis, Histogram};
 use hepcl::registry::{Class, Defines, Grid, Kernel, Source, headers};
-use hepcl::runtime::{Arg, Program, ocl};
-use hepcl::{Context, Error};
+use hepcl::runtime::{Arg, Arguments, Program, Reduction, Wide, ocl};
+use hepcl::{Buffer, Context, Error};
 use rand::RngExt;
 
 static COUNT: Kernel = Kernel::new(
@@ -213,4 +213,100 @@ fn a_callers_queue_and_buffer_are_used_without_a_copy() {
             assert_eq!(histogram.counts().unwrap().bins, [1, 2]);
         }
     }
+}
+
+hepcl::cl_struct! {
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Terms {
+        factors: [f32; 3],
+        count: u32,
+    }
+}
+
+hepcl::arguments! {
+    struct Moments<'a> {
+        terms: Terms,
+        partials: &'a mut Buffer<Wide>,
+    }
+}
+
+hepcl::arguments! {
+    struct Swapped<'a> {
+        partials: &'a mut Buffer<Wide>,
+        terms: Terms,
+    }
+}
+
+static MOMENTS: Kernel = Kernel::new(
+    "moments",
+    &[
+        headers::WIDE,
+        headers::REDUCE,
+        Terms::TYPEDEF,
+        Source {
+            name: "moments.cl",
+            text: "KERNEL void moments(ARGUMENTS) {
+            local ReduceScratch scratch;
+            Totals totals = reduce_start();
+            for (uint i = get_global_id(0); i < terms.count; i += get_global_size(0)) {
+                for (int k = 0; k < TOTALS; k++) {
+                    reduce_add(&totals, k, widen(terms.factors[k % 3] * (i + 1)));
+                }
+            }
+            reduce_group(totals, &scratch, partials, get_group_id(0));
+        }",
+        },
+    ],
+)
+.arguments(Moments::SIGNATURE)
+.max_threads(|_| 96, &[]);
+
+#[test]
+fn reductions_take_any_sums_and_maxima() {
+    let (reduction, terms) =
+        (Reduction { sums: 3, maxima: 2 }, Terms { factors: [1.0, -2.0, 0.5], count: 100_001 });
+    let sum = 100_001.0 * 50_001.0;
+    for context in &common::all_contexts()[1..] {
+        let program =
+            context.program(&MOMENTS, &Class::default(), reduction.define(Defines::new())).unwrap();
+        // SAFETY: each group has its totals.
+        let found = reduction.download(context, [1, 37], |partials| unsafe {
+            program.run(Grid::Groups(37), Moments { terms, partials })
+        });
+        assert_eq!(found.unwrap(), [sum, -2.0 * sum, 0.5 * sum, 100_001.0, -2.0]);
+    }
+}
+
+#[test]
+fn a_launch_with_other_arguments_is_an_error() {
+    let (context, grid) = (&device_contexts()[0], Grid::Groups(1));
+    let variant = Reduction { sums: 3, maxima: 2 }.define(Defines::new());
+    let (declared, listed) = (
+        context.program(&MOMENTS, &Class::default(), variant).unwrap(),
+        compile(context, "1").unwrap(),
+    );
+    let (terms, partials) = (Terms { factors: [0.0; 3], count: 0 }, &mut context.zeros(5).unwrap());
+    assert_eq!(launch(context, &listed, grid), 1);
+    // SAFETY: none of these reaches the device.
+    unsafe {
+        assert_fails(
+            declared.run(grid, Swapped { partials, terms }),
+            "takes (Terms terms, global Wide *partials), not (global",
+        );
+        assert_fails(
+            declared.launch(grid, &[Arg::value(&terms), Arg::output(partials)]),
+            "not a list",
+        );
+        assert_fails(listed.launch(grid, &[]), "takes 1 arguments, not 0");
+        assert_fails(listed.launch(grid, &[Arg::NULL; 2]), "takes 1 arguments, not 2");
+    }
+}
+
+#[test]
+fn a_context_makes_a_plan_once_for_each_key_and_revision() {
+    let (context, made) = (contexts()[0].fork(), std::cell::Cell::new(0));
+    let plan = |key: u8| *context.cached(key, || Ok(made.replace(made.get() + 1))).unwrap();
+    assert_eq!([plan(1), plan(2), plan(1)], [0, 1, 0]);
+    context.set_overrides(Default::default()).unwrap();
+    assert_eq!([plan(2), plan(2)], [2, 2]);
 }

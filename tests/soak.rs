@@ -84,6 +84,7 @@ fn eight_threads_on_one_context() {
 
 /// The context's limit would turn any growth of device memory into an error.
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn a_hundred_thousand_calls_take_no_more_memory() {
     let _alone = ALONE.lock();
     for device in devices() {

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use hepcl::registry::{Capabilities, Kind, Limits, Specialisation, Target, Vendor, shipped};
 use hepcl::workload::Set;
-use hepcl::{Error, catalog};
+use hepcl::{Context, Error, catalog};
 use rayon::prelude::*;
 
 const AMD_LIBRARIES: &str = "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
@@ -65,7 +65,7 @@ fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
 }
 
 /// The benchmark's vectors, blocks and bins, which decide what is compiled, with little data.
-const REAL_SHAPES: [&str; 13] = [
+const REAL_SHAPES: [&str; 16] = [
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/24",
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/32",
     "ortho/wilson/f32/4x4x4x4/2x2x2x2/24",
@@ -75,22 +75,26 @@ const REAL_SHAPES: [&str; 13] = [
     "prolong/wilson/f32/4x4x4x8/4x4x4x4/24",
     "flow/symanzik/f64/4x4x4x4",
     "flow/wilson/f32/4x4x4x4",
+    "hop/f64/4x4x4x4/12",
+    "hop/f32/4x4x4x4/12",
+    "hop/f16/4x4x4x4/12",
     "hist/even/f32/10000/uniform/9MiB",
     "hist/even/f32/65536/uniform/9MiB",
     "hist/weighted/f32/1200/uniform/9MiB",
     "hist/weighted/f32/5000/uniform/9MiB",
 ];
 
-/// The programs that those and the tiny workloads ask for with the profile and the limits of `target`.
-fn programs(target: &Target) -> Vec<Specialisation> {
+/// A context that has run the tiny workloads and those called `further`, with the profile and the limits
+/// of `target`.
+fn used_like(target: &Target, further: &[&str]) -> Context {
     let context = common::open(&common::devices()[0], |options| {
         options.shipped =
             Some(shipped::names_for(target).iter().map(|&name| name.into()).collect());
         (options.limits, options.capabilities) = (target.limits, target.capabilities);
         options.imitates_gpu = true;
     });
-    let real = REAL_SHAPES.map(|name| catalog::workload(name).unwrap());
-    for workload in catalog::workloads(Set::Tiny).into_iter().chain(real) {
+    let further = further.iter().map(|name| catalog::workload(name).unwrap());
+    for workload in catalog::workloads(Set::Tiny).into_iter().chain(further) {
         match workload.prepare(&context).and_then(|mut trial| trial.check()) {
             Ok(()) | Err(Error::Unsupported(_)) => {}
             Err(error) => panic!("{}: {error}", workload.name()),
@@ -100,12 +104,12 @@ fn programs(target: &Target) -> Vec<Specialisation> {
     let kernels: BTreeSet<_> =
         programs.iter().map(|program| program.values.kernel().name).collect();
     assert_eq!(kernels.len(), catalog::KERNELS.len(), "only {kernels:?} were used");
-    [programs, common::check_optional_paths(&context).programs_in_use()].concat()
+    context
 }
 
-fn check(chip: &str, architecture: &str, threads: u32, local_kib: u32, doubles: bool) {
-    let is_amd = chip.starts_with("gfx");
-    let target = Target {
+fn target(architecture: &str, threads: u32, local_kib: u32, doubles: bool) -> Target {
+    let is_amd = architecture.starts_with("gfx");
+    Target {
         vendor: if is_amd { Vendor::Amd } else { Vendor::Intel },
         kind: Kind::Gpu,
         architecture: architecture.into(),
@@ -117,14 +121,36 @@ fn check(chip: &str, architecture: &str, threads: u32, local_kib: u32, doubles: 
             ptx: false,
             ..Capabilities::ALL
         },
+    }
+}
+
+fn check(chip: &str, architecture: &str, threads: u32, local_kib: u32, doubles: bool) {
+    let target = target(architecture, threads, local_kib, doubles);
+    let context = used_like(&target, &REAL_SHAPES);
+    let programs =
+        [context.programs_in_use(), common::check_optional_paths(&context).programs_in_use()];
+    check_programs(chip, &target, &programs.concat());
+}
+
+/// It is quick after `scripts/test`, which has run the same programs.
+#[test]
+#[ignore = "needs clang-19 and rocm-device-libs"]
+fn smallest_limits_on_amd() {
+    let target = Target {
+        limits: Limits::PORTABLE,
+        capabilities: Capabilities::NONE,
+        ..target("gfx90a", 0, 0, false)
     };
+    check_programs("gfx90a", &target, &used_like(&target, &[]).programs_in_use());
+}
+
+fn check_programs(chip: &str, target: &Target, programs: &[Specialisation]) {
     let compile = |program: &Specialisation| {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("k.cl"), program.source(&target)).unwrap();
-        let compiler = if is_amd { clang } else { ocloc };
-        compiler(chip, folder.path(), &program.options(&target))
+        std::fs::write(folder.path().join("k.cl"), program.source(target)).unwrap();
+        let compiler = if target.vendor == Vendor::Amd { clang } else { ocloc };
+        compiler(chip, folder.path(), &program.options(target))
     };
-    let programs = programs(&target);
     let used: Vec<_> = programs.par_iter().map(compile).collect();
 
     let mut faults = vec![];

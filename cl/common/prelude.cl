@@ -44,8 +44,8 @@ typedef uint GroupIndex;
 #endif
 
 #ifdef POCL_DEVICE_ADDRESS_BITS
-// A condition that is tested on both sides of a barrier. PoCL aborts if the optimiser has copied the
-// barrier into the branches.
+// A condition that is tested on both sides of a barrier. PoCL aborts if the optimiser has copied
+// the barrier into the branches.
 typedef volatile bool GroupFlag;
 #else
 typedef bool GroupFlag;

@@ -1,67 +1,122 @@
-// Sums in a fixed order, and so with the same bits on every run. They are carried as a Wide: a
-// double or, where there is none, a float and its rounding error.
+// A group's part of a reduction, in a fixed order. Each thread starts from `reduce_start()`, adds
+// its terms, and ends with `reduce_group`:
+//
+//     local ReduceScratch scratch;
+//     Totals totals = reduce_start();
+//     reduce_add(&totals, 0, widen(term));
+//     reduce_group(totals, &scratch, partials, get_group_id(0));
+//
+// Defines: SUMS and MAXIMA.
 
-#if HAS_DOUBLES
+#define TOTALS (SUMS + MAXIMA)
 
-typedef double Wide;
-#define widen(value) ((double)(value))
+// The sums, then the maxima. C has no empty arrays.
+typedef struct {
+    Wide at[TOTALS > 0 ? TOTALS : 1];
+} Totals;
 
-INLINE Wide wide_sum(Wide a, Wide b) {
-    return a + b;
+INLINE Totals reduce_start(void) {
+    Totals totals;
+    UNROLL for (int k = 0; k < TOTALS; k++) {
+        totals.at[k] = widen(k < SUMS ? 0 : -INFINITY);
+    }
+    return totals;
 }
 
-INLINE Wide wide_max(Wide a, Wide b) {
-    return fmax(a, b);
+INLINE Wide reduce_merge(int k, Wide a, Wide b) {
+    return k < SUMS ? wide_sum(a, b) : wide_max(a, b);
 }
+
+// Adds `term` to total number `k`, or raises that to it.
+INLINE void reduce_add(Totals *totals, int k, Wide term) {
+    totals->at[k] = reduce_merge(k, totals->at[k], term);
+}
+
+// Threads that read each other's registers: a warp, a sub-group, or else each thread alone.
+#if HAS_PTX && MAX_THREADS % 32 == 0
+
+#define REDUCE_LANES 32u
+#define REDUCE_LANE ((uint)get_local_id(0) % REDUCE_LANES)
+#define REDUCE_SUB_GROUP ((uint)get_local_id(0) / REDUCE_LANES)
+#define REDUCE_SUB_GROUPS (MAX_THREADS / REDUCE_LANES)
+#define REDUCE_SLOTS REDUCE_SUB_GROUPS
+
+INLINE uint reduce_read_lane(uint word, uint lane) {
+    asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(lane));
+    return word;
+}
+
+#elif HAS_SUB_GROUPS && MAX_THREADS > 1
+
+#define REDUCE_LANES get_sub_group_size()
+#define REDUCE_LANE get_sub_group_local_id()
+#define REDUCE_SUB_GROUP get_sub_group_id()
+#define REDUCE_SUB_GROUPS get_num_sub_groups()
+#define REDUCE_SLOTS MAX_THREADS
+#define reduce_read_lane intel_sub_group_shuffle
 
 #else
 
-typedef float2 Wide;
-#define widen(value) ((float2)((value), 0))
-
-INLINE Wide wide_sum(Wide a, Wide b) {
-    const float sum = a.x + b.x;
-    const float b_part = sum - a.x;
-    const float error = (a.x - (sum - b_part)) + (b.x - b_part) + a.y + b.y;
-    const float total = sum + error;
-    return (Wide)(total, error - (total - sum));
-}
-
-INLINE Wide wide_max(Wide a, Wide b) {
-    return a.x > b.x ? a : b;
-}
+#define REDUCE_LANES 1u
+#define REDUCE_LANE 0u
+#define REDUCE_SUB_GROUP ((uint)get_local_id(0))
+#define REDUCE_SUB_GROUPS MAX_THREADS
+#define REDUCE_SLOTS MAX_THREADS
+#define reduce_read_lane(word, lane) (word)
 
 #endif
 
-typedef struct {
-    Wide first;
-    Wide second;
-} Pair;
+// This many threads share the sub-groups' values, and the first thread merges their results.
+#define REDUCE_FAN 16
 
-// Gives a group's first thread the sum of its pairs, or the greatest of their second parts.
-// `scratch` has room for MAX_THREADS pairs.
-INLINE Pair reduce_group(Pair own, bool second_is_max, local Pair *scratch) {
-    const uint thread = get_local_id(0);
-    UNROLL for (uint count = MAX_THREADS; count > 1; count = (count + 1) / 2) {
-        const uint kept = (count + 1) / 2;
-        if (thread >= kept && thread < count) {
-            scratch[thread] = own;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (thread + kept < count) {
-            const Pair other = scratch[thread + kept];
-            own.first = wide_sum(own.first, other.first);
-            own.second = second_is_max ? wide_max(own.second, other.second)
-                                       : wide_sum(own.second, other.second);
-        }
+typedef struct {
+    Wide at[REDUCE_SLOTS];
+} ReduceScratch;
+
+// The result is the first lane's.
+INLINE Wide reduce_lanes(int k, Wide own) {
+    for (uint distance = 1; distance < REDUCE_LANES; distance *= 2) {
+        const uint lane = min(REDUCE_LANE + distance, REDUCE_LANES - 1);
+        union {
+            Wide wide;
+            uint words[2];
+        } other = {own};
+        other.words[0] = reduce_read_lane(other.words[0], lane);
+        other.words[1] = reduce_read_lane(other.words[1], lane);
+        own = REDUCE_LANE + distance < REDUCE_LANES ? reduce_merge(k, own, other.wide) : own;
     }
     return own;
 }
 
-// The same, into the group's place in `results`.
-INLINE void store_reduced(Pair own, bool second_is_max, local Pair *scratch, global Pair *results) {
-    own = reduce_group(own, second_is_max, scratch);
-    if (get_local_id(0) == 0) {
-        results[get_group_id(0)] = own;
+// Merges the values at `first`, `first + step` and so on, up to `end`.
+INLINE Wide reduce_slots(int k, local const ReduceScratch *scratch, uint first, uint step,
+                         uint end) {
+    Wide total = scratch->at[first];
+    for (uint slot = first + step; slot < end; slot += step) {
+        total = reduce_merge(k, total, scratch->at[slot]);
+    }
+    return total;
+}
+
+// Leaves the group's totals at `place` among the partial ones. Every thread must call it.
+INLINE void reduce_group(Totals own, local ReduceScratch *scratch, global Wide *partials,
+                         size_t place) {
+    const uint slots = REDUCE_SUB_GROUPS;
+    UNROLL for (int k = 0; k < TOTALS; k++) {
+        const Wide merged = reduce_lanes(k, own.at[k]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (REDUCE_LANE == 0) {
+            scratch->at[REDUCE_SUB_GROUP] = merged;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const GroupIndex thread = get_local_id(0);
+        if (thread < min(slots, (uint)REDUCE_FAN)) {
+            scratch->at[thread] = reduce_slots(k, scratch, thread, REDUCE_FAN, slots);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (thread == 0) {
+            partials[place * TOTALS + k] =
+                reduce_slots(k, scratch, 0, 1, min(slots, (uint)REDUCE_FAN));
+        }
     }
 }

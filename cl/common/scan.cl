@@ -35,8 +35,7 @@ INLINE void store_items(global uint *values, uint first, uint count, Items items
 // TOTALS leaves each tile's sum in `totals`, from index 1 on. Then SUMS replaces each value by the
 // sum of those before it, or LIST lists the indices of the ones among ones and zeros. Either leaves
 // the whole sum in `totals[0]`.
-KERNEL void scan(global uint *values, uint count, global uint *totals, global uint *list,
-                 uint step) {
+KERNEL void scan(ARGUMENTS) {
     local uint2 partial[2][MAX_THREADS];
     const uint thread = get_local_id(0), first = get_global_id(0) * ITEMS;
     Items items = load_items(values, first, count);

@@ -1,10 +1,11 @@
-// A group adds up each run of `length` pairs.
-KERNEL void total(global const Pair *pairs, uint length, global Pair *totals) {
-    local Pair scratch[MAX_THREADS];
-    Pair own = {widen(0), widen(0)};
-    FOR_GROUP(index, length) {
-        const Pair next = pairs[get_group_id(0) * length + index];
-        own = (Pair){wide_sum(own.first, next.first), wide_sum(own.second, next.second)};
+// A group merges the partial totals of each run of `groups` groups.
+KERNEL void total(ARGUMENTS) {
+    local ReduceScratch scratch;
+    Totals totals = reduce_start();
+    FOR_GROUP(group, groups) {
+        UNROLL for (uint k = 0; k < TOTALS; k++) {
+            reduce_add(&totals, k, partials[(get_group_id(0) * groups + group) * TOTALS + k]);
+        }
     }
-    store_reduced(own, false, scratch, totals);
+    reduce_group(totals, &scratch, results, get_group_id(0));
 }

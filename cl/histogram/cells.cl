@@ -21,28 +21,13 @@
 #define TALLIES (JOINT ? 1 : AXES)
 #define GOLDEN_RATIO_BITS 0x9e3779b1u
 
-// How the pool of local memory is used. The tables come first, and the owners last.
 typedef struct {
-    uint cells;
-    // Threads take turns over this many copies of each cell, so that they collide less.
-    uint copies;
-    uint slices;
-    uint partials_at;
-    uint counts_at;
-    // A Survey, then the windows.
-    uint windows_at;
-    uint tails_at;
-    uint stage_at;
-    uint owners_at;
-} Layout;
-
-typedef struct {
-    Axis each[AXES];
+    AxisLocator each[AXES];
 } Axes;
 
 struct Visitor {
     Axes axes;
-    Layout layout;
+    Pool layout;
     Tables tables;
     Queues queues;
     uint slice;
@@ -78,7 +63,7 @@ INLINE bool find_slots(const Visitor *self, const Pixel *pixels, uint count, boo
     UNROLL for (uint i = 0; i < count * TALLIES; i++) {
         slots[i] = slot_of(self, &pixels[i / TALLIES], i % TALLIES, &attempt);
     }
-    return attempt.is_in_doubt;
+    return attempt.needs_check;
 }
 
 INLINE uint cell_of(const Visitor *self, uint slot) {

@@ -14,7 +14,7 @@ INLINE void visit(Visitor *self, const Pixel *pixels, uint count) {
     }
 }
 
-KERNEL void histogram_extent(REGION_PARAMETERS, global long2 *extents) {
+KERNEL void histogram_extent(ARGUMENTS) {
     local Visitor found[MAX_THREADS];
     const Region region = REGION_ARGUMENTS;
     const uint thread = get_local_id(0);
@@ -30,6 +30,6 @@ KERNEL void histogram_extent(REGION_PARAMETERS, global long2 *extents) {
         }
     }
     if (thread == 0) {
-        extents[get_group_id(0)] = (long2)(found[0].least, found[0].greatest);
+        vstore2((long2)(found[0].least, found[0].greatest), get_group_id(0), extents);
     }
 }

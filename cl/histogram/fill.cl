@@ -52,10 +52,7 @@ INLINE void dequeue(const Visitor *self, uint reader, uint readers) {
     }
 }
 
-KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
-                           global const uint *restrict tables, global ulong *counts,
-                           global Total *totals, global uint4 *scratch, QueueShape queues,
-                           global ulong *spare, uint spare_slots) {
+KERNEL void histogram_fill(ARGUMENTS) {
     local uint pool[POOL_WORDS] __attribute__((aligned(16)));
     local Survey *survey = (local Survey *)(pool + layout.windows_at);
     const Region region = REGION_ARGUMENTS;
@@ -69,7 +66,7 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
 #else
         .tables = tables,
 #endif
-        .queues = {queues, scratch, (local Record *)(pool + layout.stage_at),
+        .queues = {queues, (global uint4 *)scratch, (local Record *)(pool + layout.stage_at),
                    pool + layout.tails_at, pool + layout.tails_at + queues.slices},
         .slice = (uint)get_group_id(0) % slices,
         .copy = MAX_THREADS == 1 ? 0 : (uint)get_local_id(0) % layout.copies,
@@ -82,7 +79,7 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
         .windows = (local Window *)(survey + 1),
         .longest_run = 1,
         .owners = pool + layout.owners_at,
-        .slots = {counts, totals},
+        .slots = {counts, (global Total *)totals},
     };
 
     for (uint slot = get_global_id(0); slot < spare_slots; slot += get_global_size(0)) {
@@ -115,9 +112,10 @@ KERNEL void histogram_fill(REGION_PARAMETERS, Axes axes, Layout layout,
     if (CELLS == DEQUEUED) {
         dequeue(&self, walker, walkers);
     } else if (QUEUED) {
-        for (uint lap = queues.first_lap; lap < queues.first_lap + queues.laps; lap++) {
-            walk_share(&self, &region, has_runs, lap * walkers + walker, queues.all_laps * walkers);
-            end_lap(&self.queues, self.slots);
+        for (uint step = queues.first_step; step < queues.first_step + queues.steps; step++) {
+            walk_share(&self, &region, has_runs, step * walkers + walker,
+                       queues.all_steps * walkers);
+            end_step(&self.queues, self.slots);
         }
         close_queues(&self.queues);
     } else {

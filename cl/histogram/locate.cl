@@ -15,7 +15,7 @@
 
 // A guide's entry is the lowest rank in its cell, then this many bits of search steps.
 #define STEP_BITS 5
-// In the bits of a double.
+// Half the distance between neighbouring floats, counted in the bits of a double.
 #define HALF_A_FLOAT_STEP (1L << 28)
 
 #if LOCAL_TABLES
@@ -25,28 +25,7 @@
 #endif
 typedef TABLE_SPACE const uint *Tables;
 
-typedef struct {
-    // By key: the keys to clamp to. By value: the bits of the origin and of the scale.
-    long low_or_origin;
-    long high_or_scale;
-    // By key: the left shift and the multiplier. By value: the bits of the floats to clamp the
-    // position to; widely, the sample.
-    uint shift_or_floor;
-    uint multiplier_or_ceiling;
-    uint bias;
-    uint fraction_bits;
-    uint doubt;
-    uint top_rank;
-    uint thresholds_at;
-    uint guide_at;
-    uint first_slot;
-    uint nan_slot;
-    // What a slot of this axis counts for in a joint histogram.
-    uint stride;
-    uint padding;
-} Axis;
-
-INLINE uint position_by_key(const Axis *axis, Key key) {
+INLINE uint position_by_key(const AxisLocator *axis, Key key) {
     const Key low = axis->low_or_origin;
     const KeyBits above = (KeyBits)min(max(key, low), (Key)axis->high_or_scale) - low;
     const uint top_bits = above * ((KeyBits)1 << axis->shift_or_floor) >> (KEY_BITS - 32);
@@ -60,7 +39,7 @@ typedef float Scaled;
 #endif
 
 // A difference and a product are rounded alike on every device, and cannot be fused.
-INLINE uint position_by_value(const Axis *axis, Sample sample) {
+INLINE uint position_by_value(const AxisLocator *axis, Sample sample) {
 #if SAMPLE_BITS < 64
     const float origin = as_float((int)axis->low_or_origin);
     const float scale = as_float((int)axis->high_or_scale);
@@ -79,7 +58,7 @@ INLINE uint position_by_value(const Axis *axis, Sample sample) {
 }
 
 // An edge that rounds to a sample or below lies below the midpoint between that and the next float.
-INLINE uint position_widely(const Axis *axis, Sample sample) {
+INLINE uint position_widely(const AxisLocator *axis, Sample sample) {
 #if SAMPLE_BITS == 32 && HAS_DOUBLES
     const float low = as_float(axis->shift_or_floor), high = as_float(axis->multiplier_or_ceiling);
     // Adding zero takes the sign from a zero.
@@ -95,10 +74,10 @@ INLINE uint position_widely(const Axis *axis, Sample sample) {
 // Checks in global memory are rare but long, so a first attempt only notes whether any is due.
 typedef struct {
     bool is_careful;
-    bool is_in_doubt;
+    bool needs_check;
 } Attempt;
 
-INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint position,
+INLINE uint rank_of(const AxisLocator *axis, uint method, Tables tables, Key key, uint position,
                     Attempt *attempt) {
     TABLE_SPACE const Key *thresholds = (TABLE_SPACE const Key *)(tables + axis->thresholds_at);
     const uint whole = position >> axis->fraction_bits;
@@ -106,9 +85,9 @@ INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint 
         return whole;
     }
     if (method == CHECKED) {
-        const bool is_due = (position & ((1u << axis->fraction_bits) - 1)) < axis->doubt;
+        const bool is_due = (position & ((1u << axis->fraction_bits) - 1)) < axis->edge_margin;
         if (!LOCAL_TABLES && !attempt->is_careful) {
-            attempt->is_in_doubt |= is_due;
+            attempt->needs_check |= is_due;
             return whole;
         }
         // A branch would make each read wait for the last. Where none is due, a dummy is read.
@@ -129,8 +108,9 @@ INLINE uint rank_of(const Axis *axis, uint method, Tables tables, Key key, uint 
 }
 
 // `index` must be a constant, so that only its axis's method is compiled.
-INLINE uint locate(const Axis *axes, uint index, Tables tables, Sample sample, Attempt *attempt) {
-    const Axis *axis = &axes[index];
+INLINE uint locate(const AxisLocator *axes, uint index, Tables tables, Sample sample,
+                   Attempt *attempt) {
+    const AxisLocator *axis = &axes[index];
     const uint method = METHODS >> 4 * index;
     const Key key = key_of(sample);
     const uint position = axis->bias + (method & WIDELY     ? position_widely(axis, sample)

@@ -2,7 +2,7 @@
 //
 // Every writing group has a queue for every slice. Slots are dealt to the slices a few at a time,
 // so the queues fill evenly whatever the distribution's shape. A scattered store costs as much as
-// an atomic, so records gather in a stage in local memory, which is emptied after every lap.
+// an atomic, so records gather in a stage in local memory, which is emptied after every step.
 // Defines: DEALT_SLOTS.
 
 // A cell, then any weight.
@@ -32,25 +32,10 @@ typedef ushort Record;
 #define TEAM (MAX_THREADS % 32 ? 1 : 32)
 
 typedef struct {
-    uint slices;
-    // 2^32 / slices, rounded up: compilers would divide again for every sample.
-    uint reciprocal;
-    uint writers;
-    // In each queue. The last holds the number of its records.
-    uint vectors;
-    // The records that the stage holds for a slice.
-    uint staged;
-    // A writer takes its share of the region in `all_laps`, of which this launch has `laps`.
-    uint first_lap;
-    uint laps;
-    uint all_laps;
-} QueueShape;
-
-typedef struct {
     QueueShape shape;
     global uint4 *vectors;
     local Record *stage;
-    // For each slice, its records of this lap, and those of the laps before.
+    // For each slice, its records of this step, and those of the steps before.
     local uint *tails;
     local uint *starts;
 } Queues;
@@ -93,7 +78,7 @@ INLINE void enqueue(const Queues *queues, Slots slots, uint slot, Weight weight)
     }
 }
 
-INLINE void end_lap(const Queues *queues, Slots slots) {
+INLINE void end_step(const Queues *queues, Slots slots) {
     barrier(CLK_LOCAL_MEM_FENCE);
     FOR_GROUP(member, queues->shape.slices * TEAM) {
         const uint slice = member / TEAM, start = queues->starts[slice];

@@ -22,19 +22,6 @@ typedef uint Weight;
 #define interleaved 0
 #define contiguous 1
 
-typedef struct {
-    ulong sample_starts[MAX_COLUMNS];
-    ulong weight_start;
-    ulong stride;
-    uint rows;
-    uint row_pixels;
-    uint row_packs;
-    // The pixels before a row's first aligned pack are (head + row * head_step) % PACK.
-    uint head;
-    uint head_step;
-    uint padding;
-} Shape;
-
 // Not `restrict`: that would let compilers put off each load until its pack is visited.
 typedef struct {
     global const Sample *columns[MAX_COLUMNS];
@@ -56,19 +43,16 @@ typedef struct {
 typedef struct Visitor Visitor;
 INLINE void visit(Visitor *visitor, const Pixel *pixels, uint count);
 
-#define REGION_PARAMETERS                                                                          \
-    global const Sample *first, global const Sample *second, global const Sample *third,           \
-        global const Weight *weights, Shape shape
 #define REGION_ARGUMENTS {{first, second, third}, weights, shape}
 
 INLINE global const Sample *samples_at(const Region *region, uint column, Place place) {
     const ulong row_start = STRIDED ? place.row * region->shape.stride : 0;
-    return region->columns[column] + region->shape.sample_starts[column] + row_start +
+    return region->columns[column] + region->shape.starts[column] + row_start +
            (ulong)place.pixel * CHANNELS;
 }
 
 INLINE global const Weight *weights_at(const Region *region, Place place) {
-    return region->weights + region->shape.weight_start + place.pixel;
+    return region->weights + region->shape.starts[MAX_COLUMNS] + place.pixel;
 }
 
 INLINE Pixel load_pixel(const Region *region, Place place) {

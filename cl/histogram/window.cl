@@ -4,7 +4,7 @@
 // make each other repeat. So each group scales the weights by the greatest that it has sampled, and
 // leaves to its Partials only those outside a window below that. Defines: FIXED_POINT.
 
-// In 96 bits.
+// A fixed-point sum of 96 bits.
 typedef struct {
     uint low;
     uint high;

@@ -14,8 +14,6 @@ typedef struct {
 } Candidate;
 ASSERT_SIZE(Candidate, CANDIDATE_BYTES);
 
-#define CANDIDATE_ARGUMENTS Cuts cuts, global Candidate *candidates, global uint *candidate_hits
-
 INLINE global uint *hits_of(const Data *data, global uint *candidate_hits, uint candidate) {
     return candidate_hits +
            (size_t)candidate * ((data->chamber.pad_rows + BUNDLE - 1) / BUNDLE * BUNDLE);

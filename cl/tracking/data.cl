@@ -2,9 +2,10 @@
 //
 // A row is one pad row of one sector of one event, numbered in that order with the pad row fastest.
 // A hit is a cluster in its place: row by row, in a row cell by cell with y fastest, and in a cell
-// by z and y. Start a kernel like this:
+// by z and y. `Row`, `PadRow`, `Chamber` and `Counts` are the Rust structures of those names. A
+// kernel with the data among its arguments starts like this:
 //
-//     KERNEL void mine(DATA_ARGUMENTS) {
+//     KERNEL void mine(ARGUMENTS) {
 //         OPEN_DATA(data);
 
 #define NO_HIT UINT_MAX
@@ -16,54 +17,6 @@
 
 // Does not compile unless the type has that size.
 #define ASSERT_SIZE(type, bytes) typedef char type##HasAnotherSize[sizeof(type) == (bytes) ? 1 : -1]
-
-typedef struct {
-    float x;
-    float pitch;
-    // Of the part that has pads.
-    float half_width;
-    float pad_width;
-} PadRow;
-
-typedef struct __attribute__((aligned(16))) {
-    uint first_hit;
-    uint hits;
-    uint first_cell;
-    uint columns;
-    uint lines;
-    float columns_per_cm;
-    float lines_per_cm;
-    float least_z;
-} Row;
-
-typedef struct {
-    // On each side of the central electrode.
-    uint sectors;
-    uint pad_rows;
-    float sector_sin;
-    float sector_cos;
-    // A sector ends where |y| / x reaches this.
-    float edge_slope;
-    float drift_length;
-    // Curvature over q/pT.
-    float bending;
-    float radiation_length;
-    float gas_density;
-    // The terms of a cluster's variance.
-    float base_variance;
-    float angular_variance;
-    float y_diffusion;
-    float z_diffusion;
-} Chamber;
-
-typedef struct {
-    uint events;
-    uint rows;
-    uint hits;
-    uint id_offset;
-    // Only every 2^spread-th thread of a built-in kernel has an item.
-    uint spread;
-} Counts;
 
 typedef struct {
     Chamber chamber;
@@ -79,6 +32,7 @@ typedef struct {
     global uint *ids;
 } Data;
 
+// What the data expands to among the arguments.
 #define DATA_ARGUMENTS                                                                             \
     Chamber chamber_, Counts counts_, global const PadRow *pad_rows_, global Row *rows_,           \
         global uint *cells_, global float2 *positions_, global uint *links_,                       \

@@ -27,7 +27,7 @@ typedef struct {
     // Counted through both sides of all events.
     uint sector;
     float x, y, z;
-    // Of the direction in the transverse plane; dz/ds along the path in that plane; d(phi)/ds.
+    // The sine of the direction in the transverse plane; dz/ds along the path in it; d(phi)/ds.
     float sin, slope, curvature;
     float yy, ys, yc, ss, sc, cc;
     float zz, zt, tt;
@@ -60,7 +60,7 @@ INLINE uint row_in(const Data *data, uint sector, uint pad_row) {
     return sector * data->chamber.pad_rows + pad_row;
 }
 
-// In its own sector's frame.
+// A hit's x, y and z in its own sector's frame.
 INLINE float3 point_of(const Data *data, uint hit, uint pad_row) {
     return (float3)(data->pad_rows[pad_row].x, hit_position(data, hit));
 }
@@ -173,7 +173,7 @@ INLINE bool propagate(const Data *data, const Model *model, State *state, float 
     return true;
 }
 
-// Of a cluster that has drifted that share of the longest way.
+// The variances in y and z of a cluster that has drifted that share of the longest way.
 INLINE float2 cluster_variance(const Data *data, const Model *model, const State *state,
                                float pitch, float drift) {
     const Chamber *chamber = &data->chamber;

@@ -1,5 +1,5 @@
 // Reads every vector once and leaves each group's sum of words, so that no read can be skipped.
-KERNEL void read_bandwidth(global const uint4 *restrict vectors, uint count, global uint *sum) {
+KERNEL void read_bandwidth(ARGUMENTS) {
     const uint share = (count + get_num_groups(0) - 1) / get_num_groups(0);
     const uint begin = min(count, (uint)get_group_id(0) * share);
     const uint end = min(count, begin + share);

@@ -9,7 +9,7 @@ const MOST_SPARE_SLOTS: usize = 1 << 15;
 #[derive(Debug)]
 pub(super) struct Contents {
     pub counts: Buffer<u64>,
-    /// In the form of `accumulator`.
+    /// The sums of the weights, in the form that `accumulator` names.
     pub totals: Buffer<u64>,
     pub accumulator: Accumulator,
     /// Other counts, to change places with on clearing; empty where that does not pay. A fill zeroes

@@ -5,13 +5,13 @@ use super::Axis;
 /// Every sample is in exactly one of the four fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Binned<T> {
-    /// One for each bin.
+    /// A value for each bin.
     pub bins: Vec<T>,
-    /// Of the samples below the first bin.
+    /// The value for the samples below the first bin.
     pub underflow: T,
-    /// Of the samples above the last bin.
+    /// The value for the samples above the last bin.
     pub overflow: T,
-    /// Of the samples that are not a number.
+    /// The value for the samples that are not a number.
     pub nan: T,
 }
 

@@ -2,7 +2,7 @@
 
 use super::exact::Exact;
 
-/// Of an edge that is computed in pairs of doubles, relative to its terms.
+/// The error of an edge that is computed in pairs of doubles, relative to its terms.
 const PAIR_ERROR: f64 = 64.0 * (f64::EPSILON / 2.0) * (f64::EPSILON / 2.0);
 /// Covers what such pairs lose to underflow.
 const UNDERFLOW_ERROR: f64 = 1e-300;

@@ -40,7 +40,7 @@ pub(super) struct Locator {
     pub method: Method,
     pub bias: i64,
     pub fraction_bits: u32,
-    pub doubt: i64,
+    pub edge_margin: i64,
     pub guide: Vec<u32>,
 }
 
@@ -54,10 +54,10 @@ impl Locator {
 
         let mut lines = by_value.into_iter().chain([by_key]);
         let narrow = lines.find_map(|line| Self::direct(line, thresholds));
-        let is_vague = narrow.as_ref().is_none_or(|own| own.doubted_share() * RARELY > 1 << 32);
+        let is_vague = narrow.as_ref().is_none_or(|own| own.checked_share() * RARELY > 1 << 32);
         let wide = (may_widen && is_vague && by_value.is_some() && has.doubles)
             .then(|| Self::direct(Line::widely(thresholds)?, thresholds));
-        let direct = narrow.into_iter().chain(wide.flatten()).min_by_key(Self::doubted_share);
+        let direct = narrow.into_iter().chain(wide.flatten()).min_by_key(Self::checked_share);
         direct.unwrap_or_else(|| {
             let by_key = Self::guided(by_key, thresholds, density);
             let by_value = by_value.map(|line| Self::guided(line, thresholds, density));
@@ -78,19 +78,19 @@ impl Locator {
         });
         let (shortfall, excess) =
             threads::run(|| misses.reduce_with(|a, b| (a.0.max(b.0), a.1.max(b.1))))?;
-        let (bias, doubt) = (shortfall, (excess + shortfall + 1).max(0));
+        let (bias, edge_margin) = (shortfall, (excess + shortfall + 1).max(0));
         let (least, greatest) = thresholds.format.keys().into_inner();
         let ranks = 0..(thresholds.keys.len() as i64 + 1) * unit;
         let stays_in_range =
             [least, greatest].iter().all(|&key| ranks.contains(&(line.position(key) + bias)));
-        let method = if doubt == 0 { Method::Exact } else { Method::Checked };
+        let method = if edge_margin == 0 { Method::Exact } else { Method::Checked };
         let (fraction_bits, guide) = (line.fraction_bits, vec![]);
-        (doubt <= unit && stays_in_range).then_some(Self {
+        (edge_margin <= unit && stays_in_range).then_some(Self {
             line,
             method,
             bias,
             fraction_bits,
-            doubt,
+            edge_margin,
             guide,
         })
     }
@@ -114,12 +114,12 @@ impl Locator {
             rank += std::mem::replace(entry, rank << STEP_BITS | steps);
         }
         let method = if crowded { Method::Searched } else { Method::Guided };
-        Self { line, method, bias, fraction_bits, doubt: 0, guide }
+        Self { line, method, bias, fraction_bits, edge_margin: 0, guide }
     }
 
-    /// Of evenly spread samples, in units of 2^-32.
-    fn doubted_share(&self) -> i64 {
-        self.doubt << (32 - self.fraction_bits)
+    /// The share of evenly spread samples that are checked against a threshold, in units of 2^-32.
+    fn checked_share(&self) -> i64 {
+        self.edge_margin << (32 - self.fraction_bits)
     }
 
     /// The steps of the longest search.

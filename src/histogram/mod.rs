@@ -10,6 +10,7 @@
 
 mod axis;
 mod binning;
+mod bisection;
 mod contents;
 mod counts;
 mod engine;

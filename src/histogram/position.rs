@@ -6,16 +6,16 @@ use num_traits::{Float, ToPrimitive};
 use super::Sample;
 use super::sample::Format;
 
-/// In the bits of a double.
+/// Half the distance between neighbouring floats, counted in the bits of a double.
 const HALF_A_FLOAT_STEP: u64 = 1 << 28;
 /// Adding this leaves a whole number in the low bits of a double.
 const WHOLE_NUMBER_SHIFT: f64 = (3u64 << 51) as f64;
 
 pub(super) trait Formula: Copy {
-    /// Of the sample with that key and value.
+    /// The position of the sample with that key and value.
     fn position(self, format: Format, key: i64, value: f64) -> i32;
 
-    /// In two's complement.
+    /// Writes the positions of `samples`, in two's complement.
     #[inline(always)]
     fn positions<T: Sample>(self, samples: &[T], positions: &mut [u32]) {
         for (position, &sample) in positions.iter_mut().zip(samples) {
@@ -68,7 +68,7 @@ impl Formula for ByValue {
     }
 }
 
-/// Suits so many even bins of `f32` that its own rounding would leave many samples in doubt.
+/// Suits so many even bins of `f32` that its own rounding would leave many samples near an edge.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Widely {
     pub origin: f64,

@@ -7,7 +7,7 @@ use half::{bf16, f16};
 use num_traits::AsPrimitive;
 
 use super::Number;
-use super::thresholds::count_while;
+use super::bisection::count_while;
 
 /// A type that histograms count: 8- to 64-bit integers, `f16`, `bf16`, `f32` and `f64`.
 pub trait Sample: Keyed {}
@@ -16,7 +16,7 @@ pub trait Sample: Keyed {}
 pub trait Keyed: Pod + Send + Sync + Into<Number> {
     const FORMAT: Format;
 
-    /// That of NaN lies beyond those of the infinities.
+    /// A number that sorts as the samples do. That of NaN lies beyond those of the infinities.
     fn key(self) -> i64;
 
     /// The nearest double, which for a float is its value.

@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::bisection::count_while;
 use super::sample::Format;
 use super::{Axis, Sample};
 use crate::threads;
@@ -15,7 +16,7 @@ pub(super) struct Thresholds {
     pub format: Format,
     /// The number of edges that every sample has reached.
     pub first_slot: usize,
-    /// Of the edges that some samples reach and others do not; sorted.
+    /// The sorted keys of the edges that some samples reach and others do not.
     pub keys: Vec<i64>,
     pub bins: usize,
     /// The outermost edges.
@@ -77,14 +78,4 @@ fn float_threshold(format: Format, edge: f64, must_exceed: bool) -> i128 {
     };
     // An edge beyond the type's range still lies between the infinities.
     threshold.clamp(minus_infinity + 1, infinity).into()
-}
-
-/// The number of indices from 0 for which `holds` is true, given that it is false for the rest.
-pub(super) fn count_while(len: usize, holds: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut high) = (0, len);
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if holds(middle) { (middle + 1, high) } else { (low, middle) };
-    }
-    low
 }

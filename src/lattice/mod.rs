@@ -1,22 +1,23 @@
-//! Lattice QCD: SU(3) gauge fields, their files and their observables; colour-spinor fields, and
-//! multigrid's transfers between them.
+//! Lattice QCD: SU(3) gauge fields, their files and their observables; colour-spinor fields, the
+//! Wilson hopping term, and multigrid's transfers.
 //!
 //! Directions are numbered x, y, z, t. Lexicographic order has x running fastest.
 
+// Each uses only those above it.
+pub mod field;
+
 pub mod gauge;
-mod geometry;
-mod partition;
-mod real;
 pub mod spinor;
+
+pub mod dirac;
 pub mod transfer;
 
+pub use dirac::Hopping;
+pub use field::{Fixed16, Lattice, Parity, Partition, Precision, Real, Side, SiteBox};
 pub use gauge::{
     Action, Boundaries, Boundary, Clover, Flowed, GaugeField, LinkSummary, Metadata, Order,
     Plaquette, Scales, Storage,
 };
-pub use geometry::{Lattice, Side, SiteBox};
 pub use num_complex::Complex;
-pub use partition::Partition;
-pub use real::Real;
 pub use spinor::{Shape, SiteOrder, SpinorField, VectorFile};
 pub use transfer::{Blocking, Deficiency, Transfer};

@@ -5,8 +5,9 @@ use super::{Source, Target, Values, Vendor};
 use crate::Result;
 use crate::error::ensure;
 
-/// What [`Specialisation::defines`] takes from the device.
-const RESERVED: [&str; 8] = [
+/// What [`Specialisation::defines`] takes from the device and the signature.
+const RESERVED: [&str; 9] = [
+    "ARGUMENTS",
     "HAS_DOUBLES",
     "HAS_ATOMICS64",
     "HAS_SUB_GROUPS",
@@ -46,7 +47,19 @@ impl Defines {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|define| define.0 == name).map(|define| &*define.1)
+        self.get_joined(name, "")
+    }
+
+    /// The value of the definition whose name is `start` and `end` together.
+    pub(crate) fn get_joined(&self, start: &str, end: &str) -> Option<&str> {
+        let found = self.0.iter().find(|define| define.0.strip_prefix(start) == Some(end));
+        found.map(|define| &*define.1)
+    }
+
+    /// Adds all of `others`.
+    pub fn and(mut self, others: Self) -> Self {
+        self.0.extend(others.0);
+        self
     }
 
     /// Adds `name` as 1 or 0.
@@ -103,7 +116,10 @@ impl Specialisation {
             }
         }
         defines.0.extend_from_slice(&self.variant.0);
-        defines
+        match self.values.kernel.signature {
+            Some(signature) => defines.with("ARGUMENTS", signature.parameters(&self.variant)),
+            None => defines,
+        }
     }
 
     /// Refuses a parameter whose define is no name in C, or already has a meaning.

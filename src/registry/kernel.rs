@@ -1,42 +1,8 @@
+//! A kernel's declaration, and the values that its parameters get.
+
 use super::parameter::Domain;
-use super::profile::unknown;
-use super::{Class, Parameter, Target, Values};
-
-/// A piece of OpenCL C.
-#[derive(Clone, Copy, Debug)]
-pub struct Source {
-    /// The file name that compiler messages show.
-    pub name: &'static str,
-    /// The code.
-    pub text: &'static str,
-}
-
-/// Embeds a file of this crate's `cl/` folder.
-macro_rules! embed {
-    ($path:literal) => {
-        $crate::registry::Source {
-            name: concat!("cl/", $path),
-            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cl/", $path)),
-        }
-    };
-}
-pub(crate) use embed;
-
-/// Shared OpenCL C that any kernel can list before its own source.
-pub mod headers {
-    use super::Source;
-
-    /// `KERNEL`, `INLINE` and `UNROLL`. Every kernel gets it without asking.
-    pub const PRELUDE: Source = embed!("common/prelude.cl");
-    /// 64-bit counters and atomic sums of doubles.
-    pub const ATOMICS: Source = embed!("common/atomics.cl");
-    /// `Real` and `Complex`, of `REAL_BITS` bits.
-    pub const COMPLEX: Source = embed!("common/complex.cl");
-    /// `fetch_early`.
-    pub const PREFETCH: Source = embed!("common/prefetch.cl");
-    /// Reproducible sums over a group, in double precision or compensated.
-    pub const REDUCE: Source = embed!("common/reduce.cl");
-}
+use super::{Class, Origin, Parameter, Signature, Source, Target, Value, headers};
+use crate::Error;
 
 /// A condition that a kernel's values must meet on a device.
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +68,8 @@ pub struct Kernel {
     pub name: &'static str,
     /// The files that make up its program, in order.
     pub sources: &'static [Source],
+    /// What `ARGUMENTS` stands for in its source. Without one, the source lists its own.
+    pub signature: Option<Signature>,
     bounds: [Parameter; 3],
     parameters: &'static [Parameter],
     constraints: &'static [Constraint],
@@ -111,7 +79,21 @@ pub struct Kernel {
 impl Kernel {
     /// A kernel with the usual launch bounds and no other parameters.
     pub const fn new(name: &'static str, sources: &'static [Source]) -> Self {
-        Self { name, sources, bounds: BOUNDS, parameters: &[], constraints: &[], tags: &[] }
+        Self {
+            name,
+            sources,
+            signature: None,
+            bounds: BOUNDS,
+            parameters: &[],
+            constraints: &[],
+            tags: &[],
+        }
+    }
+
+    /// Declares its arguments, for [`Program::run`](crate::runtime::Program::run).
+    pub const fn arguments(mut self, signature: Signature) -> Self {
+        self.signature = Some(signature);
+        self
     }
 
     /// Sets the default and the tuner's candidates for the group size.
@@ -178,4 +160,85 @@ impl Kernel {
     pub(super) fn all_sources(&self) -> impl Iterator<Item = &Source> {
         [&headers::PRELUDE].into_iter().chain(self.sources)
     }
+}
+
+/// How many groups a launch has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grid {
+    /// As many as the launch bounds say; the kernel strides over its work.
+    Automatic,
+    /// Enough to give each of this many items a thread.
+    Items(usize),
+    /// Exactly this many.
+    Groups(usize),
+}
+
+/// A value for every parameter of one kernel on one device.
+#[derive(Clone, Debug)]
+pub struct Values {
+    pub(super) kernel: &'static Kernel,
+    /// In the order of [`Kernel::all_parameters`].
+    pub(super) chosen: Vec<(Value, Origin)>,
+    pub(super) default_threads: u32,
+}
+
+impl Values {
+    /// The kernel that they are for.
+    pub fn kernel(&self) -> &'static Kernel {
+        self.kernel
+    }
+
+    /// Each parameter's name, its value, and where that came from.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &Value, Origin)> {
+        let parameters = self.kernel.all_parameters().zip(&self.chosen);
+        parameters.map(|(parameter, (value, origin))| (parameter.name, value, *origin))
+    }
+
+    /// The value of the parameter `name`, if the kernel has one.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
+    /// The value of the integer parameter `name`.
+    ///
+    /// # Panics
+    /// If the kernel declares none of that name.
+    pub fn integer(&self, name: &str) -> u32 {
+        match self.get(name) {
+            Some(&Value::Integer(value)) => value,
+            _ => panic!("kernel `{}` has no integer parameter `{name}`", self.kernel.name),
+        }
+    }
+
+    /// Whether an override or the user's profile has chosen any of them.
+    pub(crate) fn are_users(&self) -> bool {
+        self.chosen
+            .iter()
+            .any(|(_, origin)| matches!(origin, Origin::Override | Origin::UserProfile))
+    }
+
+    /// The size of a group.
+    pub fn threads(&self) -> u32 {
+        match self.integer(MAX_THREADS.name) {
+            0 => self.default_threads,
+            threads => threads,
+        }
+    }
+
+    /// The number of groups in `grid`.
+    pub fn groups(&self, grid: Grid, target: &Target) -> usize {
+        match grid {
+            Grid::Groups(groups) => groups,
+            Grid::Items(items) => items.div_ceil(self.threads() as usize),
+            Grid::Automatic => match self.integer(FORCE_BLOCKS.name) {
+                0 => (self.integer(MIN_BLOCKS.name).max(1) * target.compute_units) as usize,
+                forced => forced as usize,
+            },
+        }
+    }
+}
+
+pub(super) fn unknown<'a>(what: String, known: impl Iterator<Item = &'a str>) -> Error {
+    let known = known.collect::<Vec<_>>().join(", ");
+    Error::Profile(format!("{what}; there are {}", if known.is_empty() { "none" } else { &known }))
 }

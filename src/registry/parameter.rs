@@ -11,9 +11,9 @@ const TEXT_LIMIT: usize = 128;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Value {
-    /// Of an integer parameter.
+    /// The value of an integer parameter.
     Integer(u32),
-    /// Of a string parameter.
+    /// The value of a string parameter.
     Text(String),
 }
 

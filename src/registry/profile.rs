@@ -6,12 +6,15 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::kernel::BOUNDS;
+use super::kernel::{BOUNDS, unknown};
 use super::{Class, Kernel, Value, Values};
 use crate::{Error, Result};
 
 /// The version of the file format.
 const FORMAT: u32 = 1;
+
+/// Kernels of earlier releases, which their profiles may name.
+const RETIRED: [&str; 2] = ["gauge_copy", "spinor_copy"];
 
 type Settings = BTreeMap<String, Value>;
 
@@ -123,6 +126,10 @@ impl Profile {
     pub fn check(&self, kernels: &[&Kernel]) -> Result<()> {
         for (name, classes) in &self.kernels {
             let kernel = kernels.iter().find(|kernel| kernel.name == name);
+            if kernel.is_none() && RETIRED.contains(&&**name) {
+                log::warn!("ignoring the retired kernel `{name}`");
+                continue;
+            }
             let kernel = kernel.ok_or_else(|| {
                 unknown(format!("unknown kernel `{name}`"), kernels.iter().map(|k| k.name))
             })?;
@@ -164,11 +171,6 @@ impl Profile {
         }
         Ok(())
     }
-}
-
-pub(super) fn unknown<'a>(what: String, known: impl Iterator<Item = &'a str>) -> Error {
-    let known = known.collect::<Vec<_>>().join(", ");
-    Error::Profile(format!("{what}; there are {}", if known.is_empty() { "none" } else { &known }))
 }
 
 fn bounds(item: &toml::Value) -> Option<[u32; 3]> {

@@ -2,7 +2,7 @@
 
 use once_cell::sync::Lazy;
 
-use super::kernel::embed;
+use super::source::embed;
 use super::{Kind, Profile, Source, Target, Vendor};
 
 const FILES: [Source; 8] = [

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// An open device: what a context's clones, buffers and programs share.
 #[derive(Debug)]
 pub(super) struct Backend {
-    /// With the context's restrictions applied.
+    /// The device, with the context's restrictions applied.
     pub device: Device,
     pub programs: ProgramCache,
     pub verdicts: Verdicts,

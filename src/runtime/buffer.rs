@@ -1,12 +1,11 @@
 use std::fmt;
-use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::Context;
 use super::backend::{Backend, Reservation};
 use super::driver::Memory;
-use super::{Context, View};
 use crate::registry::Kind;
 use crate::{Error, Result};
 
@@ -42,6 +41,10 @@ impl Context {
         Ok(buffer)
     }
 
+    pub(crate) fn check_owns<T: Pod>(&self, buffer: &Buffer<T>) -> Result<()> {
+        Arc::ptr_eq(&self.backend, buffer.backend()).then_some(()).ok_or(Error::MixedContexts)
+    }
+
     /// How much of a host array to bring to the device at a time.
     pub(crate) fn piece_bytes(&self) -> usize {
         let limits = self.target().limits;
@@ -51,10 +54,10 @@ impl Context {
     /// [`Buffer::reserve`], for an owner that was made without a context.
     pub(crate) fn scratch<'a, T: Pod>(
         &self,
-        kept: &'a mut Option<Buffer<T>>,
+        buffer: &'a mut Option<Buffer<T>>,
         len: usize,
     ) -> Result<&'a mut Buffer<T>> {
-        kept.get_or_insert_with(|| self.empty()).reserve(len)
+        buffer.get_or_insert_with(|| self.empty()).reserve(len)
     }
 
     /// A buffer without elements, for [`Buffer::reserve`].
@@ -116,6 +119,18 @@ impl<T: Pod> Buffer<T> {
         Ok(())
     }
 
+    /// A buffer with the same contents, which do not leave the device.
+    pub fn try_clone(&self) -> Result<Self> {
+        let mut copy = Self::allocate(self.backend(), self.len)?;
+        match (self.memory(), copy.memory()) {
+            (Some(from), Some(to)) => {
+                self.backend().queue()?.copy(from, to, self.len * size_of::<T>())?
+            }
+            _ => copy.host_mut().copy_from_slice(self.host()),
+        }
+        Ok(copy)
+    }
+
     pub(super) fn adopted(memory: Memory, len: usize, reservation: Reservation) -> Self {
         Self { storage: Storage::Device(memory), len, reservation }
     }
@@ -128,16 +143,6 @@ impl<T: Pod> Buffer<T> {
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.len == 0
-    }
-
-    /// The elements in `range`.
-    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
-        View::from(self).view(range)
-    }
-
-    /// Downloads every element.
-    pub fn to_vec(&self) -> Result<Vec<T>> {
-        View::from(self).to_vec()
     }
 
     /// Copies `values` to the elements from `offset` on.

@@ -11,7 +11,7 @@ use crate::files::{self, FINGERPRINT_LENGTH, fingerprint};
 
 #[derive(Debug)]
 pub(super) struct Compiled {
-    /// Of the device, the source and the options.
+    /// The fingerprint of the device, the source and the options.
     pub key: String,
     /// Locked from its first argument to its launch.
     pub function: Mutex<Function>,

@@ -1,14 +1,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use bytemuck::Pod;
-
 use super::backend::Backend;
-use super::driver::Queue;
-use super::kept::Shelf;
-use super::select::Request;
-use super::verdicts::Verdicts;
-use super::{Buffer, Device, KnownCases, Options, Program, lock};
+use super::reuse::{Cache, ScratchPool};
+use super::{Device, Program, lock};
 use crate::registry::{
     Class, Defines, Kernel, Kind, Layers, Profile, Specialisation, Target, TunedResults, Values,
 };
@@ -21,8 +16,18 @@ use crate::{Error, Result};
 pub struct Context {
     pub(super) backend: Arc<Backend>,
     settings: Arc<Mutex<Settings>>,
-    shelf: Arc<Shelf>,
+    scratch: Arc<ScratchPool>,
     known_cases: Option<KnownCases>,
+}
+
+/// Small problems with known answers, which a driver must get right before it is trusted.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KnownCases {
+    /// The one that a device is chosen by.
+    pub first: &'static str,
+    /// The one that must pass before a program is used.
+    pub of_program: fn(&Specialisation) -> Option<String>,
+    pub run: fn(&Context, &str) -> Result<()>,
 }
 
 #[derive(Debug)]
@@ -32,75 +37,31 @@ struct Settings {
     revision: u64,
     resolved: BTreeMap<(&'static str, Class), Values>,
     compiled: BTreeMap<(&'static str, String), Specialisation>,
+    cache: Cache,
 }
 
 impl Context {
-    /// Opens `device`.
-    ///
-    /// # Errors
-    /// If the driver cannot be used, or the user's profile is malformed or names an unknown parameter.
-    pub fn with_options(device: &Device, options: &Options) -> Result<Self> {
-        device.check_driver()?;
-        let device = device.original();
-        let queue = device.id.map(Queue::open).transpose().map_err(|error| match error {
-            Error::OutOfMemory(cause) => device.unusable(cause),
-            other => device.unusable(other),
-        })?;
-        Self::on_queue(device, queue, options)
-    }
-
-    /// Opens the device that `selector` names; see [`Device::select`]. Unless that is an index or a
-    /// name, it passes over a driver that opens no context or fails a known case, and logs a warning.
-    pub fn open_with(selector: &str, options: &Options) -> Result<Self> {
-        Device::select_with(selector, |device, request| {
-            let own = match request {
-                Request::Index => device.clone(),
-                _ if options.rank_on_node == 0 => device.clone(),
-                _ => device.for_rank(options.rank_on_node),
-            };
-            if request != Request::Any || own.id.is_none() {
-                return Self::with_options(&own, options);
-            }
-            Verdicts::new(&own, options.cache_dir.as_deref()).check_record()?;
-            let context = Self::with_options(&own, options)?;
-            options.known_cases.iter().try_for_each(|cases| context.pass(cases.first))?;
-            Ok(context)
-        })
-    }
-
     /// Runs a known case, with the values that any user would have, unless it has passed before.
-    fn pass(&self, case: &str) -> Result<()> {
+    pub(super) fn pass(&self, case: &str) -> Result<()> {
         let Some(cases) = self.known_cases else { return Ok(()) };
         self.backend.verdicts.verify(case, true, || {
             (cases.run)(&Self { known_cases: None, ..self.fork_without_choices() }, case)
         })
     }
 
-    /// A host context that the environment has no say in, to check other contexts against.
-    pub(crate) fn reference() -> Self {
-        let backend = Backend::new(Device::host(), None, &Options::from_environment(&[]));
-        Self::with_settings(Arc::new(backend), vec![], Layers::default())
-    }
-
-    pub(super) fn on_queue(
-        device: Device,
-        queue: Option<Queue>,
-        options: &Options,
-    ) -> Result<Self> {
-        let layers = options.layers(&device)?;
-        let backend = Arc::new(Backend::new(device, queue, options));
-        let context = Self::with_settings(backend, options.kernels.clone(), layers);
-        Ok(Self { known_cases: options.known_cases, ..context })
-    }
-
-    fn with_settings(backend: Arc<Backend>, kernels: Vec<&'static Kernel>, layers: Layers) -> Self {
-        let (resolved, compiled) = Default::default();
-        let settings = Settings { kernels, layers, revision: 0, resolved, compiled };
+    pub(super) fn with_settings(
+        backend: Arc<Backend>,
+        kernels: Vec<&'static Kernel>,
+        layers: Layers,
+        known_cases: Option<KnownCases>,
+    ) -> Self {
+        let (resolved, compiled, cache) = Default::default();
+        let settings = Settings { kernels, layers, revision: 0, resolved, compiled, cache };
         Self {
             backend,
             settings: Arc::new(Mutex::new(settings)),
-            shelf: Arc::default(),
-            known_cases: None,
+            scratch: Arc::default(),
+            known_cases,
         }
     }
 
@@ -108,8 +69,7 @@ impl Context {
     /// without affecting it.
     pub fn fork(&self) -> Self {
         let Settings { kernels, layers, .. } = &*lock(&self.settings);
-        let fork = Self::with_settings(self.backend.clone(), kernels.clone(), layers.clone());
-        Self { known_cases: self.known_cases, ..fork }
+        Self::with_settings(self.backend.clone(), kernels.clone(), layers.clone(), self.known_cases)
     }
 
     /// A fork without the overrides and the user's profile: what tuned results have to beat.
@@ -140,22 +100,44 @@ impl Context {
         if self.is_host() { Ok(()) } else { self.backend.queue()?.finish() }
     }
 
-    /// Has the device start on what has been asked of it, without waiting.
-    pub(crate) fn flush(&self) -> Result<()> {
-        if self.is_host() { Ok(()) } else { self.backend.queue()?.flush() }
-    }
-
     /// The device's memory, less the buffers of this context and its forks.
     pub(crate) fn free_bytes(&self) -> u64 {
         self.backend.free_bytes()
     }
 
-    /// Lends `work` the context's `T`, which lasts from call to call.
-    pub(crate) fn with_kept<T: Default + Send + 'static, R>(
+    /// What `make` gave for `key`, such as a program. It is made again when values have changed.
+    ///
+    /// The context owns the result, which must therefore not hold a clone of it.
+    pub fn cached<K, V>(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>>
+    where
+        K: PartialEq + Send + 'static,
+        V: Send + Sync + 'static,
+    {
+        let settings = lock(&self.settings);
+        if let Some(value) = settings.cache.get(&key) {
+            return Ok(value);
+        }
+        let revision = settings.revision;
+        drop(settings);
+        let value = Arc::new(make()?);
+        let mut settings = lock(&self.settings);
+        if settings.revision == revision {
+            settings.cache.insert(key, value.clone());
+        }
+        Ok(value)
+    }
+
+    /// Frees the scratch memory that operations keep from call to call.
+    pub fn release_scratch(&self) {
+        self.scratch.clear();
+    }
+
+    /// Gives `work` the context's `T`, which lasts from call to call.
+    pub(crate) fn with_scratch<T: Default + Send + 'static, R>(
         &self,
         work: impl FnOnce(&mut T) -> R,
     ) -> R {
-        self.shelf.lent().with(work)
+        self.scratch.with(work)
     }
 
     /// The kernels that profiles may name.
@@ -219,8 +201,10 @@ impl Context {
             }
             other => other,
         })?;
-        lock(&self.settings).compiled.insert((name, wanted.defines(target).to_string()), wanted);
-        Ok(Program::new(self.backend.clone(), function, values))
+        lock(&self.settings)
+            .compiled
+            .insert((name, wanted.defines(target).to_string()), wanted.clone());
+        Ok(Program::new(self.backend.clone(), function, wanted))
     }
 
     /// [`Self::compile`] with the [`Self::values`] of a class.
@@ -265,10 +249,6 @@ impl Context {
         let missing = "there is no folder for tuned results; set HEPCL_CACHE_DIR";
         tuned.ok_or_else(|| Error::Invalid(missing.into()))
     }
-
-    pub(crate) fn check_owns<T: Pod>(&self, buffer: &Buffer<T>) -> Result<()> {
-        Arc::ptr_eq(&self.backend, buffer.backend()).then_some(()).ok_or(Error::MixedContexts)
-    }
 }
 
 impl Settings {
@@ -276,5 +256,6 @@ impl Settings {
         self.revision += 1;
         self.resolved.clear();
         self.compiled.clear();
+        self.cache = Cache::default();
     }
 }

@@ -1,6 +1,7 @@
 //! Devices, contexts, buffers and compiled programs. Only this module names `ocl`.
 
 mod adopt;
+mod arguments;
 mod backend;
 mod buffer;
 mod cache;
@@ -8,30 +9,38 @@ mod context;
 mod describe;
 mod device;
 mod driver;
+mod duplex;
 mod input;
-mod kept;
+mod open;
 mod options;
-pub mod partials;
 mod program;
+pub mod reduce;
+mod reuse;
 pub mod scan;
 mod select;
 mod staging;
+mod types;
 mod verdicts;
 mod view;
 
+pub(crate) use arguments::Untyped;
+pub use arguments::{Arg, Argument, Arguments, Binder, Restrict};
 pub use buffer::Buffer;
 pub(crate) use buffer::host_zeros;
 pub use context::Context;
+pub(crate) use context::KnownCases;
 pub use device::Device;
+pub(crate) use duplex::Duplex;
 pub use input::Input;
-pub(crate) use kept::{Kept, Lent, find_or_make};
-pub(crate) use options::KnownCases;
 pub use options::Options;
-pub(crate) use partials::Partials;
-pub use program::{Arg, Program};
-pub(crate) use staging::HostArray;
+pub use program::Program;
+pub use reduce::{Reduction, Scalars, Wide};
+pub(crate) use reuse::find_or_make;
+pub use types::{ClType, Uint4};
 pub use view::View;
 
+#[doc(hidden)]
+pub use const_format::concatcp;
 /// The version of `ocl` whose queues and buffers can be adopted.
 pub use ocl;
 

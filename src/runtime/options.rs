@@ -1,11 +1,9 @@
 use std::env;
 use std::path::PathBuf;
 
-use super::{Context, Device};
+use super::{Device, KnownCases};
 use crate::error::ensure;
-use crate::registry::{
-    Capabilities, Kernel, Layers, Limits, Profile, Specialisation, TunedResults, shipped,
-};
+use crate::registry::{Capabilities, Kernel, Layers, Limits, Profile, TunedResults, shipped};
 use crate::{Error, Result};
 
 const SMALLEST_LOCAL_BYTES: u32 = 4 << 10;
@@ -33,16 +31,6 @@ pub struct Options {
     /// For [`Context::open_with`](super::Context::open_with): see [`Device::for_rank`].
     pub rank_on_node: usize,
     pub(crate) known_cases: Option<KnownCases>,
-}
-
-/// Small problems with known answers, which a driver must get right before it is trusted.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct KnownCases {
-    /// The one that a device is chosen by.
-    pub first: &'static str,
-    /// The one that must pass before a program is used.
-    pub of_program: fn(&Specialisation) -> Option<String>,
-    pub run: fn(&Context, &str) -> Result<()>,
 }
 
 impl Options {

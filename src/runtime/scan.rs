@@ -1,14 +1,25 @@
 //! Running sums on a device, and lists of marked items.
 
-use super::{Arg, Buffer, Context, Kept, Program};
-use crate::Result;
+use super::{Arguments, Buffer, Context};
 use crate::registry::{Class, Constraint, Defines, Grid, Kernel, embed};
+use crate::{Result, arguments};
 
-/// Those of a thread.
+/// The values that one thread sums.
 const ITEMS: usize = 16;
+
+arguments! {
+    struct Scan<'a> {
+        values: &'a mut Buffer<u32>,
+        count: u32,
+        totals: &'a mut Buffer<u32>,
+        list: &'a mut Buffer<u32>,
+        step: u32,
+    }
+}
 
 /// Sums an array of counts as it goes along.
 pub static SCAN: Kernel = Kernel::new("scan", &[embed!("common/scan.cl")])
+    .arguments(Scan::SIGNATURE)
     .max_threads(|target| target.limits.threads.min(256), &[128, 256, 512, 1024])
     .min_blocks(|_| 0, &[])
     .constraints(&[Constraint {
@@ -23,10 +34,9 @@ enum Step {
     List,
 }
 
-/// The program and the scratch memory of scans. Their sums must stay within 32 bits.
+/// The scratch memory of scans. Their sums must stay within 32 bits.
 #[derive(Debug, Default)]
 pub(crate) struct Scanner {
-    program: Kept<Program>,
     totals: Option<Buffer<u32>>,
 }
 
@@ -34,7 +44,7 @@ impl Scanner {
     /// Replaces each of the first `count` values by the sum of those before it.
     pub fn sum(&mut self, context: &Context, values: &mut Buffer<u32>, count: usize) -> Result<()> {
         // SAFETY: this step has no list.
-        unsafe { self.run(context, values, count, Arg::NULL, Step::Sums) }
+        unsafe { self.run(context, values, count, &mut context.empty(), Step::Sums) }
     }
 
     /// Lists the indices of the ones among the first `count` marks, and waits for their number.
@@ -49,7 +59,7 @@ impl Scanner {
         list: &mut Buffer<u32>,
     ) -> Result<usize> {
         // SAFETY: the caller vouches for the list.
-        unsafe { self.run(context, marks, count, Arg::output(list), Step::List) }?;
+        unsafe { self.run(context, marks, count, list, Step::List) }?;
         self.total()
     }
 
@@ -67,11 +77,11 @@ impl Scanner {
         context: &Context,
         values: &mut Buffer<u32>,
         count: usize,
-        list: Arg,
+        list: &mut Buffer<u32>,
         last: Step,
     ) -> Result<()> {
         values.view(..count)?;
-        let program = self.program.get(context, || {
+        let program = context.cached(SCAN.name, || {
             let steps = Defines::new().with("TOTALS", Step::Totals as u32);
             let steps = steps.with("SUMS", Step::Sums as u32).with("LIST", Step::List as u32);
             context.program(&SCAN, &Class::default(), steps)
@@ -79,13 +89,9 @@ impl Scanner {
         let groups = program.groups(Grid::Items(count.div_ceil(ITEMS))).max(1);
         let totals = context.scratch(&mut self.totals, 1 + groups)?;
         for step in (groups > 1).then_some(Step::Totals).into_iter().chain([last]) {
-            let [count, step] = [count as u32, step as u32];
-            let (values, totals) = (Arg::output(values), Arg::output(totals));
+            let scan = Scan { values, count: count as u32, totals, list, step: step as u32 };
             // SAFETY: the values are within their buffer, and there is a total for each group.
-            unsafe {
-                let args = [values, Arg::value(&count), totals, list, Arg::value(&step)];
-                program.launch(Grid::Groups(groups), &args)
-            }?;
+            unsafe { program.run(Grid::Groups(groups), scan) }?;
         }
         Ok(())
     }

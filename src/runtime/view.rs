@@ -75,3 +75,15 @@ impl<'a, T: Pod> From<&'a Buffer<T>> for View<'a, T> {
         Self { buffer, offset: 0, len: buffer.len() }
     }
 }
+
+impl<T: Pod> Buffer<T> {
+    /// The elements in `range`.
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
+        View::from(self).view(range)
+    }
+
+    /// Downloads every element.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        View::from(self).to_vec()
+    }
+}

@@ -6,19 +6,20 @@ use crate::{Input, Result};
 /// Keeps the cells of the grids within 32 bits.
 const MOST_CLUSTERS: usize = 1 << 30;
 
-/// A measured point, in the frame of its sector.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Cluster {
-    /// Its sector.
-    pub sector: u16,
-    /// Its pad row, from the inside out.
-    pub row: u16,
-    /// Along the pad row.
-    pub y: f32,
-    /// Along the beam. In a time frame, the collision's time moves it away from the central electrode
-    /// or towards it, by the same distance on both sides.
-    pub z: f32,
+crate::cl_struct! {
+    /// A measured point, in the frame of its sector.
+    #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+    pub struct Cluster {
+        /// Its sector.
+        pub sector: u16,
+        /// Its pad row, from the inside out.
+        pub row: u16,
+        /// Along the pad row.
+        pub y: f32,
+        /// Along the beam. In a time frame, the collision's time moves it away from the central electrode
+        /// or towards it, by the same distance on both sides.
+        pub z: f32,
+    }
 }
 
 impl Cluster {

@@ -5,57 +5,59 @@ use super::geometry::{check_not_negative, check_positive};
 use crate::Result;
 use crate::error::ensure;
 
-/// One search for seeds among the hits that no track has claimed yet.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Round {
-    /// Hits are linked to those this many pad rows away.
-    pub row_step: u32,
-    /// Only this pad row, which is below `row_step`, and every `row_step`th after it take part. So a
-    /// track has one line of links, not several side by side.
-    pub first_row: u32,
-    /// The shortest chain of links that gives a seed; at least 3.
-    pub seed_hits: u32,
-    /// The steepest dy/dx of a link.
-    pub y_slope: f32,
-    /// The steepest dz/dx of a link.
-    pub z_slope: f32,
+crate::cl_struct! {
+    /// One search for seeds among the hits that no track has claimed yet.
+    #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub struct Round {
+        /// Hits are linked to those this many pad rows away.
+        pub row_step: u32,
+        /// Only this pad row, which is below `row_step`, and every `row_step`th after it take part. So a
+        /// track has one line of links, not several side by side.
+        pub first_row: u32,
+        /// The shortest chain of links that gives a seed; at least 3.
+        pub seed_hits: u32,
+        /// The steepest dy/dx of a link.
+        pub y_slope: f32,
+        /// The steepest dz/dx of a link.
+        pub z_slope: f32,
+    }
 }
 
-/// What the tracker accepts.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Cuts {
-    /// How far from the line through two hits a third can be for them to be linked.
-    pub link_residual: f32,
-    /// The largest χ² of a seed per degree of freedom.
-    pub seed_chi2: f32,
-    /// While finding, an error that is added to every cluster's, for overlaps and distortions.
-    pub tolerance: f32,
-    /// While finding, a factor on the scattering angle, for slow particles and distortions.
-    pub scattering: f32,
-    /// The largest χ² of a hit that is taken.
-    pub hit_chi2: f32,
-    /// What a pad row without a hit costs a track's score, to which a hit adds up to 4.
-    pub miss_penalty: f32,
-    /// Following ends when the score has fallen this far below its best.
-    pub give_up: f32,
-    /// In the selection, what a hit that a better track has claimed takes from the count of hits.
-    pub foreign_penalty: f32,
-    /// The fewest hits of a piece, and of a track that curls up in the chamber; at least 4.
-    pub least_hits: u32,
-    /// The fewest hits of any other track, if that is more.
-    pub least_stiff_hits: u32,
-    /// The largest mean χ² of the first hits of a piece that is joined to another.
-    pub join_chi2: f32,
-    /// Above this χ², a hit hardly counts in the final fit.
-    pub outlier_chi2: f32,
-    /// How far apart the centres of two turns of one particle can be.
-    pub loop_distance: f32,
-    /// The mass that scattering and energy loss are computed for, in GeV/c².
-    pub mass: f32,
+crate::cl_struct! {
+    /// What the tracker accepts.
+    #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    pub struct Cuts {
+        /// How far from the line through two hits a third can be for them to be linked.
+        pub link_residual: f32,
+        /// The largest χ² of a seed per degree of freedom.
+        pub seed_chi2: f32,
+        /// While finding, an error that is added to every cluster's, for overlaps and distortions.
+        pub tolerance: f32,
+        /// While finding, a factor on the scattering angle, for slow particles and distortions.
+        pub scattering: f32,
+        /// The largest χ² of a hit that is taken.
+        pub hit_chi2: f32,
+        /// What a pad row without a hit costs a track's score, to which a hit adds up to 4.
+        pub miss_penalty: f32,
+        /// Following ends when the score has fallen this far below its best.
+        pub give_up: f32,
+        /// In the selection, what a hit that a better track has claimed takes from the count of hits.
+        pub foreign_penalty: f32,
+        /// The fewest hits of a piece, and of a track that curls up in the chamber; at least 4.
+        pub least_hits: u32,
+        /// The fewest hits of any other track, if that is more.
+        pub least_stiff_hits: u32,
+        /// The largest mean χ² of the first hits of a piece that is joined to another.
+        pub join_chi2: f32,
+        /// Above this χ², a hit hardly counts in the final fit.
+        pub outlier_chi2: f32,
+        /// How far apart the centres of two turns of one particle can be.
+        pub loop_distance: f32,
+        /// The mass that scattering and energy loss are computed for, in GeV/c².
+        pub mass: f32,
+    }
 }
 
 impl Default for Cuts {

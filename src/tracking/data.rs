@@ -1,44 +1,16 @@
-use std::collections::BTreeMap;
-
-use bytemuck::{Pod, Zeroable};
-
-use super::kernels::{self, CELLS_PER_HIT, RUN_LENGTH, SPREAD_THREADS};
+use super::header::{Chamber, Counts, Row};
 use super::{Geometry, PadRow};
-use crate::registry::{Class, Grid, Kernel, Parameter, Value};
-use crate::runtime::{Arg, Kept, Program};
+use crate::registry::Defines;
+use crate::runtime::{Arg, Argument, Binder};
 use crate::{Buffer, Context, Result};
 
 /// The link of a hit that has none.
 pub const NO_HIT: u32 = u32::MAX;
-/// No GPU runs more threads in lock step.
-const WIDEST_SPREAD: usize = 64;
-
-/// The hits and the grid of one pad row of one sector of one event.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Row {
-    /// The index of its first hit.
-    pub first_hit: u32,
-    /// The number of its hits.
-    pub hits: u32,
-    /// The index of its first cell. Cells run along y first.
-    pub first_cell: u32,
-    /// The cells along y, centred on y = 0. The outermost also take what lies beyond.
-    pub columns: u32,
-    /// The cells along z.
-    pub lines: u32,
-    /// The inverse width of a cell.
-    pub columns_per_cm: f32,
-    /// The inverse height of a cell.
-    pub lines_per_cm: f32,
-    /// Where the first line of cells begins.
-    pub least_z: f32,
-}
 
 /// A copy of the [`TrackingData`] on the host.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
-    /// By event, then sector, then pad row.
+    /// The rows, by event, then sector, then pad row.
     pub rows: Vec<Row>,
     /// The first hit in each cell. The next cell's is its end.
     pub cells: Vec<u32>,
@@ -54,43 +26,10 @@ pub struct Snapshot {
     pub ids: Vec<u32>,
 }
 
-/// The kernels' `Chamber`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-struct Chamber {
-    sectors: u32,
-    pad_rows: u32,
-    sector_sin: f32,
-    sector_cos: f32,
-    edge_slope: f32,
-    drift_length: f32,
-    bending: f32,
-    radiation_length: f32,
-    gas_density: f32,
-    variances: [f32; 4],
-}
-
-/// The kernels' `Counts`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub(super) struct Counts {
-    pub events: u32,
-    pub rows: u32,
-    pub hits: u32,
-    pub id_offset: u32,
-    pub spread: u32,
-}
-
-impl Counts {
-    fn cell_entries(self) -> usize {
-        if self.rows == 0 { 0 } else { CELLS_PER_HIT * self.hits as usize + self.rows as usize + 1 }
-    }
-}
-
 /// Clusters on a device, sorted into a y-z grid for each row, with their links and weights.
 ///
 /// Its buffers grow to the largest input so far, and are then reused. Kernels reach it through
-/// [`kernels::DATA`].
+/// [`kernels::DATA`](super::kernels::DATA).
 #[derive(Debug)]
 pub struct TrackingData {
     pub(super) context: Context,
@@ -103,38 +42,21 @@ pub struct TrackingData {
     links: Buffer<u32>,
     weights: Buffer<u32>,
     ids: Buffer<u32>,
-    programs: BTreeMap<&'static str, Kept<Program>>,
 }
 
 impl TrackingData {
     pub(super) fn new(context: &Context, geometry: &Geometry) -> Result<Self> {
-        let (pad_rows, [y, z]) =
-            (geometry.pad_rows(), [geometry.y_diffusion, geometry.z_diffusion]);
-        let chamber = Chamber {
-            sectors: geometry.sectors.into(),
-            pad_rows: pad_rows.len() as u32,
-            sector_sin: geometry.sector_angle().sin(),
-            sector_cos: geometry.sector_angle().cos(),
-            edge_slope: geometry.edge_slope(),
-            drift_length: geometry.drift_length,
-            bending: geometry.bending(),
-            radiation_length: geometry.radiation_length,
-            gas_density: geometry.gas_density,
-            variances: [geometry.base_error, geometry.angular_error, y, z]
-                .map(|error| error * error),
-        };
         Ok(Self {
             context: context.clone(),
-            chamber,
+            chamber: Chamber::new(geometry),
             counts: Counts::default(),
-            pad_rows: context.upload(&pad_rows)?,
+            pad_rows: context.upload(&geometry.pad_rows())?,
             rows: context.empty(),
             cells: context.empty(),
             positions: context.empty(),
             links: context.empty(),
             weights: context.empty(),
             ids: context.empty(),
-            programs: BTreeMap::new(),
         })
     }
 
@@ -174,17 +96,17 @@ impl TrackingData {
         self.counts.cell_entries()
     }
 
-    fn arguments(&mut self) -> [Arg<'_>; 9] {
+    fn arguments(&self) -> [Arg<'_>; 9] {
         [
             Arg::value(&self.chamber),
             Arg::value(&self.counts),
             Arg::input(&self.pad_rows),
-            Arg::output(&mut self.rows),
-            Arg::output(&mut self.cells),
-            Arg::output(&mut self.positions),
-            Arg::output(&mut self.links),
-            Arg::output(&mut self.weights),
-            Arg::output(&mut self.ids),
+            Arg::input(&self.rows),
+            Arg::input(&self.cells),
+            Arg::input(&self.positions),
+            Arg::input(&self.links),
+            Arg::input(&self.weights),
+            Arg::input(&self.ids),
         ]
     }
 
@@ -202,38 +124,17 @@ impl TrackingData {
         })
     }
 
-    /// Launches a built-in kernel for each of `items`.
-    ///
-    /// # Safety
-    /// As [`Program::launch`], for the arguments after `DATA_ARGUMENTS`.
-    pub(super) unsafe fn launch(
-        &mut self,
-        kernel: &'static Kernel,
-        items: usize,
-        further: &[&[Arg]],
-    ) -> Result<()> {
-        let compile = || self.context.program(kernel, &Class::default(), kernels::defines());
-        let program = self.programs.entry(kernel.name).or_default();
-        // The grid must come from this very program: another thread may change the overrides.
-        let program = program.get(&self.context, compile)?.clone();
-        let value = |parameter: Parameter| match program.values().get(parameter.name) {
-            Some(&Value::Integer(value)) => Some(value as usize),
-            _ => None,
-        };
-        let items = items.div_ceil(value(RUN_LENGTH).unwrap_or(1));
-        let threads =
-            value(SPREAD_THREADS).unwrap_or(0) * self.context.target().compute_units as usize;
-        let spread = (threads / items.max(1)).clamp(1, WIDEST_SPREAD).ilog2();
-        let counts = Counts { spread, ..self.counts };
-        let [chamber, _, buffers @ ..] = self.arguments();
-        let args = [&[chamber, Arg::value(&counts)], &buffers[..], &further.concat()].concat();
-        // SAFETY: the buffers hold what the counts say, and the caller vouches for the rest.
-        unsafe { program.launch(Grid::Items(items << spread), &args) }
+    /// As a kernel's argument. Only every 2^`spread`-th thread is to have an item.
+    pub(super) fn spread(&mut self, spread: u32) -> TrackingDataMut<'_> {
+        self.counts.spread = spread;
+        TrackingDataMut(self)
     }
 }
 
-/// A tracker's data, for a kernel to change. Unlike a `&mut`, it cannot be swapped with another
-/// tracker's, whose sizes the later stages would not expect.
+/// A tracker's data as a kernel's argument. The kernel may change the links and the weights.
+///
+/// Unlike a `&mut`, it cannot be swapped with another tracker's,
+/// whose sizes the later stages would not expect.
 ///
 /// ```compile_fail
 /// # use hepcl::tracking::Tracker;
@@ -242,12 +143,22 @@ impl TrackingData {
 /// }
 /// ```
 #[derive(Debug)]
-pub struct TrackingDataMut<'a>(pub(super) &'a mut TrackingData);
+pub struct TrackingDataMut<'a>(&'a mut TrackingData);
 
 impl<'a> TrackingDataMut<'a> {
-    /// What a kernel's `DATA_ARGUMENTS` stand for. It may change the links and the weights.
+    /// What `DATA_ARGUMENTS` stands for, in a kernel that lists its own parameters.
     pub fn arguments(self) -> [Arg<'a>; 9] {
         self.0.arguments()
+    }
+}
+
+impl Argument for TrackingDataMut<'_> {
+    fn declare(_: &str, _: &Defines, list: &mut Vec<String>) {
+        list.push("DATA_ARGUMENTS".into());
+    }
+
+    fn bind(&self, _: &str, binder: &mut Binder) -> Result<()> {
+        self.0.arguments().into_iter().try_for_each(|arg| binder.push(arg))
     }
 }
 

@@ -17,24 +17,24 @@ const FEWEST_OFF_PADS: u32 = 20;
 /// With as many clusters for each pad row, some track reaches the outer third of the chamber.
 const MANY_PER_ROW: u32 = 100;
 
-/// The kernels' `Event`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct EventCounts {
-    /// Where its clusters end.
-    pub end: u32,
-    /// In the first event, the inverted index of the input's first bad cluster, or 0.
-    pub first_bad: u32,
-    /// The clusters in cells that are too full to be searched.
-    pub crowded: u32,
-    /// The clusters beyond their sector's edge.
-    pub off_pads: u32,
-    /// The pad rows up to the outermost with a cluster.
-    pub rows_in_use: u32,
-    /// The selected candidates.
-    pub candidates: u32,
-    /// Those with an end outside their half of the chamber.
-    pub out_of_time: u32,
+crate::cl_struct! {
+    #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+    pub struct EventCounts {
+        /// Where its clusters end.
+        pub end: u32,
+        /// In the first event, the inverted index of the input's first bad cluster, or 0.
+        pub first_bad: u32,
+        /// The clusters in cells that are too full to be searched.
+        pub crowded: u32,
+        /// The clusters beyond their sector's edge.
+        pub off_pads: u32,
+        /// The pad rows up to the outermost with a cluster.
+        pub rows_in_use: u32,
+        /// The selected candidates.
+        pub candidates: u32,
+        /// The candidates with an end outside their half of the chamber.
+        pub out_of_time: u32,
+    }
 }
 
 impl EventCounts {

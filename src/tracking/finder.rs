@@ -1,12 +1,14 @@
 //! The stages from hits to selected candidates.
 
+use super::arguments::{
+    Candidate, CandidateArguments, Clean, Follow, Neighbours, Seed, Seeds, Select, Starts,
+};
 use super::kernels::{
-    BUNDLE, CLEAN, Candidate, FOLLOW, INDEX_BITS, NEIGHBOURS, PROBE, SEED, SELECT, STARTS, Seed,
+    BUNDLE, CLEAN, FOLLOW, INDEX_BITS, NEIGHBOURS, PROBE, SEED, SELECT, STARTS, launch,
 };
 use super::loading::Workspace;
 use super::{Cuts, Round, Settings, TrackingData};
 use crate::error::ensure;
-use crate::runtime::Arg;
 use crate::{Buffer, Context, Result};
 
 /// Tracks as they were followed, in all rounds.
@@ -19,9 +21,8 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    /// The kernels' `CANDIDATE_ARGUMENTS`.
-    pub fn arguments<'a>(&'a mut self, cuts: &'a Cuts) -> [Arg<'a>; 3] {
-        [Arg::value(cuts), Arg::output(&mut self.ranges), Arg::output(&mut self.hits)]
+    pub fn arguments(&mut self, &cuts: &Cuts) -> CandidateArguments<'_> {
+        CandidateArguments { cuts, candidates: &mut self.ranges, candidate_hits: &mut self.hits }
     }
 }
 
@@ -50,15 +51,15 @@ pub struct Finder {
 
 pub fn link_neighbours(data: &mut TrackingData, cuts: &Cuts, round: &Round) -> Result<()> {
     // SAFETY: the kernel keeps to the data.
-    unsafe { data.launch(&NEIGHBOURS, data.hits(), &[&[Arg::value(cuts), Arg::value(round)]]) }
+    unsafe { launch(&NEIGHBOURS, data, data.hits(), Neighbours { cuts: *cuts, round: *round }) }
 }
 
 /// One direction after the other, so that no link is read while it changes.
 pub fn clean_links(data: &mut TrackingData) -> Result<()> {
     // SAFETY: the kernel keeps to the data.
-    [1u32, 0]
-        .iter()
-        .try_for_each(|is_up| unsafe { data.launch(&CLEAN, data.hits(), &[&[Arg::value(is_up)]]) })
+    [1, 0]
+        .into_iter()
+        .try_for_each(|is_up| unsafe { launch(&CLEAN, data, data.hits(), Clean { is_up }) })
 }
 
 impl Finder {
@@ -89,7 +90,7 @@ impl Finder {
         let starts = self.starts.indices.reserve(hits / round.seed_hits as usize)?;
         // SAFETY: there is a mark for each hit, and clean chains share no hits.
         self.starts.count = unsafe {
-            data.launch(&STARTS, hits, &[&[Arg::value(round), Arg::output(&mut work.scratch)]])?;
+            launch(&STARTS, data, hits, Starts { round: *round, marks: &mut work.scratch })?;
             work.scanner.list(&data.context, &mut work.scratch, hits, starts)
         }?;
         Ok(())
@@ -108,15 +109,15 @@ impl Finder {
         self.candidates.ranges.extend(first, count)?;
         let pitch = data.pad_rows().next_multiple_of(BUNDLE);
         self.candidates.hits.extend(first * pitch, count * pitch)?;
-        let (start, number) = (first as u32, count as u32);
-        let seeds = [
-            Arg::input(&self.seeds),
-            Arg::input(&self.survivors),
-            Arg::value(&start),
-            Arg::value(&number),
-        ];
+        let follow = Follow {
+            candidates: self.candidates.arguments(cuts),
+            seeds: &self.seeds,
+            survivors: &self.survivors,
+            first: first as u32,
+            count: count as u32,
+        };
         // SAFETY: the survivors are seeds, and there is room for a candidate for each.
-        unsafe { data.launch(&FOLLOW, count, &[&self.candidates.arguments(cuts), &seeds]) }?;
+        unsafe { launch(&FOLLOW, data, count, follow) }?;
         self.candidates.count += count;
         Ok(())
     }
@@ -129,19 +130,19 @@ impl Finder {
         cuts: &Cuts,
     ) -> Result<usize> {
         let count = std::mem::take(&mut self.starts.count);
-        let number = count as u32;
-        let args = [
-            Arg::value(cuts),
-            Arg::input(&self.starts.indices),
-            Arg::output(self.seeds.reserve(count)?),
-            Arg::output(self.is_alive.reserve(count)?),
-            Arg::output(&mut work.scratch),
-            Arg::value(&number),
-        ];
         // SAFETY: each start hit has a seed, a flag and a place in the list, and each hit a mark.
         unsafe {
-            data.launch(&SEED, count, &[&args])?;
-            data.launch(&PROBE, count, &[&args])?;
+            for kernel in [&SEED, &PROBE] {
+                let seeds = Seeds {
+                    cuts: *cuts,
+                    starts: &self.starts.indices,
+                    seeds: self.seeds.reserve(count)?,
+                    is_alive: self.is_alive.reserve(count)?,
+                    marks: &mut work.scratch,
+                    count: count as u32,
+                };
+                launch(kernel, data, count, seeds)?;
+            }
             work.scanner.list(
                 &data.context,
                 &mut self.is_alive,
@@ -157,17 +158,17 @@ impl Finder {
         work: &mut Workspace,
         settings: &Settings,
     ) -> Result<()> {
-        let (count, number) = (self.candidates.count, self.candidates.count as u32);
-        let (cuts, margin) = (&settings.cuts, settings.readout.margin());
-        let marks = [
-            Arg::output(self.is_alive.reserve(count)?),
-            Arg::value(&number),
-            Arg::output(&mut work.events),
-            Arg::value(&margin),
-        ];
+        let count = self.candidates.count;
+        let select = Select {
+            candidates: self.candidates.arguments(&settings.cuts),
+            marks: self.is_alive.reserve(count)?,
+            count: count as u32,
+            events: &mut work.events,
+            margin: settings.readout.margin(),
+        };
         // SAFETY: each candidate has a mark and a place in the list, and each event its counts.
         self.selected.count = unsafe {
-            data.launch(&SELECT, count, &[&self.candidates.arguments(cuts), &marks])?;
+            launch(&SELECT, data, count, select)?;
             let list = self.selected.indices.reserve(count)?;
             work.scanner.list(&data.context, &mut self.is_alive, count, list)
         }?;

@@ -2,12 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::arguments::{Fit, Join, Loops, Piece, Report, WithPieces};
 use super::finder::Finder;
-use super::kernels::{FIT, JOIN, LOOPS, Piece, REPORT};
+use super::kernels::{FIT, JOIN, LOOPS, REPORT, launch};
 use super::loading::Workspace;
 use super::{Settings, Track, TrackingData, Tracks};
 use crate::registry::Kernel;
-use crate::runtime::Arg;
+use crate::runtime::Argument;
 use crate::{Buffer, Context, Result};
 
 /// What these stages work on.
@@ -19,7 +20,7 @@ pub struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// Launches a kernel with `PIECE_ARGUMENTS`, and a thread for each of `count`.
+    /// Launches a kernel on the pieces, with a thread for each of `count`.
     ///
     /// # Safety
     /// There must be a piece for each candidate, fitted unless this is to fit it, and `further` must
@@ -29,23 +30,18 @@ impl Selection<'_> {
         kernel: &'static Kernel,
         count: usize,
         pieces: &mut Buffer<Piece>,
-        further: &[Arg],
+        further: impl Argument,
     ) -> Result<()> {
-        let (Finder { candidates, selected, .. }, number) = (&mut *self.finder, count as u32);
-        let own = [
-            Arg::output(pieces),
-            Arg::input(&selected.indices),
-            Arg::value(&number),
-            Arg::input(&self.work.events),
-        ];
+        let arguments = WithPieces {
+            candidates: self.finder.candidates.arguments(&self.settings.cuts),
+            pieces,
+            selected: &self.finder.selected.indices,
+            count: count as u32,
+            events: &self.work.events,
+            further,
+        };
         // SAFETY: the selected candidates have hits, and the caller vouches for the rest.
-        unsafe {
-            self.data.launch(
-                kernel,
-                count,
-                &[&candidates.arguments(&self.settings.cuts), &own, further],
-            )
-        }
+        unsafe { launch(kernel, self.data, count, arguments) }
     }
 }
 
@@ -78,18 +74,18 @@ impl Fitter {
         let pieces = self.pieces.reserve(selection.finder.candidates.count)?;
         // SAFETY: there is a piece for each candidate.
         unsafe {
-            selection.launch(&FIT, selection.finder.selected.count, pieces, &[Arg::value(&0u32)])
+            selection.launch(&FIT, selection.finder.selected.count, pieces, Fit { is_joining: 0 })
         }
     }
 
     /// The pieces must have been fitted, and not yet joined.
     pub fn join(&mut self, mut selection: Selection) -> Result<()> {
-        let (count, candidates) =
+        let (count, candidate_count) =
             (selection.finder.selected.count, selection.finder.candidates.count as u32);
         // SAFETY: the pieces have been fitted.
         unsafe {
-            selection.launch(&JOIN, count, &mut self.pieces, &[Arg::value(&candidates)])?;
-            selection.launch(&FIT, count, &mut self.pieces, &[Arg::value(&1u32)])
+            selection.launch(&JOIN, count, &mut self.pieces, Join { candidate_count })?;
+            selection.launch(&FIT, count, &mut self.pieces, Fit { is_joining: 1 })
         }
     }
 
@@ -98,16 +94,16 @@ impl Fitter {
         let (count, context) = (selection.finder.selected.count, selection.data.context.clone());
         let keeps_turns = u32::from(selection.settings.keep_further_turns);
         self.buckets.reserve(count)?.clear_first(count)?;
-        for is_entering in [1u32, 0] {
-            let args = [
-                Arg::output(&mut self.buckets),
-                Arg::output(self.marks.reserve(count)?),
-                Arg::output(self.lengths.reserve(count)?),
-                Arg::value(&keeps_turns),
-                Arg::value(&is_entering),
-            ];
+        for is_entering in [1, 0] {
+            let args = Loops {
+                table: &mut self.buckets,
+                marks: self.marks.reserve(count)?,
+                lengths: self.lengths.reserve(count)?,
+                keeps_turns,
+                is_entering,
+            };
             // SAFETY: the pieces have been fitted, and each has a bucket, a mark and a length.
-            unsafe { selection.launch(&LOOPS, count, &mut self.pieces, &args) }?;
+            unsafe { selection.launch(&LOOPS, count, &mut self.pieces, args) }?;
         }
         let scanner = &mut selection.work.scanner;
         // SAFETY: each piece has a place in the list.
@@ -117,14 +113,14 @@ impl Fitter {
         scanner.sum(&context, &mut self.lengths, count)?;
         let clusters = scanner.total()?;
 
-        let args = [
-            Arg::input(&self.reported),
-            Arg::input(&self.lengths),
-            Arg::output(self.tracks.reserve(reported)?),
-            Arg::output(self.clusters.reserve(clusters)?),
-        ];
+        let args = Report {
+            reported: &self.reported,
+            firsts: &self.lengths,
+            tracks: self.tracks.reserve(reported)?,
+            clusters: self.clusters.reserve(clusters)?,
+        };
         // SAFETY: there is room for the listed tracks and their clusters.
-        unsafe { selection.launch(&REPORT, reported, &mut self.pieces, &args) }?;
+        unsafe { selection.launch(&REPORT, reported, &mut self.pieces, args) }?;
         let events = selection.work.event_counts()?;
         tracks.crowded_clusters = events.iter().map(|event| event.crowded as usize).sum();
         tracks.readouts =

@@ -26,9 +26,9 @@ pub struct Geometry {
     pub drift_length: f32,
     /// Along z. It may be negative or zero.
     pub field: f32,
-    /// Of the gas.
+    /// The gas's radiation length.
     pub radiation_length: f32,
-    /// Of the gas, in g/cm³.
+    /// The gas's density in g/cm³.
     pub gas_density: f32,
     /// A cluster's variance along y or z is `base_error`² + `angular_error`² h t² + diffusion² D / h,
     /// for a pitch h, the track's slope t against x, and the share D of the drift length.
@@ -59,18 +59,19 @@ pub struct Region {
     pub margin: f32,
 }
 
-/// One pad row of a sector.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct PadRow {
-    /// Its place.
-    pub x: f32,
-    /// Its region's pitch.
-    pub pitch: f32,
-    /// The y of the centre of its outermost pad.
-    pub half_width: f32,
-    /// Its region's pad width.
-    pub pad_width: f32,
+crate::cl_struct! {
+    /// One pad row of a sector.
+    #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+    pub struct PadRow {
+        /// Its place.
+        pub x: f32,
+        /// Its region's pitch.
+        pub pitch: f32,
+        /// The y of the centre of its outermost pad.
+        pub half_width: f32,
+        /// Its region's pad width.
+        pub pad_width: f32,
+    }
 }
 
 impl Geometry {

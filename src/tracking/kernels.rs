@@ -1,34 +1,62 @@
 //! The tracker's kernels, and the header for your own.
 
+use super::arguments::{
+    Bin, Candidate, Clean, Fit, Follow, Join, Load, Loops, Neighbours, Piece, Report, Seed, Seeds,
+    Select, Starts, WithData, WithPieces,
+};
 use super::events::{EDGE_TOLERANCE, EventCounts, FRAME_PARTS};
-use super::{Cluster, Track};
-use crate::registry::{Defines, Kernel, Kind, Parameter, Source, embed};
+use super::header::CELLS_PER_HIT;
+pub use super::header::DATA;
+use super::{Cluster, Cuts, Round, Track, TrackingData};
+use crate::Result;
+use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, Source, Value, embed};
+use crate::runtime::{Argument, Arguments};
 
-/// The getters and setters of the [`TrackingData`](super::TrackingData). List it before your own
-/// source; `examples/own_stage.rs` does.
-pub const DATA: Source = embed!("tracking/data.cl");
-
+const EVENT: Source = EventCounts::TYPEDEF;
 const EVENTS: Source = embed!("tracking/events.cl");
 const CLUSTERS: Source = embed!("tracking/grid/clusters.cl");
-const CUTS: Source = embed!("tracking/cuts.cl");
+const CUTS: Source = Cuts::TYPEDEF;
 const KALMAN: Source = embed!("tracking/kalman.cl");
 const CANDIDATE: Source = embed!("tracking/candidate.cl");
 const SEEDING: Source = embed!("tracking/find/seeding.cl");
 const PIECE: Source = embed!("tracking/finish/piece.cl");
 
-pub(super) const CELLS_PER_HIT: usize = 2;
-/// Of a candidate's index in a hit's weight.
+/// The bits of a hit's weight that hold a candidate's index.
 pub(super) const INDEX_BITS: u32 = 24;
 
 /// A candidate's hits are read this many at a time.
 pub(super) const BUNDLE: usize = 8;
 
-/// The kernels' structures, which the host never reads.
-pub(super) type Seed = [u32; 18];
-pub(super) type Candidate = [u32; 3];
-pub(super) type Piece = [u32; 26];
+/// No GPU runs more threads in lock step.
+const WIDEST_SPREAD: usize = 64;
 
-pub(super) fn defines() -> Defines {
+/// Launches one of these kernels for each of `items`.
+///
+/// # Safety
+/// The buffers of `further` must have the room that the kernel needs.
+pub(super) unsafe fn launch<A: Argument>(
+    kernel: &'static Kernel,
+    data: &mut TrackingData,
+    items: usize,
+    further: A,
+) -> Result<()> {
+    let context = &data.context;
+    let program =
+        context.cached(kernel.name, || context.program(kernel, &Class::default(), defines()))?;
+    let value = |parameter: Parameter| match program.values().get(parameter.name) {
+        Some(&Value::Integer(value)) => Some(value as usize),
+        _ => None,
+    };
+    let items = items.div_ceil(value(RUN_LENGTH).unwrap_or(1));
+    let threads = value(SPREAD_THREADS).unwrap_or(0) * context.target().compute_units as usize;
+    let spread = (threads / items.max(1)).clamp(1, WIDEST_SPREAD).ilog2();
+    // SAFETY: the data's buffers hold what its counts say, and the caller vouches for the rest.
+    unsafe {
+        program.run(Grid::Items(items << spread), WithData { data: data.spread(spread), further })
+    }
+}
+
+fn defines() -> Defines {
     Defines::new()
         .with("FARTHEST", format!("{:?}f", Cluster::FARTHEST))
         .with("CELLS_PER_HIT", CELLS_PER_HIT)
@@ -36,21 +64,20 @@ pub(super) fn defines() -> Defines {
         .with("BUNDLE", BUNDLE)
         .with("EDGE_TOLERANCE", format!("{EDGE_TOLERANCE:?}f"))
         .with("FRAME_PARTS", FRAME_PARTS)
-        .with("EVENT_BYTES", size_of::<EventCounts>())
         .with("SEED_BYTES", size_of::<Seed>())
         .with("CANDIDATE_BYTES", size_of::<Candidate>())
         .with("PIECE_BYTES", size_of::<Piece>())
-        .with("TRACK_BYTES", size_of::<Track>())
 }
 
-/// With a thread for each cluster, hit or row.
-const fn by_hit(name: &'static str, sources: &'static [Source]) -> Kernel {
+/// A kernel with a thread for each cluster, hit or row.
+const fn by_hit<A: Argument>(name: &'static str, sources: &'static [Source]) -> Kernel {
     Kernel::new(name, sources)
+        .arguments(WithData::<A>::SIGNATURE)
         .max_threads(|target| target.limits.threads.min(256), &[64, 128, 256, 512])
         .min_blocks(|_| 0, &[])
 }
 
-pub(super) const SPREAD_THREADS: Parameter = Parameter::integer(
+const SPREAD_THREADS: Parameter = Parameter::integer(
     "spread_threads",
     "the threads per compute unit that few tracks are spread over, so that fewer run in lock step",
     [0, 1 << 16],
@@ -59,15 +86,16 @@ pub(super) const SPREAD_THREADS: Parameter = Parameter::integer(
 )
 .host_only();
 
-/// With a thread for each seed or track. Small groups spread a few of those over the whole device.
-const fn by_track(name: &'static str, sources: &'static [Source]) -> Kernel {
+/// A kernel with a thread for each seed or track. Small groups spread a few over the whole device.
+const fn by_track<A: Argument>(name: &'static str, sources: &'static [Source]) -> Kernel {
     Kernel::new(name, sources)
+        .arguments(WithData::<A>::SIGNATURE)
         .max_threads(|target| target.limits.threads.min(64), &[32, 64, 128, 256])
         .min_blocks(|_| 0, &[0, 8, 12, 16])
         .parameters(&[SPREAD_THREADS])
 }
 
-pub(super) const RUN_LENGTH: Parameter = Parameter::integer(
+const RUN_LENGTH: Parameter = Parameter::integer(
     "run_length",
     "the consecutive clusters that a thread takes",
     [1, 1024],
@@ -76,59 +104,86 @@ pub(super) const RUN_LENGTH: Parameter = Parameter::integer(
 );
 
 /// Counts the clusters of each row.
-pub static TALLY: Kernel =
-    by_hit("track_tally", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/tally.cl")])
-        .parameters(&[RUN_LENGTH]);
+pub static TALLY: Kernel = by_hit::<Load>(
+    "track_tally",
+    &[DATA, EVENT, EVENTS, Cluster::TYPEDEF, CLUSTERS, embed!("tracking/grid/tally.cl")],
+)
+.parameters(&[RUN_LENGTH]);
 /// Lays a grid over each row.
-pub static ROWS: Kernel =
-    by_hit("track_rows", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/rows.cl")]);
+pub static ROWS: Kernel = by_hit::<Load>(
+    "track_rows",
+    &[DATA, EVENT, EVENTS, Cluster::TYPEDEF, CLUSTERS, embed!("tracking/grid/rows.cl")],
+);
 /// Counts the clusters of each cell, and puts them there.
-pub static BIN: Kernel =
-    by_hit("track_bin", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/bin.cl")]);
+pub static BIN: Kernel = by_hit::<Bin>(
+    "track_bin",
+    &[DATA, EVENT, EVENTS, Cluster::TYPEDEF, CLUSTERS, embed!("tracking/grid/bin.cl")],
+);
 /// Orders the hits of each cell.
-pub static SORT: Kernel =
-    by_hit("track_sort", &[DATA, EVENTS, CLUSTERS, embed!("tracking/grid/sort.cl")]);
+pub static SORT: Kernel = by_hit::<Load>(
+    "track_sort",
+    &[DATA, EVENT, EVENTS, Cluster::TYPEDEF, CLUSTERS, embed!("tracking/grid/sort.cl")],
+);
 
 /// Links hits to their neighbours.
-pub static NEIGHBOURS: Kernel =
-    by_hit("track_neighbours", &[DATA, CUTS, embed!("tracking/find/neighbours.cl")]);
+pub static NEIGHBOURS: Kernel = by_hit::<Neighbours>(
+    "track_neighbours",
+    &[DATA, CUTS, Round::TYPEDEF, embed!("tracking/find/neighbours.cl")],
+);
 /// Removes links that are not returned.
-pub static CLEAN: Kernel = by_hit("track_clean", &[DATA, embed!("tracking/find/clean.cl")]);
+pub static CLEAN: Kernel =
+    by_hit::<Clean>("track_clean", &[DATA, embed!("tracking/find/clean.cl")]);
 /// Finds the ends of chains.
 pub static STARTS: Kernel =
-    by_hit("track_starts", &[DATA, CUTS, embed!("tracking/find/starts.cl")]);
+    by_hit::<Starts>("track_starts", &[DATA, Round::TYPEDEF, embed!("tracking/find/starts.cl")]);
 /// Fits seeds to chains.
-pub static SEED: Kernel =
-    by_track("track_seed", &[DATA, CUTS, KALMAN, SEEDING, embed!("tracking/find/seed.cl")]);
+pub static SEED: Kernel = by_track::<Seeds>(
+    "track_seed",
+    &[DATA, CUTS, KALMAN, SEEDING, embed!("tracking/find/seed.cl")],
+);
 /// Follows seeds outwards, and drops duplicates.
-pub static PROBE: Kernel =
-    by_track("track_probe", &[DATA, CUTS, KALMAN, SEEDING, embed!("tracking/find/probe.cl")]);
+pub static PROBE: Kernel = by_track::<Seeds>(
+    "track_probe",
+    &[DATA, CUTS, KALMAN, SEEDING, embed!("tracking/find/probe.cl")],
+);
 /// Follows seeds inwards, and claims their hits.
-pub static FOLLOW: Kernel = by_track(
+pub static FOLLOW: Kernel = by_track::<Follow>(
     "track_follow",
     &[DATA, CUTS, KALMAN, CANDIDATE, SEEDING, embed!("tracking/find/follow.cl")],
 );
 /// Selects candidates by the weights of their hits.
-pub static SELECT: Kernel =
-    by_track("track_select", &[DATA, EVENTS, CUTS, CANDIDATE, embed!("tracking/find/select.cl")]);
+pub static SELECT: Kernel = by_track::<Select>(
+    "track_select",
+    &[DATA, EVENT, EVENTS, CUTS, CANDIDATE, embed!("tracking/find/select.cl")],
+);
 
 /// Fits pieces and tracks.
-pub static FIT: Kernel = by_track(
+pub static FIT: Kernel = by_track::<WithPieces<Fit>>(
     "track_fit",
-    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/fit.cl")],
+    &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/fit.cl")],
 );
 /// Finds the pieces that continue each other.
-pub static JOIN: Kernel = by_track(
+pub static JOIN: Kernel = by_track::<WithPieces<Join>>(
     "track_join",
-    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/join.cl")],
+    &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/join.cl")],
 );
 /// Flags the further turns of looping particles.
-pub static LOOPS: Kernel = by_track(
+pub static LOOPS: Kernel = by_track::<WithPieces<Loops>>(
     "track_loops",
-    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/loops.cl")],
+    &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/loops.cl")],
 );
 /// Writes the tracks for the host.
-pub static REPORT: Kernel = by_track(
+pub static REPORT: Kernel = by_track::<WithPieces<Report>>(
     "track_report",
-    &[DATA, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/report.cl")],
+    &[
+        DATA,
+        EVENT,
+        EVENTS,
+        CUTS,
+        KALMAN,
+        CANDIDATE,
+        PIECE,
+        Track::TYPEDEF,
+        embed!("tracking/finish/report.cl"),
+    ],
 );

@@ -1,11 +1,11 @@
 //! Sorts clusters into the tracking data.
 
-use super::data::Counts;
+use super::arguments::{Bin, Load};
 use super::events::EventCounts;
-use super::kernels::{BIN, ROWS, SORT, TALLY};
+use super::header::Counts;
+use super::kernels::{BIN, ROWS, SORT, TALLY, launch};
 use super::{Cluster, Clusters, Geometry, TrackingData};
 use crate::error::ensure;
-use crate::runtime::Arg;
 use crate::runtime::scan::Scanner;
 use crate::{Buffer, Context, Error, Input, Result, View};
 
@@ -19,13 +19,13 @@ pub(super) struct Workspace {
     pub events: Buffer<EventCounts>,
     event_count: usize,
     pub scanner: Scanner,
-    landing: Buffer<Cluster>,
+    staging: Buffer<Cluster>,
 }
 
 impl Workspace {
     pub fn new(context: &Context) -> Self {
-        let (scratch, events, landing) = (context.empty(), context.empty(), context.empty());
-        Self { scratch, events, scanner: Scanner::default(), event_count: 0, landing }
+        let (scratch, events, staging) = (context.empty(), context.empty(), context.empty());
+        Self { scratch, events, scanner: Scanner::default(), event_count: 0, staging }
     }
 
     /// Leaves `data` empty if it fails.
@@ -42,12 +42,12 @@ impl Workspace {
         let [events, rows, hits] = [ends.len(), rows, input.len()].map(|count| count as u32);
         data.resize(Counts { events, rows, hits, id_offset: clusters.id_offset, spread: 0 })?;
 
-        let mut landing = std::mem::replace(&mut self.landing, data.context.empty());
-        let loaded = on_device(input, &mut landing).and_then(|clusters| {
+        let mut staging = std::mem::replace(&mut self.staging, data.context.empty());
+        let loaded = on_device(input, &mut staging).and_then(|clusters| {
             self.build(data, clusters, &ends)?;
             check(&self.event_counts()?, clusters, geometry)
         });
-        self.landing = landing;
+        self.staging = staging;
         loaded.inspect_err(|_| data.clear())
     }
 
@@ -73,21 +73,26 @@ impl Workspace {
         self.scratch.reserve(hits.max(TALLIES * rows))?.clear_first(TALLIES * rows)?;
         data.cells.clear_first(cells)?;
 
-        let first = clusters.offset() as u64;
-        let launch = |own: &mut Self, data: &mut TrackingData, kernel, items, last: &[Arg]| {
-            let input = [Arg::input(clusters.buffer()), Arg::value(&first)];
-            let outputs = [Arg::output(&mut own.events), Arg::output(&mut own.scratch)];
-            // SAFETY: everything has been sized for the counts, and bad clusters are passed over.
-            unsafe { data.launch(kernel, items, &[&input, &outputs, last]) }
-        };
-        launch(self, data, &TALLY, hits, &[])?;
-        self.scanner.sum(&context, &mut self.scratch, rows)?;
-        launch(self, data, &ROWS, rows, &[])?;
-        launch(self, data, &BIN, hits, &[Arg::value(&0u32)])?;
-        self.scanner.sum(&context, &mut data.cells, cells)?;
-        launch(self, data, &BIN, hits, &[Arg::value(&1u32)])?;
-        launch(self, data, &SORT, hits, &[])
+        let Self { scratch, events, scanner, .. } = self;
+        // SAFETY: everything has been sized for the counts, and bad clusters are passed over.
+        unsafe {
+            launch(&TALLY, data, hits, load(clusters, events, scratch))?;
+            scanner.sum(&context, scratch, rows)?;
+            launch(&ROWS, data, rows, load(clusters, events, scratch))?;
+            launch(&BIN, data, hits, Bin { load: load(clusters, events, scratch), is_placing: 0 })?;
+            scanner.sum(&context, &mut data.cells, cells)?;
+            launch(&BIN, data, hits, Bin { load: load(clusters, events, scratch), is_placing: 1 })?;
+            launch(&SORT, data, hits, load(clusters, events, scratch))
+        }
     }
+}
+
+fn load<'a>(
+    input: View<'a, Cluster>,
+    events: &'a mut Buffer<EventCounts>,
+    scratch: &'a mut Buffer<u32>,
+) -> Load<'a> {
+    Load { clusters: input.buffer(), first_cluster: input.offset() as u64, events, scratch }
 }
 
 fn check(events: &[EventCounts], clusters: View<Cluster>, geometry: &Geometry) -> Result<()> {
@@ -104,13 +109,13 @@ fn check(events: &[EventCounts], clusters: View<Cluster>, geometry: &Geometry) -
 
 fn on_device<'a>(
     input: Input<'a, Cluster>,
-    landing: &'a mut Buffer<Cluster>,
+    staging: &'a mut Buffer<Cluster>,
 ) -> Result<View<'a, Cluster>> {
     match input {
         Input::View(view) => Ok(view),
         Input::Slice(slice) => {
-            landing.reserve(slice.len())?.write(0, slice)?;
-            landing.view(..slice.len())
+            staging.reserve(slice.len())?.write(0, slice)?;
+            staging.view(..slice.len())
         }
     }
 }

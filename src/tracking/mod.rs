@@ -13,6 +13,7 @@
 //! # Ok::<(), hepcl::Error>(())
 //! ```
 
+mod arguments;
 mod clusters;
 mod cuts;
 mod data;
@@ -20,6 +21,7 @@ mod events;
 mod finder;
 mod fitter;
 mod geometry;
+mod header;
 pub mod kernels;
 mod loading;
 mod settings;
@@ -30,8 +32,9 @@ pub(crate) mod workloads;
 
 pub use clusters::{Cluster, Clusters};
 pub use cuts::{Cuts, Round};
-pub use data::{NO_HIT, Row, Snapshot, TrackingData, TrackingDataMut};
+pub use data::{NO_HIT, Snapshot, TrackingData, TrackingDataMut};
 pub use geometry::{Geometry, PadRow, Region};
+pub use header::Row;
 pub use settings::{Readout, Settings};
 pub use simulate::{Event, Particle, Score, Simulation};
 pub use tracker::{Stage, Tracker};

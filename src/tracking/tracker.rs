@@ -169,6 +169,6 @@ impl Tracker {
         if self.progress == Progress::Cleaned {
             self.progress = Progress::Searching;
         }
-        TrackingDataMut(&mut self.data)
+        self.data.spread(0)
     }
 }

@@ -2,33 +2,34 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Readout;
 
-/// A fitted track, at its innermost cluster and pointing outwards.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Track {
-    /// Its event in a batch.
-    pub event: u32,
-    /// The sector in whose frame the parameters are.
-    pub sector: u32,
-    /// Where the parameters are.
-    pub x: f32,
-    /// y, z, sin φ, dz/ds and q/pT, with φ the direction in the sector's transverse plane and s the
-    /// path in that plane. z is on the clusters' scale.
-    pub parameters: [f32; 5],
-    /// The lower triangle of their covariance, row by row. (z, dz/ds) are fitted apart from the
-    /// others, so the terms between the two sets are zero.
-    pub covariance: [f32; 15],
-    /// Without the outliers.
-    pub chi2: f32,
-    /// Of `chi2`.
-    pub degrees_of_freedom: u32,
-    /// In a time frame, the likely amount by which its clusters seem farther from the central
-    /// electrode than they were. It is zero in a triggered event.
-    pub z_offset: f32,
-    phi: f32,
-    is_further_turn: u32,
-    first_cluster: u32,
-    clusters: u32,
+crate::cl_struct! {
+    /// A fitted track, at its innermost cluster and pointing outwards.
+    #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+    pub struct Track {
+        /// Its event in a batch.
+        pub event: u32,
+        /// The sector in whose frame the parameters are.
+        pub sector: u32,
+        /// Where the parameters are.
+        pub x: f32,
+        /// y, z, sin φ, dz/ds and q/pT, with φ the direction in the sector's transverse plane and s the
+        /// path in that plane. z is on the clusters' scale.
+        pub parameters: [f32; 5],
+        /// The lower triangle of their covariance, row by row. (z, dz/ds) are fitted apart from the
+        /// others, so the terms between the two sets are zero.
+        pub covariance: [f32; 15],
+        /// Without the outliers.
+        pub chi2: f32,
+        /// The degrees of freedom of `chi2`.
+        pub degrees_of_freedom: u32,
+        /// In a time frame, the likely amount by which its clusters seem farther from the central
+        /// electrode than they were. It is zero in a triggered event.
+        pub z_offset: f32,
+        phi: f32,
+        is_further_turn: u32,
+        first_cluster: u32,
+        clusters: u32,
+    }
 }
 
 impl Track {

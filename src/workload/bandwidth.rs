@@ -6,13 +6,20 @@ use rayon::prelude::*;
 use super::input::{generate, parse_size};
 use super::{Domain, Effort, Set, Trial, Workload};
 use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, embed};
-use crate::runtime::{Arg, Kept, Program};
-use crate::{Buffer, Context, Error, Result, threads};
+use crate::runtime::{Arguments, Restrict, Uint4};
+use crate::{Buffer, Context, Error, Result, arguments, threads};
 
-type Vector = [u32; 4];
+arguments! {
+    struct Read<'a> {
+        vectors: Restrict<'a, Uint4>,
+        count: u32,
+        sum: &'a mut Buffer<u32>,
+    }
+}
 
 /// Sums the words of a buffer.
 pub static READ: Kernel = Kernel::new("read_bandwidth", &[embed!("workload/bandwidth.cl")])
+    .arguments(Read::SIGNATURE)
     .parameters(&[Parameter::integer(
         "loads",
         "16-byte loads that a thread has in flight",
@@ -65,47 +72,40 @@ impl Workload for Reading {
     }
 
     fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>> {
-        let mut vectors = context.allocate(self.bytes / size_of::<Vector>())?;
-        let values: Vec<Vector> = generate(vectors.len(), 1, |random, _| random.random())?;
+        let mut vectors = context.allocate(self.bytes / size_of::<Uint4>())?;
+        let values = generate(vectors.len(), 1, |random, _| Uint4(random.random()))?;
         vectors.write(0, &values)?;
         let (context, sums) = (context.clone(), context.zeros(1)?);
         Ok(Box::new(Reader {
             context,
             vectors,
             sums,
-            expected: sum(values.as_flattened()),
-            program: Kept::default(),
+            expected: sum(bytemuck::cast_slice(&values)),
         }))
     }
 }
 
 struct Reader {
     context: Context,
-    vectors: Buffer<Vector>,
+    vectors: Buffer<Uint4>,
     sums: Buffer<u32>,
     expected: u32,
-    program: Kept<Program>,
 }
 
 impl Trial for Reader {
     fn run(&mut self) -> Result<()> {
-        let Self { context, vectors, sums, program, .. } = self;
+        let Self { context, vectors, sums, .. } = self;
         if context.is_host() {
-            return sums.write(0, &[sum(vectors.host().as_flattened())]);
+            return sums.write(0, &[sum(bytemuck::cast_slice(vectors.host()))]);
         }
-        let program =
-            program.get(context, || context.program(&READ, &Class::default(), Defines::new()))?;
+        let program = context
+            .cached(READ.name, || context.program(&READ, &Class::default(), Defines::new()))?;
         if sums.len() != program.groups(Grid::Automatic) {
             *sums = context.zeros(program.groups(Grid::Automatic))?;
         }
-        let count = vectors.len() as u32;
+        let read = Read { vectors: Restrict(vectors), count: vectors.len() as u32, sum: sums };
         // SAFETY: the kernel reads `count` vectors, and there is a sum for each group.
-        unsafe {
-            program.launch(
-                Grid::Automatic,
-                &[Arg::input(vectors), Arg::value(&count), Arg::output(sums)],
-            )
-        }
+        unsafe { program.run(Grid::Automatic, read) }
     }
 
     fn check(&mut self) -> Result<()> {

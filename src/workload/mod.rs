@@ -2,9 +2,9 @@
 
 pub mod bandwidth;
 pub mod bench;
+mod evaluator;
 pub(crate) mod input;
 pub mod report;
-mod rig;
 mod search;
 mod timing;
 mod tuner;

@@ -2,7 +2,7 @@ use std::time::{Duration, Instant};
 
 use once_cell::sync::OnceCell;
 
-use super::rig::Rig;
+use super::evaluator::Evaluator;
 use super::search::{Point, Search};
 use super::{Effort, Workload, bandwidth};
 use crate::registry::Values;
@@ -144,28 +144,30 @@ impl Tuner {
         }
         report();
         let began = Instant::now();
-        let mut rig = Rig::new(&self.context, members)?;
-        let start = rig.point(&[]);
-        let share = share.max(rig.first_run * FEWEST_CANDIDATES).min(left);
+        let mut evaluator = Evaluator::new(&self.context, members)?;
+        let start = evaluator.point(&[]);
+        let share = share.max(evaluator.first_run * FEWEST_CANDIDATES).min(left);
 
-        let hints = winners.iter().rev().take(HINTS).map(|winner| rig.point(winner)).collect();
-        let search = Search::new(rig.candidates(), start.clone(), hints);
+        let hints =
+            winners.iter().rev().take(HINTS).map(|winner| evaluator.point(winner)).collect();
+        let search = Search::new(evaluator.candidates(), start.clone(), hints);
         let floor = self.floor(members)?;
-        let finalists = explore(&mut rig, search, |best| {
+        let finalists = explore(&mut evaluator, search, |best| {
             report();
             began.elapsed() < share && best > floor
         })?;
-        let times = rig.time_in_turns(&finalists)?;
+        let times = evaluator.time_in_turns(&finalists)?;
         let fastest = times.into_iter().zip(finalists).min_by_key(|&(time, _)| time);
-        let winner = simplify(&mut rig, fastest.map_or(start.clone(), |(_, point)| point), &start)?;
+        let winner =
+            simplify(&mut evaluator, fastest.map_or(start.clone(), |(_, point)| point), &start)?;
 
         let rounds = if winner == start { 1 } else { DECIDING_ROUNDS };
-        let times = rig.rounds(&[start.clone(), winner.clone()], rounds)?;
+        let times = evaluator.rounds(&[start.clone(), winner.clone()], rounds)?;
         let [before, after] = [0, 1].map(|point| times[point][rounds / 2]);
         if winner == start || !is_clearly_faster(&times[1], &times[0]) {
             return Ok(Outcome::Unchanged(before));
         }
-        let in_use = rig.checked_values(&winner)?;
+        let in_use = evaluator.checked_values(&winner)?;
         for (class, values) in &in_use {
             self.context.store_tuned(class, values)?;
         }
@@ -182,14 +184,14 @@ fn is_clearly_faster(times: &[Duration], others: &[Duration]) -> bool {
 
 /// Times candidates roughly while `goes_on` says so of the best time, and returns the best few.
 fn explore(
-    rig: &mut Rig,
+    evaluator: &mut Evaluator,
     mut search: Search,
     mut goes_on: impl FnMut(Duration) -> bool,
 ) -> Result<Vec<Point>> {
-    let mut best = rig.time(search.best(), Effort::ROUGH)?;
+    let mut best = evaluator.time(search.best(), Effort::ROUGH)?;
     let mut timed = vec![];
     while let Some(point) = search.propose().filter(|_| goes_on(best)) {
-        let Some(time) = rig.try_out(&point) else { continue };
+        let Some(time) = evaluator.try_out(&point) else { continue };
         if time < best.mul_f64(FASTER) {
             best = time;
             search.move_to(point.clone());
@@ -202,14 +204,14 @@ fn explore(
 
 /// Takes back each change that gains nothing. Noise chose it, and it may slow other problems of
 /// the class.
-fn simplify(rig: &mut Rig, mut winner: Point, start: &Point) -> Result<Point> {
-    let allowed = rig.time_in_turns(std::slice::from_ref(&winner))?[0].div_f64(FASTER);
+fn simplify(evaluator: &mut Evaluator, mut winner: Point, start: &Point) -> Result<Point> {
+    let allowed = evaluator.time_in_turns(std::slice::from_ref(&winner))?[0].div_f64(FASTER);
     for (dimension, value) in start.iter().enumerate() {
         let mut simpler = winner.clone();
         simpler[dimension] = value.clone();
         // A second try, so that one slow timing does not keep a change.
         if simpler != winner
-            && (0..2).any(|_| rig.try_out(&simpler).is_some_and(|time| time <= allowed))
+            && (0..2).any(|_| evaluator.try_out(&simpler).is_some_and(|time| time <= allowed))
         {
             winner = simpler;
         }

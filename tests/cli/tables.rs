@@ -72,6 +72,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
     let shell = Shell::new();
     let cases = [
         ("x\r\n1\r\n\r\n2\r\noops\r\n", "", "line 5: `oops` is not a number"),
+        ("x\n1\n#DIV/0!\n2\n", "", "line 3: `#DIV/0!` is not a number"),
         ("x\noops\n1\n2\n", "", "line 2: `oops`"),
         ("1.2.3\n1\n2\n", "", "line 1: `1.2.3`"),
         ("x,y\n1,2\n3,#N/A\n4,5\n", "--column y", "line 3: `#N/A`"),

@@ -100,6 +100,16 @@ pub fn check_optional_paths(context: &Context) -> Context {
         max_slices = 1
         queue_bytes = 100_000
         shared_bytes = 32768
+        [kernels.gauge_plaquette]
+        bounds = [64]
+        stage_x = 2
+        stage_y = 3
+        tile_planes = 2
+        [kernels.hopping]
+        bounds = [64]
+        thread_members = 2
+        site_threads = 3
+        tile_t = 1
         [kernels.transfer_restrict]
         bounds = [64]
         stage_rows = 16
@@ -113,6 +123,8 @@ pub fn check_optional_paths(context: &Context) -> Context {
         "hist/even/f32/70001/normal/99KiB",
         "hist/weighted/f32/5003/sorted/99KiB",
         "hist/weighted/f32/5/sorted/9KiB",
+        "plaquette/f32/r18/3x4x5x3",
+        "hop/f16/4x2x2x2/6",
         "restrict3/wilson/f32/4x2x1x2/2x2x1x2/5",
     ] {
         let checked = catalog::workload(name).unwrap().prepare(&fork).and_then(|mut t| t.check());

@@ -69,7 +69,7 @@ where
 }
 
 macro_rules! for_types {
-    ($($name:ident: $type:ty),+) => {$(
+    ($($(#[$attribute:meta])* $name:ident: $type:ty),+) => {$(
         mod $name {
             use super::*;
 
@@ -77,6 +77,7 @@ macro_rules! for_types {
                 #![proptest_config(seeded(100))]
 
                 #[test]
+                $(#[$attribute])*
                 fn counts_match_exact_arithmetic((edges, is_closed) in axes(8 * size_of::<$type>() as u32)) {
                     let oracle = match &edges {
                         &Edges::Even(bins, low, high) => Oracle::even(bins, low, high),
@@ -98,6 +99,7 @@ macro_rules! for_types {
             }
 
             #[test]
+            $(#[$attribute])*
             fn the_extent_is_that_of_the_finite_samples() {
                 let bytes: Vec<u8> = random(2).random_iter().take(80_008).collect();
                 let samples: Vec<$type> = bytemuck::pod_collect_to_vec(&bytes);
@@ -116,9 +118,15 @@ macro_rules! for_types {
         }
     )+};
 }
+for_types!(of_u8: u8, of_i64: i64, of_f16: f16, of_f32: f32, of_f64: f64);
 for_types!(
-    of_u8: u8, of_i8: i8, of_u16: u16, of_i16: i16, of_u32: u32, of_i32: i32,
-    of_u64: u64, of_i64: i64, of_f16: f16, of_bf16: bf16, of_f32: f32, of_f64: f64
+    #[ignore = "exhaustive; scripts/portability runs it"] of_i8: i8,
+    #[ignore = "exhaustive; scripts/portability runs it"] of_u16: u16,
+    #[ignore = "exhaustive; scripts/portability runs it"] of_i16: i16,
+    #[ignore = "exhaustive; scripts/portability runs it"] of_u32: u32,
+    #[ignore = "exhaustive; scripts/portability runs it"] of_i32: i32,
+    #[ignore = "exhaustive; scripts/portability runs it"] of_u64: u64,
+    #[ignore = "exhaustive; scripts/portability runs it"] of_bf16: bf16
 );
 
 proptest! {
@@ -133,6 +141,7 @@ proptest! {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn many_bins_are_exact_at_every_edge() {
     let axes = [
         (10_000, 0.0, 1.0, false),
@@ -155,6 +164,7 @@ fn many_bins_are_exact_at_every_edge() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn every_sixteen_bit_float_finds_its_bin() {
     fn check<T: Sample>(from_bits: fn(u16) -> T) {
         let samples: Vec<_> = (0..=u16::MAX).map(from_bits).collect();

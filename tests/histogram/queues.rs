@@ -59,6 +59,7 @@ fn assert_queued(context: &Context) {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn every_spread_is_counted_and_summed() {
     // Eighths, whose sums are exact in any order.
     let weights: Vec<_> = (0..LEN).map(|index| (index % 23) as f32 / 8.0 - 1.0).collect();
@@ -93,6 +94,7 @@ fn every_spread_is_counted_and_summed() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn joint_histograms_and_regions_of_channels() {
     let [even, sorted, ..] = spreads();
     let [x, y] = [&even, &sorted].map(|all| Vec::from_iter(all.iter().map(|sample| sample % 301)));

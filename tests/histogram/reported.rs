@@ -79,6 +79,7 @@ fn tens_of_millions_of_bins_need_no_copy_per_group() {
 
 /// <https://github.com/cupy/cupy/pull/10262>
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn a_count_can_pass_32_bits() {
     let samples = vec![7u8; (1 << 32) + 5];
     for context in all_contexts() {

@@ -116,6 +116,7 @@ fn range<T: Sample>(
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn even_bins() {
     even::<i32>((1, 1), 10, (0, 10), None);
     even::<i32>((1, 1), 128, (0, 256), Some((128, 5)));
@@ -133,6 +134,7 @@ fn even_bins() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn even_bins_of_several_channels() {
     even::<i32>((4, 3), 2000, (0, 2000), None);
     even::<i32>((2, 1), 10, (0, 10), Some((192, 1)));
@@ -146,6 +148,7 @@ fn even_bins_of_several_channels() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn given_edges() {
     range::<i32>((1, 1), 10, 0, [1, 10], None);
     range::<u8>((1, 1), 5, 10, [10, 20], None);
@@ -157,6 +160,7 @@ fn given_edges() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn given_edges_of_several_channels() {
     range::<i32>((4, 3), 10, 0, [1, 10], None);
     range::<i32>((3, 2), 10, 0, [1, 10], None);

@@ -61,12 +61,14 @@ fn single_precision_weights_of_every_scale() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn double_precision_weights_of_every_scale() {
     check_scales(470, |weight| weight);
 }
 
 /// Fixed point keeps fewest digits of the least weights that it takes, and the greatest carry most.
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn equal_weights_below_the_greatest_keep_their_digits() {
     const EACH: usize = 9000;
     let exact = |value: f64| BigRational::from_float(value).unwrap();
@@ -124,6 +126,7 @@ fn weights_that_are_not_finite_stay_in_their_bins() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn joint_histograms_take_weights() {
     let (x, y): (Vec<u8>, Vec<u8>) = (0..1000).map(|i| ((i % 2) as u8, (i % 5 / 4) as u8)).unzip();
     for context in &summing() {
@@ -138,6 +141,7 @@ fn joint_histograms_take_weights() {
 
 /// At this size the hot slots alone could take every word.
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn hot_slots_leave_room_in_a_small_local_memory() {
     let samples: Vec<u16> = (0..9000).collect();
     for device in devices() {

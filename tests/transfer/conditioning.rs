@@ -175,6 +175,7 @@ fn copies_of_one_vector() {
 
 /// Small terms after a large one are lost in a long sum, and all to the same side.
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn spikes_on_a_flat_background() {
     let shape = shape([4, 4, 4, 32], 4, 3);
     let mut fields = vec![vec![C::ZERO; shape.numbers()]; VECTORS];

@@ -57,6 +57,7 @@ fn small_blocks_of_every_kind() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn batches_in_stages_and_panels() {
     let overrides = "[kernels.transfer_restrict]
         bounds = [100]
@@ -81,6 +82,7 @@ fn batches_in_stages_and_panels() {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn ninety_six_vectors_and_more() {
     for context in all_contexts() {
         match context.target().capabilities.doubles {
@@ -92,6 +94,7 @@ fn ninety_six_vectors_and_more() {
 
 /// <https://github.com/lattice/quda/issues/1579>
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn long_blocks_also_in_small_groups() {
     for context in all_contexts() {
         check::<f32>(context, shape([16, 8, 8, 8], 4, 3), [8, 4, 4, 4], 24);
@@ -100,6 +103,7 @@ fn long_blocks_also_in_small_groups() {
 
 /// <https://github.com/lattice/quda/issues/657>
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn levels_chain_from_odd_blocks() {
     for context in contexts() {
         let coarse = check::<f32>(context, shape([12, 12, 12, 8], 4, 3), [3, 3, 3, 2], 24);
@@ -156,6 +160,7 @@ proptest! {
     #![proptest_config(seeded(4))]
 
     #[test]
+    #[ignore = "exhaustive; scripts/portability runs it"]
     fn any_block_that_divides_the_lattice(
         block in [2..6usize, 1..5, 2..4, 1..3],
         boxes in [1..3usize, 1..4, 1..3, 1..2],
@@ -172,6 +177,7 @@ proptest! {
 }
 
 #[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
 fn each_rank_has_its_part_of_the_whole_transfer() {
     for (context, spins) in contexts().iter().flat_map(|context| [(context, 1), (context, 4)]) {
         let (whole, block) = (shape([4, 4, 6, 4], spins, 3), [2, 2, 3, 1]);

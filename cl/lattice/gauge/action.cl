@@ -1,7 +1,7 @@
 // The sums of 3 - Re tr over the plaquettes and over the rectangles, with a thread for each site.
 // Defines: HAS_RECTANGLES.
 
-// Of the loop that goes `length` steps along mu and one along nu.
+// 3 - Re tr of the loop that goes `length` steps along mu and one along nu.
 INLINE Real loop_deficit(const Site *site, uint mu, uint nu, uint length) {
     int2 place = 0;
     Link path = take_step(site, mu, nu, &place, ALONG);
@@ -9,18 +9,18 @@ INLINE Real loop_deficit(const Site *site, uint mu, uint nu, uint length) {
         const bool is_across = step % (length + 1) == length, is_back = step > length;
         extend(&path, site, mu, nu, &place, (is_across ? ACROSS : ALONG) * (is_back ? -1 : 1));
     }
-    complete(&path);
-    return COLOURS - trace(&path).x;
+    su3_complete(&path);
+    return SU3_COLOURS - su3_trace(&path).x;
 }
 
-// Leaves a pair of sums for each slice and each tile in it.
-KERNEL void gauge_action(STENCIL_ARGUMENTS, global Pair *results, uint first_result) {
-    local Pair scratch[MAX_THREADS];
-    const Tile tile = own_tile(&slab, tiles);
-    const uint index = tile.number * MAX_THREADS + (uint)get_local_id(0);
+// Each slice has its own sums.
+KERNEL void gauge_action(ARGUMENTS) {
+    local ReduceScratch scratch;
+    const Visit visit = columns_visit(columns, get_group_id(0));
+    const uint number = visit.tile * MAX_THREADS + (uint)get_local_id(0);
     Real plaquettes = 0, rectangles = 0;
-    if (index < slice_work(&slab)) {
-        const Site site = SITE_AT(index, tile.slice);
+    if (number < slice_volume(sites)) {
+        const Site site = site_in(FIELD(links), sites, number, visit.step);
         LOOP for (uint pair = 0; pair < DIRECTIONS * DIRECTIONS; pair++) {
             // A plane has one plaquette, and a rectangle along each of its directions.
             const uint mu = pair / DIRECTIONS, nu = pair % DIRECTIONS;
@@ -28,8 +28,6 @@ KERNEL void gauge_action(STENCIL_ARGUMENTS, global Pair *results, uint first_res
             rectangles += HAS_RECTANGLES && mu != nu ? loop_deficit(&site, mu, nu, 2) : 0;
         }
     }
-    const Pair sums = reduce_group((Pair){widen(plaquettes), widen(rectangles)}, false, scratch);
-    if (get_local_id(0) == 0) {
-        results[first_result + tile.slice * tiles.per_slice + tile.number] = sums;
-    }
+    reduce_group((Totals){{widen(plaquettes), widen(rectangles)}}, &scratch, partials,
+                 visit.step * columns.tiles_per_slice + visit.tile);
 }

@@ -8,7 +8,7 @@ typedef struct {
 
 // `factor` times (m - m^+) / 2 without its trace.
 INLINE Algebra algebra_part(const Link *m, Real factor) {
-    const Real mean = (m->at[0][0].y + m->at[1][1].y + m->at[2][2].y) * ((Real)1 / COLOURS);
+    const Real mean = (m->at[0][0].y + m->at[1][1].y + m->at[2][2].y) * ((Real)1 / SU3_COLOURS);
     return (Algebra){{factor / 2 * (m->at[0][1] - conjugate(m->at[1][0])),
                       factor / 2 * (m->at[0][2] - conjugate(m->at[2][0])),
                       factor / 2 * (m->at[1][2] - conjugate(m->at[2][1])),
@@ -35,10 +35,6 @@ INLINE Real inner_product(const Algebra *a, const Algebra *b) {
 typedef struct {
     Complex p0, p1, p2;
 } Polynomial;
-
-INLINE Complex times_i(Complex a) {
-    return (Complex)(-a.y, a.x);
-}
 
 // The series is exact to rounding while the eigenvalues' squares, which sum to 2 t, are this small.
 #define SERIES_REACH 0.08f
@@ -96,6 +92,6 @@ INLINE Link exponential(Algebra a) {
           off_diagonal(&f, q, square02)},
          {off_diagonal(&f, -conjugate(p), conjugate(square01)),
           f.p0 + y * times_i(f.p1) - (y * y + pp + rr) * f.p2, off_diagonal(&f, r, square12)}}};
-    complete(&e);
+    su3_complete(&e);
     return e;
 }

@@ -15,14 +15,14 @@ INLINE void add_leaves(Site site, uint mu, uint nu, bool is_arriving, Strength s
     }
     Link staples = staple(&site, mu, nu, -ACROSS);
     const Link above = staple(&site, mu, nu, ACROSS);
-    add_su3(&staples, -1, &above);
-    const Link u = link_at(&site, mu, nu, 0, 0, mu), inverse = adjoint(&u);
+    su3_add(&staples, -1, &above);
+    const Link u = link_at(&site, mu, nu, 0, 0, mu), inverse = su3_adjoint(&u);
     Algebra part;
     if (is_arriving) {
-        const Link leaves = product(&inverse, &staples);
+        const Link leaves = su3_product(&inverse, &staples);
         part = algebra_part(&leaves, 1);
     } else {
-        const Link leaves = product(&staples, &inverse);
+        const Link leaves = su3_product(&staples, &inverse);
         part = algebra_part(&leaves, 1);
     }
     UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
@@ -32,7 +32,7 @@ INLINE void add_leaves(Site site, uint mu, uint nu, bool is_arriving, Strength s
 }
 
 // 16 times -tr(F F) of the plane of `rho` and t and of its dual, and -tr of their product.
-INLINE Pair dual_pair(const Site *site, uint rho, Strength strengths) {
+INLINE Totals dual_pair(const Site *site, uint rho, Strength strengths) {
     LOOP for (uint turn = 0; turn < 4; turn++) {
         const uint is_dual = turn / 2, mu = (rho + is_dual) % TIME,
                    nu = is_dual ? (rho + 2) % TIME : TIME;
@@ -43,24 +43,22 @@ INLINE Pair dual_pair(const Site *site, uint rho, Strength strengths) {
         electric.at[i] = strengths[i][get_local_id(0)];
         magnetic.at[i] = strengths[ALGEBRA_ELEMENTS + i][get_local_id(0)];
     }
-    return (Pair){widen(inner_product(&electric, &electric) + inner_product(&magnetic, &magnetic)),
-                  widen(inner_product(&electric, &magnetic))};
+    return (Totals){
+        {widen(inner_product(&electric, &electric) + inner_product(&magnetic, &magnetic)),
+         widen(inner_product(&electric, &magnetic))}};
 }
 
-// Leaves a pair of sums for each slice and each tile in it.
-KERNEL void gauge_clover(STENCIL_ARGUMENTS, global Pair *results, uint first_result) {
+// Each slice has its own sums.
+KERNEL void gauge_clover(ARGUMENTS) {
     local Complex strengths[2 * ALGEBRA_ELEMENTS][MAX_THREADS];
-    local Pair scratch[MAX_THREADS];
-    const Tile tile = own_tile(&slab, tiles);
-    const uint index = tile.number * TILE_SITES + (uint)get_local_id(0) % TILE_SITES,
+    local ReduceScratch scratch;
+    const Visit visit = columns_visit(columns, get_group_id(0));
+    const uint number = visit.tile * TILE_SITES + (uint)get_local_id(0) % TILE_SITES,
                rho = (uint)get_local_id(0) / TILE_SITES;
-    Pair own = {widen(0), widen(0)};
-    if (index < slice_work(&slab) && rho < DUAL_PAIRS) {
-        const Site site = SITE_AT(index, tile.slice);
-        own = dual_pair(&site, rho, strengths);
+    Totals totals = reduce_start();
+    if (number < slice_volume(sites) && rho < DUAL_PAIRS) {
+        const Site site = site_in(FIELD(links), sites, number, visit.step);
+        totals = dual_pair(&site, rho, strengths);
     }
-    own = reduce_group(own, false, scratch);
-    if (get_local_id(0) == 0) {
-        results[first_result + tile.slice * tiles.per_slice + tile.number] = own;
-    }
+    reduce_group(totals, &scratch, partials, visit.step * columns.tiles_per_slice + visit.tile);
 }

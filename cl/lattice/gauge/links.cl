@@ -1,16 +1,17 @@
-// For each group, the sum of Re tr U and the largest squared deviation from SU(3).
-KERNEL void gauge_links(Slice links, Slab slab, global Pair *results, uint first_result) {
-    local Pair scratch[MAX_THREADS];
-    Pair own = {widen(0), widen(0)};
-    const ulong sites = (ulong)slice_work(&slab) * slab.size[TIME];
-    for (ulong index = get_global_id(0); index < sites; index += get_global_size(0)) {
-        const Slice slice = slice_at(links, &slab, slab.origin[TIME] + index / slice_work(&slab));
-        const uint site = nth_site(&slab, index % slice_work(&slab));
+// The sum of Re tr U, and the largest squared deviation from SU(3).
+KERNEL void gauge_links(ARGUMENTS) {
+    local ReduceScratch scratch;
+    const Field field = FIELD(links);
+    const uint4 interior = field_interior(&field);
+    Totals totals = reduce_start();
+    for (ulong number = get_global_id(0); number < box_volume(interior);
+         number += get_global_size(0)) {
+        const uint index = field_index(&field, field.border + box_site(interior, number));
         for (uint mu = 0; mu < DIRECTIONS; mu++) {
-            const Link u = load_link(slice, site, mu);
-            own.first = wide_sum(own.first, widen(trace(&u).x));
-            own.second = wide_max(own.second, widen(squared_deviation(&u)));
+            const Link u = gauge_load(&field, index, mu);
+            reduce_add(&totals, 0, widen(su3_trace(&u).x));
+            reduce_add(&totals, 1, widen(su3_squared_deviation(&u)));
         }
     }
-    store_reduced(own, true, scratch, results + first_result);
+    reduce_group(totals, &scratch, partials, get_group_id(0));
 }

@@ -1,25 +1,22 @@
-// Extends each spatial site's product of time links through one slab. `lines` carries the products
-// from slab to slab, and `results` gets each group's sum of their traces.
-KERNEL void gauge_polyakov(Slice links, Slab slab, global Pair *results, global Link *lines,
-                           uint is_first, uint keeps_lines) {
-    local Pair scratch[MAX_THREADS];
-    Pair own = {widen(0), widen(0)};
-    const uint index = get_global_id(0);
-    if (index < slice_work(&slab)) {
-        const uint site = nth_site(&slab, index);
-        Link line = load_link(slice_at(links, &slab, slab.origin[TIME]), site, TIME);
-        if (!is_first) {
-            const Link earlier = lines[index];
-            line = product(&earlier, &line);
+// The product of the time links at each site of space, and the sum of their traces. The products go
+// to `lines`, unless that is null.
+KERNEL void gauge_polyakov(ARGUMENTS) {
+    local ReduceScratch scratch;
+    const Field field = FIELD(links);
+    const uint4 interior = field_interior(&field);
+    Totals totals = reduce_start();
+    const uint number = get_global_id(0);
+    if (number < box_volume(interior) / interior.w) {
+        const uint first = field_index(&field, field.border + box_site(interior, number));
+        Link line = gauge_load(&field, first, TIME);
+        for (uint t = 1; t < interior.w; t++) {
+            const Link u = gauge_load(&field, first + field_shift(&field, TIME, 0, t), TIME);
+            line = su3_product(&line, &u);
         }
-        for (uint t = 1; t < slab.size[TIME]; t++) {
-            const Link u = load_link(slice_at(links, &slab, slab.origin[TIME] + t), site, TIME);
-            line = product(&line, &u);
+        if (lines) {
+            ((global Link *)lines)[number] = line;
         }
-        if (keeps_lines) {
-            lines[index] = line;
-        }
-        own = (Pair){widen(trace(&line).x), widen(trace(&line).y)};
+        totals = (Totals){{widen(su3_trace(&line).x), widen(su3_trace(&line).y)}};
     }
-    store_reduced(own, false, scratch, results);
+    reduce_group(totals, &scratch, partials, get_group_id(0));
 }

@@ -7,15 +7,9 @@
 #define RECTANGLE_SHAPES 3
 #define RECTANGLE_WEIGHT (-1 / (Real)12)
 
-typedef struct {
-    Real memory;
-    Real step;
-    Real weight;
-} Stage;
-
 INLINE void add_staple(Link *sum, const Site *site, uint mu, uint nu, int side) {
     const Link short_way = staple(site, mu, nu, side);
-    add_su3(sum, HAS_RECTANGLES ? 1 - 8 * RECTANGLE_WEIGHT : 1, &short_way);
+    su3_add(sum, HAS_RECTANGLES ? 1 - 8 * RECTANGLE_WEIGHT : 1, &short_way);
 }
 
 // All paths share one piece of code. Written out, they would take more registers than there are.
@@ -31,7 +25,7 @@ INLINE void add_rectangles(Link *sum, const Site *site, uint mu) {
         extend(&path, site, mu, nu, &place, ALONG);
         extend(&path, site, mu, nu, &place, starts_back ? ALONG : -side);
         extend(&path, site, mu, nu, &place, overshoots ? -ALONG : -side);
-        add_su3(sum, RECTANGLE_WEIGHT, &path);
+        su3_add(sum, RECTANGLE_WEIGHT, &path);
     }
 }
 
@@ -48,40 +42,45 @@ INLINE Link staple_sum(const Site *site, uint mu) {
     return sum;
 }
 
-INLINE void smooth_link(const Site *site, const Slab *slab, uint mu, Stage stage, bool is_last,
-                        Slice smoothed, Slice forces) {
-    const Link staples = staple_sum(site, mu), u = link_at(site, mu, mu, 0, 0, mu),
-               inverse = adjoint(&u);
-    const Link loops = product(&staples, &inverse);
-    const uint place = site_at(slab, site->at.x, site->at.y, site->at.z);
-
-    Algebra x = algebra_part(&loops, stage.step);
-    UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
-        if (stage.memory != 0) {
-            x.at[i] += stage.memory * *force_at(forces, slab, site->at, mu, i);
-        }
-    }
-    UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
-        if (!is_last) {
-            *force_at(forces, slab, site->at, mu, i) = x.at[i];
-        }
-    }
-    const Link turn = exponential(scaled(x, stage.weight));
-    Link result = product(&turn, &u);
-    if (is_last) {
-        restore(&result);
-    }
-    store_rows(slice_at(smoothed, slab, site->at.w), place, mu, &result, is_last ? ROWS : 2);
+// `step` times the force on the link `u`, which leaves the site along mu.
+INLINE Algebra force_on(const Site *site, uint mu, Real step, Link *u) {
+    const Link staples = staple_sum(site, mu);
+    *u = link_at(site, mu, mu, 0, 0, mu);
+    const Link inverse = su3_adjoint(u), loops = su3_product(&staples, &inverse);
+    return algebra_part(&loops, step);
 }
 
 // After the last stage of a step, X is not needed, and the links are for others to read.
-KERNEL void gauge_smooth(STENCIL_ARGUMENTS, Slice smoothed, Slice forces, Stage stage,
-                         uint is_last) {
-    const Tile tile = own_tile(&slab, tiles);
-    const uint index = tile.number * TILE_SITES + (uint)get_local_id(0) % TILE_SITES,
+KERNEL void gauge_smooth(ARGUMENTS) {
+    const Visit visit = columns_visit(columns, get_group_id(0));
+    const uint number = visit.tile * TILE_SITES + (uint)get_local_id(0) % TILE_SITES,
                mu = (uint)get_local_id(0) / TILE_SITES;
-    if (index < slice_work(&slab) && mu < DIRECTIONS) {
-        const Site site = SITE_AT(index, tile.slice);
-        smooth_link(&site, &slab, mu, stage, is_last, smoothed, forces);
+    if (number >= slice_volume(sites) || mu >= DIRECTIONS) {
+        return;
+    }
+    const Site site = site_in(FIELD(links), sites, number, visit.step);
+    Link u;
+    Algebra x = force_on(&site, mu, step, &u);
+
+    const Field all_x = FIELD(forces), output = FIELD(smoothed);
+    const FieldPlace place = field_place(&all_x, site.index, 0, 0);
+    if (memory != 0) {
+        Algebra earlier;
+        field_load(&all_x, place, mu * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, earlier.at);
+        UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
+            x.at[i] += memory * earlier.at[i];
+        }
+    }
+    if (!is_last) {
+        field_store(&all_x, place, mu * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, x.at);
+    }
+
+    const Link turn = exponential(scaled(x, weight));
+    Link result = su3_product(&turn, &u);
+    if (is_last) {
+        su3_restore(&result);
+        gauge_store(&output, site.index, mu, &result);
+    } else {
+        gauge_store_su3(&output, site.index, mu, &result);
     }
 }

@@ -1,40 +1,65 @@
 // A block is one chirality of a box of sites: a matrix of ROWS rows and VECTORS columns.
 //
-// The basis holds block after block, each column after column. Blocks are in the order of the
-// coarse field, whose number `block * VECTORS + vector` therefore belongs to that column. Defines:
-// BLOCK, as a uint4; ROWS, VECTORS and PANEL; EACH_FIELD(f), which is f(0) f(1) and so on.
+// The basis holds block after block, each column after column. Blocks are in the lexicographic
+// order of the coarse sites, with the chirality fastest. Defines: BLOCK and COARSE, as uint4;
+// COMPONENTS, a chirality's numbers at a site; IS_STAGGERED, where a site's parity is its
+// chirality; LONGEST_BRICK; ROWS, VECTORS and PANEL.
 
 // Half the staggered blocks of an odd volume lack their last site.
-#define HAS_GAPS (IS_STAGGERED && volume(BLOCK) % 2)
+#define HAS_GAPS (IS_STAGGERED && box_volume(BLOCK) % 2)
 #define GAP UINT_MAX
 
 #define PARTS(whole, part) (((whole) + (part) - 1) / (part))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
-#define COARSE (LATTICE / BLOCK)
 // Restricting and prolonging take their BATCH fields BATCH_PANEL at a time.
 #define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 
 INLINE uint chirality_of(uint block) {
-    return block / volume(COARSE);
+    return block % 2;
 }
 
 INLINE uint4 coarse_site(uint block) {
-    return tiled_site(block % volume(COARSE), COARSE);
+    return box_site(COARSE, block / 2);
 }
 
-// The place in a fine field of a block's row.
+#ifdef coarse0_LAYOUT
+// The place in a coarse field of a block's first column. The others follow it.
+INLINE uint coarse_place(uint block) {
+    const Field coarse = {coarse0_LAYOUT};
+    return field_number_index(&coarse, coarse_site(block), chirality_of(block) * VECTORS);
+}
+#endif
+
+// The greatest power of two that divides `count`, up to `most`, which is one too.
+#define POWER_IN(count, most) (((count) | (most)) & -((count) | (most)))
+
+// A block's sites go brick by brick, in which sites 2n and 2n + 1 differ in parity.
+INLINE uint4 block_site(uint index) {
+    return box_tiled_site(BLOCK, site_with(POWER_IN(BLOCK, LONGEST_BRICK), TIME, 1), index);
+}
+
+// The place in a fine field of a block's row. The rows follow the field's own order as far as the
+// block allows: by parity, by run of sites, by word, and by site.
 INLINE uint row_place(uint block, uint row) {
-    const uint chirality = chirality_of(block);
+    const Field fine = {fine0_LAYOUT};
+    const bool is_by_parity = IS_STAGGERED || (fine.run_sites > 1 && box_volume(BLOCK) % 2 == 0);
+    const uint sites = (box_volume(BLOCK) + is_by_parity) >> is_by_parity;
+    const uint run = POWER_IN(sites, fine.run_sites), word = fine.word_numbers;
+    const uint number = row / (run * COMPONENTS) * run + row / word % run,
+               component = row / (run * word) % (COMPONENTS / word) * word + row % word;
+
     const uint4 corner = coarse_site(block) * BLOCK;
-    uint index = row / COMPONENTS << IS_STAGGERED;
-    if (IS_STAGGERED) {
-        index += parity(corner + tiled_site(index, BLOCK)) != chirality;
+    uint index = number % sites << is_by_parity;
+    if (is_by_parity) {
+        const uint parity = IS_STAGGERED ? chirality_of(block) : number / sites;
+        index += site_parity(corner + block_site(index)) != parity;
     }
-    if (HAS_GAPS && index == volume(BLOCK)) {
+    if (HAS_GAPS && index == box_volume(BLOCK)) {
         return GAP;
     }
-    return place_of(corner + tiled_site(index, BLOCK), chirality, row % COMPONENTS);
+    const uint earlier = IS_STAGGERED ? 0 : chirality_of(block) * COMPONENTS;
+    return field_number_index(&fine, corner + block_site(index), earlier + component);
 }
 
 INLINE bool is_gap(uint place) {
@@ -50,8 +75,8 @@ INLINE bool is_column(uint vector) {
     return VECTORS % PANEL == 0 || vector < VECTORS;
 }
 
-INLINE global Complex *block_at(global Complex *basis, uint index) {
-    return basis + (size_t)index * VECTORS * ROWS;
+INLINE global Complex *block_at(global const Complex *basis, uint index) {
+    return (global Complex *)basis + (size_t)index * VECTORS * ROWS;
 }
 
 INLINE global Complex *entry_at(global Complex *block, uint vector, uint row) {

@@ -11,7 +11,7 @@
 #define LARGEST_EXPONENT (FLT_MAX_EXP - 2)
 #endif
 
-// Of an entry of the Gram matrix, relative to the norms of its columns.
+// The error of an entry of the Gram matrix, relative to the norms of its columns.
 #define GRAM_ERROR ((GRAM_ROUNDINGS + 4) * EPSILON / 2)
 // A pivot is trusted if it is this many times its error.
 #define TRUST 16
@@ -32,7 +32,7 @@ typedef struct {
     uint is_out_of_range;
 } Ledger;
 
-// Of unit size. With these frequencies, no two columns' probes overlap by more than 0.88.
+// A complex number of size 1. With these frequencies, no two columns' probes overlap by over 0.88.
 INLINE Complex probe_phase(uint vector, uint probe) {
     const uint period = 127, frequency = probe < 2 ? probe : probe == 2 ? 21 : 100;
     const float angle = 2 * M_PI_F / period * (vector * frequency % period);

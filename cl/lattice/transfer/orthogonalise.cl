@@ -8,13 +8,12 @@
 // A column is trusted two passes after those before it at the latest.
 #define MOST_PASSES (3 * VECTORS + 3)
 
-#define VECTOR_ARGUMENT(i) , global const Complex *vector##i
-#define LIST_VECTOR(i) columns[i] = vector##i;
+#define LIST_VECTOR(i) columns[i] = FIELD_NUMBERS(fine##i);
 
 // Notes the flaws of a block's columns, in the lexicographic order of a coarse field.
 INLINE void report(local const Ledger *ledger, uint block, global uchar *flaws,
                    global uint *has_flaws) {
-    flaws += (2 * lexicographic_index(coarse_site(block), COARSE) + chirality_of(block)) * VECTORS;
+    flaws += block * VECTORS;
     FOR_GROUP(k, VECTORS) {
         flaws[k] = ledger->exponents[k] == NOT_FINITE ? UNUSABLE
                    : k >= ledger->finished            ? UNFINISHED
@@ -63,11 +62,7 @@ INLINE void orthogonalise(Source *source, global Complex *block, local Complex *
     }
 }
 
-// `basis` holds `count` blocks, from number `first` on. Unless it is local, each group has a matrix
-// in `matrices`.
-KERNEL void transfer_orthogonalise(global Complex *basis, uint first, uint count,
-                                   global Complex *matrices, global uchar *flaws,
-                                   global uint *has_flaws EACH_FIELD(VECTOR_ARGUMENT)) {
+KERNEL void transfer_orthogonalise(ARGUMENTS) {
     local Complex stage[STAGE_LENGTH];
     local Column columns[VECTORS];
     local Ledger ledger;
@@ -78,8 +73,7 @@ KERNEL void transfer_orthogonalise(global Complex *basis, uint first, uint count
 #endif
     for (uint index = get_group_id(0); index < count; index += get_num_groups(0)) {
         if (get_local_id(0) == 0) {
-            EACH_FIELD(LIST_VECTOR)
-            ledger.is_out_of_range = 0;
+            fine_EACH(LIST_VECTOR) ledger.is_out_of_range = 0;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         Source source = {columns, first + index, false};

@@ -49,12 +49,12 @@ INLINE Complex sum_lanes(local const Lane *lanes, uint result) {
     return sum;
 }
 
-// Of field `i` of its task.
+// Stores one of the group's sums for field `i` of its task.
 INLINE void store_result(local const Coarse *coarse, uint first, uint count, uint i, uint result,
                          Complex sum) {
     const Task task = task_at(result / PANEL);
     const uint vector = task.first_vector + result % PANEL, field = task.first_field + i;
     if (task.index < count && vector < VECTORS && field < BATCH) {
-        coarse[field][(first + task.index) * VECTORS + vector] = sum;
+        coarse[field][coarse_place(first + task.index) + vector] = sum;
     }
 }

@@ -13,11 +13,10 @@ typedef struct __attribute__((aligned(ARE_PAIRED ? 16 : sizeof(Complex)))) {
 
 typedef Complex Rows[OWN_ROWS];
 
-#define FIELD_ARGUMENTS(i) , global const Complex *coarse##i, global Complex *fine##i
 // Past the last field, one of the first panel stands in.
 #define PICK(fields, i)                                                                            \
     if (i < BATCH_PANEL || i / BATCH_PANEL == panel) {                                             \
-        fields[i % BATCH_PANEL] = fields##i;                                                       \
+        fields[i % BATCH_PANEL] = FIELD_NUMBERS(fields##i);                                        \
     }
 #define PICK_COARSE(i) PICK(coarse, i)
 #define PICK_FINE(i) PICK(fine, i)
@@ -44,9 +43,7 @@ INLINE void add_terms(Rows sums, const Rows entries, Complex coefficient) {
     }
 }
 
-// `basis` holds `count` blocks, from number `first` on.
-KERNEL void transfer_prolong(global Complex *basis, uint first,
-                             uint count EACH_FIELD(FIELD_ARGUMENTS)) {
+KERNEL void transfer_prolong(ARGUMENTS) {
     const uint panel = BATCH_PANELS > 1 ? (uint)get_local_id(0) / THREADS_PER_PANEL : 0;
     const size_t item =
         get_group_id(0) * THREADS_PER_PANEL + get_local_id(0) - panel * THREADS_PER_PANEL;
@@ -55,10 +52,9 @@ KERNEL void transfer_prolong(global Complex *basis, uint first,
         return;
     }
     global const Complex *coarse[BATCH_PANEL];
-    EACH_FIELD(PICK_COARSE)
-    Rows sums[BATCH_PANEL] = {0};
+    coarse_EACH(PICK_COARSE) Rows sums[BATCH_PANEL] = {0};
     LOOP for (uint start = 0; start < VECTORS; start += PANEL) {
-        const uint coefficient = (first + index) * VECTORS + start;
+        const uint coefficient = coarse_place(first + index) + start;
         Rows entries[PANEL];
         UNROLL for (uint j = 0; j < PANEL; j++) {
             load_column(entries[j], block_at(basis, index), start + j, first_row, panel == 0);
@@ -73,8 +69,8 @@ KERNEL void transfer_prolong(global Complex *basis, uint first,
         }
     }
     global Complex *fine[BATCH_PANEL];
-    EACH_FIELD(PICK_FINE)
-    UNROLL for (uint n = 0, row = first_row; n < OWN_ROWS; n++, row += ROW_STEP) {
+    fine_EACH(PICK_FINE)
+        UNROLL for (uint n = 0, row = first_row; n < OWN_ROWS; n++, row += ROW_STEP) {
         const uint place = row_place(first + index, row);
         UNROLL for (uint i = 0; i < BATCH_PANEL; i++) {
             if (is_row(row) && !is_gap(place) && panel * BATCH_PANEL + i < BATCH) {

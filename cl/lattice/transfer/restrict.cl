@@ -1,16 +1,13 @@
 // Multiplies BATCH fine fields by the adjoint of the basis, in one of two forms.
 
-#define FIELD_ARGUMENTS(i) , global const Complex *fine##i, global Complex *coarse##i
-#define LIST_FIELDS(i) fine[i] = fine##i, coarse[i] = coarse##i;
+#define LIST_FIELDS(i) fine[i] = FIELD_NUMBERS(fine##i), coarse[i] = FIELD_NUMBERS(coarse##i);
 
-// `basis` holds `count` blocks, from number `first` on.
-KERNEL void transfer_restrict(global Complex *basis, uint first,
-                              uint count EACH_FIELD(FIELD_ARGUMENTS)) {
+KERNEL void transfer_restrict(ARGUMENTS) {
     local Fine fine[BATCH];
     local Coarse coarse[BATCH];
     local Lane lanes[MAX_THREADS];
     if (get_local_id(0) == 0) {
-        EACH_FIELD(LIST_FIELDS)
+        fine_EACH(LIST_FIELDS)
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #if STAGE_ROWS

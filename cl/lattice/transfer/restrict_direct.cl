@@ -24,7 +24,7 @@ INLINE void settle_sums(Sums *totals, Sums *run) {
     }
 }
 
-INLINE Sums sum_lane(Task task, global Complex *basis, uint first, local const Fine *fine) {
+INLINE Sums sum_lane(Task task, global const Complex *basis, uint first, local const Fine *fine) {
     Sums totals = {0}, run = {0};
     for (uint row = get_local_id(0) % LANES; row < ROWS; row += LANES) {
         const uint place = row_place(first + task.index, row);
@@ -37,8 +37,9 @@ INLINE Sums sum_lane(Task task, global Complex *basis, uint first, local const F
     return totals;
 }
 
-INLINE void restrict_directly(global Complex *basis, uint first, uint count, local const Fine *fine,
-                              local const Coarse *coarse, local Lane *lanes) {
+INLINE void restrict_directly(global const Complex *basis, uint first, uint count,
+                              local const Fine *fine, local const Coarse *coarse,
+                              local Lane *lanes) {
     const Task own = task_at(get_local_id(0) / LANES);
     Sums sums = {0};
     if (get_local_id(0) < TASKS_PER_GROUP * LANES && own.index < count) {

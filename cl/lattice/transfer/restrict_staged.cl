@@ -18,7 +18,7 @@ INLINE uint field_start(uint field) {
 }
 
 // Rows past the block's end, and gaps, are zero.
-INLINE void start_stage(global Complex *basis, uint first, local const Fine *fine, uint start,
+INLINE void start_stage(global const Complex *basis, uint first, local const Fine *fine, uint start,
                         local Complex *stage) {
     const uint own = (uint)get_local_id(0) % STAGE_ROWS,
                copier = (uint)get_local_id(0) / STAGE_ROWS;
@@ -73,7 +73,7 @@ INLINE void add_run(Complex totals[][OWN_RESULTS], const Sums *run, local Lane *
     }
 }
 
-INLINE void restrict_in_stages(global Complex *basis, uint first, uint count,
+INLINE void restrict_in_stages(global const Complex *basis, uint first, uint count,
                                local const Fine *fine, local const Coarse *coarse,
                                local Lane *lanes, local Complex stages[][STAGE_LENGTH]) {
     const GroupIndex task = (uint)get_local_id(0) / LANES;

@@ -1,5 +1,5 @@
 // Removes the up links that are not returned, or the down links.
-KERNEL void track_clean(DATA_ARGUMENTS, uint is_up) {
+KERNEL void track_clean(ARGUMENTS) {
     OPEN_DATA(data);
     const uint hit = get_global_id(0), hits = data->counts.hits;
     if (hit >= hits) {

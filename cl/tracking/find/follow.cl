@@ -2,8 +2,7 @@
 #define LOOSENING 4.0f
 
 // Follows each surviving seed inwards, and claims the hits of the stretch that scores best.
-KERNEL void track_follow(DATA_ARGUMENTS, CANDIDATE_ARGUMENTS, global const Seed *seeds,
-                         global const uint *survivors, uint first, uint count) {
+KERNEL void track_follow(ARGUMENTS) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;

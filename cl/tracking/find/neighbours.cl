@@ -58,7 +58,7 @@ INLINE Triplet straightest(const Data *data, const Round *round, float residual,
 }
 
 // Links each free hit in the round's rows to the free hits above and below that lie straightest.
-KERNEL void track_neighbours(DATA_ARGUMENTS, Cuts cuts, Round round) {
+KERNEL void track_neighbours(ARGUMENTS) {
     OPEN_DATA(data);
     const uint hit = get_global_id(0);
     if (hit >= data->counts.hits) {

@@ -3,7 +3,7 @@
 
 // Follows each seed outwards to its track's end. A track has several chains, and only the seed of
 // the outermost gets there without running into another.
-KERNEL void track_probe(DATA_ARGUMENTS, Cuts cuts, SEED_ARGUMENTS) {
+KERNEL void track_probe(ARGUMENTS) {
     OPEN_DATA(data);
     const uint index = own_item(data);
     if (index >= count || !is_alive[index]) {

@@ -2,7 +2,7 @@
 #define MOST_SEED_HITS 12
 // The spread of the curvature before anything is measured, as that of q/pT in c/GeV.
 #define USUAL_Q_OVER_PT 6.0f
-// Of a track's direction about the straight line through its ends.
+// The variance of a track's direction about the straight line through its ends.
 #define SIN_VARIANCE 0.04f
 #define SLOPE_VARIANCE 0.25f
 
@@ -60,7 +60,7 @@ INLINE bool fit_chain(const Data *data, const Cuts *cuts, uint top, Seed *seed) 
 }
 
 // Fits the outer end of each start hit's chain, and marks the chain if that succeeds.
-KERNEL void track_seed(DATA_ARGUMENTS, Cuts cuts, SEED_ARGUMENTS) {
+KERNEL void track_seed(ARGUMENTS) {
     OPEN_DATA(data);
     const uint index = own_item(data);
     if (index >= count) {

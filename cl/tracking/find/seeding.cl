@@ -10,10 +10,6 @@ typedef struct {
 } Seed;
 ASSERT_SIZE(Seed, SEED_BYTES);
 
-#define SEED_ARGUMENTS                                                                             \
-    global const uint *starts, global Seed *seeds, global uint *is_alive, global uint *marks,      \
-        uint count
-
 // The most that a hit adds to a track's score.
 #define BEST_GAIN 4.0f
 // Hits lie this much denser where tracks are than over their whole row.

@@ -22,9 +22,9 @@ INLINE bool is_out_of_time(const Data *data, uint row, uint hit, float margin) {
 
 // Tracks tell a time frame from a triggered event, as stray clusters make none.
 INLINE void count_candidate(const Data *data, uint inner, uint outer, float margin,
-                            global Event *events) {
+                            global EventCounts *events) {
     const uint row = row_of(data, inner);
-    global Event *event = &events[event_of_row(data, row)];
+    global EventCounts *event = &events[event_of_row(data, row)];
     atomic_inc(&event->candidates);
     if (is_out_of_time(data, row, inner, margin) || is_out_of_time(data, row, outer, margin)) {
         atomic_inc(&event->out_of_time);
@@ -33,8 +33,7 @@ INLINE void count_candidate(const Data *data, uint inner, uint outer, float marg
 
 // Cuts each candidate down to the stretch in which its own hits most outweigh those that a better
 // one has claimed, and marks it if enough is left. It keeps the shared hits within that stretch.
-KERNEL void track_select(DATA_ARGUMENTS, CANDIDATE_ARGUMENTS, global uint *marks, uint count,
-                         global Event *events, float margin) {
+KERNEL void track_select(ARGUMENTS) {
     OPEN_DATA(data);
     const uint index = own_item(data);
     if (index >= count) {

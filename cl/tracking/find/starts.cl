@@ -1,5 +1,5 @@
 // Marks the outermost hit of each chain that is long enough for a seed.
-KERNEL void track_starts(DATA_ARGUMENTS, Round round, global uint *marks) {
+KERNEL void track_starts(ARGUMENTS) {
     OPEN_DATA(data);
     const uint hit = get_global_id(0);
     if (hit >= data->counts.hits) {

@@ -120,7 +120,7 @@ INLINE bool gather_pieces(const Data *data, global Candidate *candidates,
 }
 
 // Fits each piece; or, once they have bid for each other, those that others join.
-KERNEL void track_fit(DATA_ARGUMENTS, PIECE_ARGUMENTS, uint is_joining) {
+KERNEL void track_fit(ARGUMENTS) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;

@@ -120,7 +120,7 @@ INLINE void search_inwards(const Data *data, const Cuts *cuts, Others others, bo
 }
 
 // Each piece bids for the best of those that it could go on with.
-KERNEL void track_join(DATA_ARGUMENTS, PIECE_ARGUMENTS, uint candidate_count) {
+KERNEL void track_join(ARGUMENTS) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;

@@ -3,7 +3,7 @@
 
 // Entries count candidates from 1.
 #define END_OF_BUCKET 0
-// Of the outermost pad row's x: a wider circle does not come back.
+// The largest radius of a loop, as a share of the outermost pad row's x. No wider one comes back.
 #define WIDEST_LOOP 0.55f
 // How much the radius and the slope can differ between legs.
 #define RADIUS_TOLERANCE 0.15f
@@ -18,7 +18,7 @@ typedef struct {
     bool is_clockwise;
     // Where it is farthest from the beam line.
     float apex_z;
-    // Of the leg's middle.
+    // How far the leg's middle is from the central electrode.
     float depth;
     // Counted through all events.
     uint side;
@@ -89,8 +89,7 @@ INLINE bool is_further_turn(const Data *data, const Cuts *cuts, global const Pie
 
 // First enters the tracks that can loop into `table`, which has a bucket for each piece. Then marks
 // the tracks to report, and leaves their numbers of hits in `lengths`.
-KERNEL void track_loops(DATA_ARGUMENTS, PIECE_ARGUMENTS, global uint *table, global uint *marks,
-                        global uint *lengths, uint keeps_turns, uint is_entering) {
+KERNEL void track_loops(ARGUMENTS) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;

@@ -25,13 +25,8 @@ typedef struct {
 } Piece;
 ASSERT_SIZE(Piece, PIECE_BYTES);
 
-// `pieces` has an entry for each candidate, and `selected` lists those that are in use.
-#define PIECE_ARGUMENTS                                                                            \
-    CANDIDATE_ARGUMENTS, global Piece *pieces, global const uint *selected, uint count,            \
-        global const Event *events
-
-INLINE bool is_in_frame(const Data *data, global const Event *events, uint sector) {
-    global const Event *event = &events[event_of(data, sector)];
+INLINE bool is_in_frame(const Data *data, global const EventCounts *events, uint sector) {
+    global const EventCounts *event = &events[event_of(data, sector)];
     return event->out_of_time > event->candidates / FRAME_PARTS;
 }
 

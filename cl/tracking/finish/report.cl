@@ -1,22 +1,3 @@
-// Defines: TRACK_BYTES.
-
-// `Track` of the Rust interface, which describes it.
-typedef struct {
-    uint event;
-    uint sector;
-    float x;
-    float parameters[5];
-    float covariance[15];
-    float chi2;
-    uint degrees_of_freedom;
-    float z_offset;
-    float phi;
-    uint is_further_turn;
-    uint first_cluster;
-    uint clusters;
-} Track;
-ASSERT_SIZE(Track, TRACK_BYTES);
-
 INLINE Track track_of(const Data *data, global const Piece *piece, uint first_cluster,
                       uint clusters) {
     const State s = piece->state;
@@ -42,8 +23,7 @@ INLINE Track track_of(const Data *data, global const Piece *piece, uint first_cl
 }
 
 // Writes the tracks that `reported` lists, and their clusters from the places in `firsts` on.
-KERNEL void track_report(DATA_ARGUMENTS, PIECE_ARGUMENTS, global const uint *reported,
-                         global const uint *firsts, global Track *tracks, global uint *clusters) {
+KERNEL void track_report(ARGUMENTS) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;

@@ -1,6 +1,6 @@
 // Counts the clusters of each cell in the entry after the cell's. Run again on the running sums of
 // those, it puts the clusters' indices cell by cell into `scratch`, and completes the table.
-KERNEL void track_bin(DATA_ARGUMENTS, CLUSTER_ARGUMENTS, uint is_placing) {
+KERNEL void track_bin(ARGUMENTS) {
     OPEN_DATA(data);
     const uint index = get_global_id(0);
     if (index >= data->counts.hits) {

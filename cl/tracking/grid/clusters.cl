@@ -1,13 +1,6 @@
 // The input, and what the kernels that sort it into rows share.
 // Defines: FARTHEST, the limit of a coordinate; CELLS_PER_HIT.
 
-typedef struct {
-    ushort sector;
-    ushort pad_row;
-    float y;
-    float z;
-} Cluster;
-
 // The tally has three numbers for each row, in three arrays: its hits, and keys of its greatest z
 // and of its greatest -z.
 #define ROW_HITS(tally, row) tally[row]
@@ -22,15 +15,12 @@ INLINE float z_of(uint key) {
     return as_float(key ^ (as_int(key) < 0 ? 1u << 31 : UINT_MAX));
 }
 
-#define CLUSTER_ARGUMENTS                                                                          \
-    global const Cluster *clusters, ulong first_cluster, global Event *events, global uint *scratch
-
 #define NO_ROW UINT_MAX
 
 INLINE uint row_of_cluster(const Data *data, Cluster cluster, uint index,
-                           global const Event *events) {
+                           global const EventCounts *events) {
     const Chamber *chamber = &data->chamber;
-    if (cluster.sector >= 2 * chamber->sectors || cluster.pad_row >= chamber->pad_rows ||
+    if (cluster.sector >= 2 * chamber->sectors || cluster.row >= chamber->pad_rows ||
         !(fabs(cluster.y) <= FARTHEST && fabs(cluster.z) <= FARTHEST)) {
         return NO_ROW;
     }
@@ -38,5 +28,5 @@ INLINE uint row_of_cluster(const Data *data, Cluster cluster, uint index,
     for (uint count = data->counts.events; count > 1; count -= count / 2) {
         event += events[event + count / 2 - 1].end <= index ? count / 2 : 0;
     }
-    return (event * 2 * chamber->sectors + cluster.sector) * chamber->pad_rows + cluster.pad_row;
+    return (event * 2 * chamber->sectors + cluster.sector) * chamber->pad_rows + cluster.row;
 }

@@ -3,7 +3,7 @@
 #define COLUMN_FLOOR 8.0f
 
 // Lays a grid over each row, once the tally's counts have become running sums.
-KERNEL void track_rows(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+KERNEL void track_rows(ARGUMENTS) {
     OPEN_DATA(data);
     const uint row = get_global_id(0), rows = data->counts.rows;
     if (row >= rows) {

@@ -4,7 +4,7 @@ INLINE bool precedes(Cluster a, uint a_index, Cluster b, uint b_index) {
 
 // Makes the hits. Their order within a cell keeps the order of the input out of the results; a
 // crowded cell is never searched, and needs none.
-KERNEL void track_sort(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+KERNEL void track_sort(ARGUMENTS) {
     OPEN_DATA(data);
     const uint slot = get_global_id(0);
     if (slot >= data->counts.hits || events->first_bad) {

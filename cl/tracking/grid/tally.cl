@@ -17,7 +17,7 @@ INLINE void add_run(const Data *data, Run run, global uint *tally) {
 
 // Counts each row's clusters and finds their extent. A thread takes RUN_LENGTH clusters, which are
 // often in one row.
-KERNEL void track_tally(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
+KERNEL void track_tally(ARGUMENTS) {
     OPEN_DATA(data);
     const uint first = get_global_id(0) * RUN_LENGTH;
     Run run = {NO_ROW, 0, 0, 0};
@@ -27,7 +27,7 @@ KERNEL void track_tally(DATA_ARGUMENTS, CLUSTER_ARGUMENTS) {
         if (row == NO_ROW) {
             atomic_max(&events->first_bad, ~index);
         } else if (fabs(cluster.y) >
-                   data->pad_rows[cluster.pad_row].x * data->chamber.edge_slope + EDGE_TOLERANCE) {
+                   data->pad_rows[cluster.row].x * data->chamber.edge_slope + EDGE_TOLERANCE) {
             atomic_inc(&events[event_of_row(data, row)].off_pads);
         }
         if (row != run.row) {

@@ -44,7 +44,8 @@ pub struct Finder<'a> {
 #[multiversion(targets("x86_64+avx2+bmi2"))]
 fn add_slots<T: Sample>(finder: &mut Finder<'_>, samples: &[T], slots: &mut [u32]) {
     let Finder { locator, thresholds, start, stride, .. } = *finder;
-    let (bias, bits, doubt) = (locator.bias as u32, locator.fraction_bits, locator.doubt as u32);
+    let (bias, bits, edge_margin) =
+        (locator.bias as u32, locator.fraction_bits, locator.edge_margin as u32);
     let positions = &mut finder.positions[..samples.len()];
     locator.line.positions(samples, positions);
     let mut least_fraction = u32::MAX;
@@ -55,7 +56,7 @@ fn add_slots<T: Sample>(finder: &mut Finder<'_>, samples: &[T], slots: &mut [u32
     let is_guided = locator.method >= Method::Guided;
     if is_guided {
         finder.search(samples);
-    } else if least_fraction < doubt {
+    } else if least_fraction < edge_margin {
         finder.check(samples);
     }
     let shift = if is_guided { 0 } else { bits };
@@ -89,13 +90,13 @@ impl<'a> Finder<'a> {
     fn check<T: Sample>(&mut self, samples: &[T]) {
         let Self { locator, thresholds: Thresholds { keys, .. }, positions, due, due_keys, .. } =
             self;
-        let (bits, doubt) = (locator.fraction_bits, locator.doubt as u32);
+        let (bits, edge_margin) = (locator.fraction_bits, locator.edge_margin as u32);
         let Some(last) = keys.len().checked_sub(1) else { return };
         for (due, position) in due.iter_mut().zip(&positions[..samples.len()]) {
-            let is_due = position & ((1 << bits) - 1) < doubt;
+            let is_due = position & ((1 << bits) - 1) < edge_margin;
             *due = if is_due { (position >> bits).wrapping_sub(1) } else { NOT_DUE };
         }
-        // Those that are not due all read the last, which stays in the cache.
+        // Samples that need no check all read the last key, which stays in the cache.
         for (key, &due) in due_keys.iter_mut().zip(&due[..samples.len()]) {
             *key = keys[last.min(due as usize)];
         }

@@ -8,7 +8,7 @@ use super::FILL;
 use super::plan::{Piece, Plan};
 use super::tables::Locators;
 use super::verify::KnownInput;
-use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, Walk};
+use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, RegionArguments, Walk};
 use crate::histogram::binning::{Binning, Pixels};
 use crate::histogram::contents::Contents;
 use crate::histogram::locator::Style;
@@ -16,7 +16,7 @@ use crate::histogram::sample::Format;
 use crate::histogram::thresholds::Thresholds;
 use crate::histogram::{Axis, Region, Sample, Weight};
 use crate::registry::Class;
-use crate::runtime::{Arg, Kept, find_or_make};
+use crate::runtime::{Untyped, find_or_make};
 use crate::{Buffer, Context, Input, Result};
 
 /// The class of a fill of `bytes` bytes of samples.
@@ -49,11 +49,13 @@ fn size_tag(bytes: usize) -> &'static str {
 /// What a histogram keeps so that later fills need not prepare it again.
 #[derive(Debug, Default)]
 pub struct Filler {
-    /// By form of the walk and by size.
-    plans: Kept<Vec<((Walk, &'static str), Plan)>>,
+    /// A plan for each form of the walk and class of size.
+    plans: Vec<((Walk, &'static str), Plan)>,
+    /// The context's revision when the plans were made.
+    revision: u64,
     locators: Vec<((Format, Style), Arc<Locators>)>,
     /// Where pieces of host slices go: the columns, then the weights.
-    landing: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
+    staging: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
 }
 
 impl Filler {
@@ -65,8 +67,9 @@ impl Filler {
         pixels: &Pixels<T, W>,
         contents: &mut Contents,
     ) -> Result<()> {
-        let Self { plans, locators, landing } = self;
-        let plans = plans.get(context, || Ok(vec![]))?;
+        let Self { plans, revision, locators, staging } = self;
+        let earlier = std::mem::replace(revision, context.revision());
+        plans.retain(|_| earlier == *revision);
         let Binning { channels, is_joint, .. } = *binning;
         let accumulator = contents.accumulator;
         let weight_bits = accumulator.weight_bits();
@@ -79,15 +82,15 @@ impl Filler {
         };
 
         for piece in pixels.region.split(piece_pixels(context, pixels, channels), channels) {
-            let mut arrays = [(Arg::NULL, 0); MAX_COLUMNS + 1];
-            let [column_landings @ .., weight_landing] = landing;
-            for ((array, &column), landing) in
-                arrays.iter_mut().zip(pixels.columns).zip(column_landings)
+            let mut arrays = [(Untyped::NULL, 0); MAX_COLUMNS + 1];
+            let [column_stagings @ .., weight_staging] = staging;
+            for ((array, &column), staging) in
+                arrays.iter_mut().zip(pixels.columns).zip(column_stagings)
             {
-                *array = place(context, column, piece, channels, landing)?;
+                *array = place(context, column, piece, channels, staging)?;
             }
             if let Some(weights) = pixels.weights {
-                arrays[MAX_COLUMNS] = place(context, weights, piece, channels, weight_landing)?;
+                arrays[MAX_COLUMNS] = place(context, weights, piece, channels, weight_staging)?;
             }
             let starts = arrays.map(|array| array.1);
             let (walk, shape) = Walk::new(pixel, starts, piece);
@@ -107,8 +110,10 @@ impl Filler {
                     KnownInput { context, binning, thresholds, accumulator, starts, like: piece };
                 known.verify::<T, W>(&plan).map(|()| plan)
             })?;
-            let piece =
-                Piece { arrays: arrays.map(|array| array.0), shape, pixels: piece.pixels() };
+            let piece = Piece {
+                region: RegionArguments::new(arrays.map(|array| array.0), shape),
+                pixels: piece.pixels(),
+            };
             // SAFETY: the piece lies within every array, and the plan is for its walk and for the
             // binning of the contents.
             unsafe { plan.launch(context, piece, contents) }?;
@@ -136,15 +141,15 @@ fn place<'a, E: Pod>(
     input: Input<'a, E>,
     piece: Region,
     channels: usize,
-    landing: &'a mut Option<Buffer<u8>>,
-) -> Result<(Arg<'a>, usize)> {
+    staging: &'a mut Option<Buffer<u8>>,
+) -> Result<(Untyped<'a>, usize)> {
     match input {
-        Input::View(view) => Ok((Arg::input(view.buffer()), view.offset() + piece.offset)),
+        Input::View(view) => Ok((Untyped::new(view.buffer()), view.offset() + piece.offset)),
         Input::Slice(slice) => {
             let bytes: &[u8] = bytemuck::cast_slice(&slice[piece.offset..][..piece.span(channels)]);
-            let buffer = context.scratch(landing, bytes.len())?;
+            let buffer = context.scratch(staging, bytes.len())?;
             buffer.write(0, bytes)?;
-            Ok((Arg::input(buffer), 0))
+            Ok((Untyped::new(buffer), 0))
         }
     }
 }

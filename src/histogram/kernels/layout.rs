@@ -15,9 +15,9 @@ const VALUES_PER_BYTE: usize = 256;
 const POOL_STEP_WORDS: usize = 2 << 10;
 /// More cells than this would stay empty, as a group elects only so many hot slots.
 const MOST_HOT_SLOTS: usize = 2048;
-/// Of the `Window` of `cl/histogram/window.cl`.
+/// The size of the `Window` of `cl/histogram/window.cl`.
 const WINDOW_WORDS: usize = 7;
-/// Of the `Survey` of `cl/histogram/votes.cl`.
+/// The size of the `Survey` of `cl/histogram/votes.cl`.
 const SURVEY_WORDS: usize = 2;
 /// Where local memory has no 64-bit atomics, as on Intel's integrated GPUs, the compiler adds a lock.
 const COMPILERS_BYTES: usize = 64;
@@ -35,24 +35,27 @@ enum Cells {
     Dequeued,
 }
 
-/// The kernel's `Layout`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(super) struct LayoutArgument {
-    cells: u32,
-    copies: u32,
-    slices: u32,
-    partials_at: u32,
-    counts_at: u32,
-    windows_at: u32,
-    tails_at: u32,
-    stage_at: u32,
-    owners_at: u32,
+crate::cl_struct! {
+    /// How a group's local memory is used. The tables come first, and the owners last.
+    #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+    pub(super) struct Pool {
+        cells: u32,
+        /// Threads take turns over this many copies of each cell, so that they collide less.
+        copies: u32,
+        slices: u32,
+        partials_at: u32,
+        counts_at: u32,
+        /// A survey of the weights, then the windows.
+        windows_at: u32,
+        tails_at: u32,
+        stage_at: u32,
+        owners_at: u32,
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
-    pub argument: LayoutArgument,
+    pub pool: Pool,
     kind: Cells,
     pool_words: usize,
 }
@@ -118,7 +121,7 @@ impl Problem<'_> {
         (self.target.limits.local_bytes as usize - reserved) / size_of::<u32>()
     }
 
-    /// Of the survey, and of each cell's window.
+    /// The words of the survey, and of each cell's window.
     fn fixed_point_words(&self) -> (usize, usize) {
         match self.accumulator {
             Accumulator::Doubles { .. } if self.value("fixed_point") == 1 => {
@@ -181,7 +184,7 @@ impl Problem<'_> {
             needed if needed <= budget => budget,
             needed => needed.next_multiple_of(POOL_STEP_WORDS).min(limit),
         };
-        let argument = LayoutArgument {
+        let pool = Pool {
             cells: cells as u32,
             copies: copies as u32,
             slices: slices as u32,
@@ -192,23 +195,23 @@ impl Problem<'_> {
             stage_at: stage_at as u32,
             owners_at: owners_at as u32,
         };
-        Layout { argument, kind, pool_words }
+        Layout { pool, kind, pool_words }
     }
 }
 
 impl Layout {
     /// The groups that take the same share of the input.
     pub fn slices(&self) -> usize {
-        self.argument.slices as usize
+        self.pool.slices as usize
     }
 
     pub fn stage_bytes(&self) -> usize {
-        (self.argument.owners_at - self.argument.stage_at) as usize * size_of::<u32>()
+        (self.pool.owners_at - self.pool.stage_at) as usize * size_of::<u32>()
     }
 
     /// The words of global memory that each group needs for itself.
     pub fn own_words(&self) -> usize {
-        if self.kind == Cells::OwnCopy { self.argument.cells as usize } else { 0 }
+        if self.kind == Cells::OwnCopy { self.pool.cells as usize } else { 0 }
     }
 
     /// A copy in global memory is dear to clear and to add up, so few groups should have one.
@@ -223,9 +226,9 @@ impl Layout {
         defines
             .with("CELLS", self.kind as u8)
             .with("POOL_WORDS", self.pool_words)
-            .flag("LOCAL_TABLES", self.argument.partials_at > 0)
-            .flag("FIXED_POINT", self.argument.tails_at > self.argument.windows_at)
-            .flag("QUEUED", self.argument.owners_at > self.argument.tails_at)
+            .flag("LOCAL_TABLES", self.pool.partials_at > 0)
+            .flag("FIXED_POINT", self.pool.tails_at > self.pool.windows_at)
+            .flag("QUEUED", self.pool.owners_at > self.pool.tails_at)
             .with("DEALT_SLOTS", DEALT_SLOTS)
     }
 }

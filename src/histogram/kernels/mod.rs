@@ -12,7 +12,14 @@ mod walk;
 pub(super) use extent::extent;
 pub(super) use fill::{Filler, class};
 
+use self::layout::Pool;
+use self::plan::Fill;
+use self::queues::QueueShape;
+use self::tables::AxisLocator;
+use self::walk::{RegionArguments, Shape};
+use crate::Buffer;
 use crate::registry::{Constraint, Kernel, Kind, Parameter, Source, embed, headers};
+use crate::runtime::Arguments;
 
 const SAMPLE: Source = embed!("histogram/sample.cl");
 const WALK: Source = embed!("histogram/walk.cl");
@@ -44,6 +51,10 @@ pub static FILL: Kernel = Kernel::new(
     &[
         headers::ATOMICS,
         headers::PREFETCH,
+        Shape::TYPEDEF,
+        AxisLocator::TYPEDEF,
+        Pool::TYPEDEF,
+        QueueShape::TYPEDEF,
         SAMPLE,
         WALK,
         embed!("histogram/locate.cl"),
@@ -55,6 +66,7 @@ pub static FILL: Kernel = Kernel::new(
         embed!("histogram/fill.cl"),
     ],
 )
+.arguments(Fill::SIGNATURE)
 .tags(&[
     SAMPLE_TAGS,
     "even range single multi joint weighted unweighted small medium large",
@@ -149,9 +161,17 @@ pub static FILL: Kernel = Kernel::new(
     check: |values, target| target.holds_local(values.integer("shared_bytes")),
 }]);
 
+crate::arguments! {
+    struct ExtentArguments<'a> {
+        region: RegionArguments<'a>,
+        extents: &'a mut Buffer<i64>,
+    }
+}
+
 /// Finds the least and the greatest finite sample.
 pub static EXTENT: Kernel =
-    Kernel::new("histogram_extent", &[SAMPLE, WALK, embed!("histogram/extent.cl")])
+    Kernel::new("histogram_extent", &[Shape::TYPEDEF, SAMPLE, WALK, embed!("histogram/extent.cl")])
+        .arguments(ExtentArguments::SIGNATURE)
         .tags(&[SAMPLE_TAGS])
         .parameters(&[ITEMS_PER_THREAD, WALK_ORDER, MAX_GRID_SIZE])
         .constraints(&[Constraint {

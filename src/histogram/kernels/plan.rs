@@ -2,19 +2,33 @@
 
 use std::sync::Arc;
 
-use super::layout::{Layout, Problem};
+use super::layout::{Layout, Pool, Problem};
 use super::queues::{QueueShape, Traffic};
 use super::tables::Locators;
-use super::walk::{MAX_COLUMNS, Shape, Walk};
+use super::walk::{RegionArguments, Walk};
 use crate::histogram::binning::Binning;
 use crate::histogram::contents::Contents;
 use crate::histogram::sums::Accumulator;
 use crate::registry::{Grid, Values};
-use crate::runtime::{Arg, Program};
+use crate::runtime::Program;
 use crate::{Buffer, Context, Result};
 
 /// The queues stay with the context, so they take at most one part in this many of its free memory.
 const MEMORY_PARTS: u64 = 8;
+
+crate::arguments! {
+    pub(super) struct Fill<'a> {
+        region: RegionArguments<'a>,
+        locators: &'a Locators,
+        layout: Pool,
+        counts: &'a mut Buffer<u64>,
+        totals: &'a mut Buffer<u64>,
+        scratch: &'a mut Buffer<u8>,
+        queues: QueueShape,
+        spare: &'a mut Buffer<u64>,
+        spare_slots: u32,
+    }
+}
 
 #[derive(Debug)]
 pub(super) struct Plan {
@@ -35,9 +49,7 @@ struct Pass {
 /// Pixels on the device.
 #[derive(Clone, Copy)]
 pub(super) struct Piece<'a> {
-    /// The columns, then the weights.
-    pub arrays: [Arg<'a>; MAX_COLUMNS + 1],
-    pub shape: Shape,
+    pub region: RegionArguments<'a>,
     pub pixels: usize,
 }
 
@@ -86,37 +98,34 @@ impl Plan {
             let wanted = self.walk.walkers(program, piece.pixels, layout.slices());
             wanted.min(layout.most_walkers(piece.pixels, context.target()))
         };
-        context.with_kept(|Scratch(kept)| {
-            let kept_bytes = kept.as_ref().map_or(0, Buffer::len);
-            let queues = self.queues(context, piece.pixels, walkers(&self.first), kept_bytes);
+        context.with_scratch(|Scratch(scratch)| {
+            let scratch_bytes = scratch.as_ref().map_or(0, Buffer::len);
+            let queues = self.queues(context, piece.pixels, walkers(&self.first), scratch_bytes);
             let own_bytes = walkers(&self.first) * self.first.layout.own_words() * size_of::<u32>();
-            let scratch = context.scratch(kept, own_bytes + queues.bytes())?;
+            let scratch = context.scratch(scratch, own_bytes + queues.bytes())?;
 
             for (round, pass) in
                 queues.rounds().flat_map(|round| self.passes().map(move |pass| (round, pass)))
             {
-                let to_zero = if contents.is_spare_zero { 0 } else { contents.spare.len() as u32 };
-                let [first, second, third, weights] = piece.arrays;
-                let args = [
-                    first,
-                    second,
-                    third,
-                    weights,
-                    Arg::value(&piece.shape),
-                    Arg::array(&self.locators.axes),
-                    Arg::value(&pass.layout.argument),
-                    Arg::input(&self.locators.tables),
-                    Arg::output(&mut contents.counts),
-                    Arg::output(&mut contents.totals),
-                    Arg::output(scratch),
-                    Arg::value(&round),
-                    Arg::output(&mut contents.spare),
-                    Arg::value(&to_zero),
-                ];
+                let fill = Fill {
+                    region: piece.region,
+                    locators: &self.locators,
+                    layout: pass.layout.pool,
+                    counts: &mut contents.counts,
+                    totals: &mut contents.totals,
+                    scratch,
+                    queues: round,
+                    spare_slots: if contents.is_spare_zero {
+                        0
+                    } else {
+                        contents.spare.len() as u32
+                    },
+                    spare: &mut contents.spare,
+                };
                 let grid = Grid::Groups(walkers(pass) * pass.layout.slices());
                 // SAFETY: the caller vouches for the piece, the locators give no slot outside the
                 // binning, and the scratch has just been sized.
-                unsafe { pass.program.launch(grid, &args) }?;
+                unsafe { pass.program.run(grid, fill) }?;
                 contents.is_spare_zero = !contents.spare.is_empty();
             }
             Ok(())
@@ -128,7 +137,7 @@ impl Plan {
         context: &Context,
         pixels: usize,
         writers: usize,
-        kept_bytes: usize,
+        scratch_bytes: usize,
     ) -> QueueShape {
         let Some(reader) = &self.second else { return QueueShape::default() };
         let (values, pixel) = (reader.program.values(), self.walk.pixel);
@@ -145,7 +154,7 @@ impl Plan {
         };
         QueueShape::new(
             traffic,
-            kept_bytes.max(spare as usize).min(values.integer("queue_bytes") as usize),
+            scratch_bytes.max(spare as usize).min(values.integer("queue_bytes") as usize),
         )
     }
 }

@@ -27,32 +27,37 @@ pub(super) struct Slicing {
 impl Slicing {
     /// For `groups` groups with `local_words` each. `None` if that takes too many slices.
     pub fn new(slots: usize, most_cells: usize, groups: usize, local_words: usize) -> Option<Self> {
-        let hands = slots.div_ceil(DEALT_SLOTS);
+        let chunks = slots.div_ceil(DEALT_SLOTS);
         let fewest =
-            hands.div_ceil((most_cells.min(MOST_CELLS) / DEALT_SLOTS).max(1)).max(FEWEST_SLICES);
+            chunks.div_ceil((most_cells.min(MOST_CELLS) / DEALT_SLOTS).max(1)).max(FEWEST_SLICES);
         // More slices cost little, where they put idle groups to work.
         let busiest =
             groups.checked_div(groups / fewest).unwrap_or(fewest.next_multiple_of(groups));
         let slices = busiest.min(local_words / STAGED_WORDS);
-        let cells = hands.div_ceil(slices) * DEALT_SLOTS;
-        let is_reciprocal_exact = u32::try_from(hands * slices).is_ok();
+        let cells = chunks.div_ceil(slices) * DEALT_SLOTS;
+        let is_reciprocal_exact = u32::try_from(chunks * slices).is_ok();
         (is_reciprocal_exact && slices >= fewest && cells <= most_cells)
             .then_some(Self { slices, cells })
     }
 }
 
-/// The kernel's `QueueShape`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub(super) struct QueueShape {
-    slices: u32,
-    reciprocal: u32,
-    writers: u32,
-    vectors: u32,
-    staged: u32,
-    first_lap: u32,
-    laps: u32,
-    all_laps: u32,
+crate::cl_struct! {
+    /// Each writing group has a queue for each slice of the slots.
+    #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+    pub(super) struct QueueShape {
+        slices: u32,
+        /// 2^32 / slices, rounded up: compilers would divide again for every sample.
+        reciprocal: u32,
+        writers: u32,
+        /// In each queue. The last holds the number of its records.
+        vectors: u32,
+        /// The records that the stage holds for a slice.
+        staged: u32,
+        /// A writer takes its share of the region in `all_steps`, of which this launch has `steps`.
+        first_step: u32,
+        steps: u32,
+        all_steps: u32,
+    }
 }
 
 /// What a launch is to put into queues.
@@ -72,12 +77,12 @@ impl QueueShape {
         let Traffic { slices, writers, tile_records, tiles, weight_bits, stage_bytes } = traffic;
         let record_bytes = (2 * weight_bits as usize / 8).max(size_of::<u16>());
         let tile_bytes = ((tile_records * record_bytes) as f64 * HEADROOM) as usize;
-        let lap_tiles = (stage_bytes / tile_bytes).max(1);
-        let all_laps = tiles.div_ceil(writers * lap_tiles);
+        let step_tiles = (stage_bytes / tile_bytes).max(1);
+        let all_steps = tiles.div_ceil(writers * step_tiles);
 
-        let rounds = all_laps.div_ceil((room / (writers * lap_tiles * tile_bytes)).max(1));
-        let laps = all_laps.div_ceil(rounds);
-        let writer_bytes = (laps * lap_tiles * tile_bytes).min(room / writers);
+        let rounds = all_steps.div_ceil((room / (writers * step_tiles * tile_bytes)).max(1));
+        let steps = all_steps.div_ceil(rounds);
+        let writer_bytes = (steps * step_tiles * tile_bytes).min(room / writers);
         let vectors = writer_bytes.div_ceil(slices * VECTOR_BYTES).max(1);
         Self {
             slices: slices as u32,
@@ -85,9 +90,9 @@ impl QueueShape {
             writers: writers as u32,
             vectors: vectors.next_multiple_of(LINE_VECTORS) as u32,
             staged: (stage_bytes / (slices * record_bytes)) as u32,
-            first_lap: 0,
-            laps: laps as u32,
-            all_laps: all_laps as u32,
+            first_step: 0,
+            steps: steps as u32,
+            all_steps: all_steps as u32,
         }
     }
 
@@ -97,10 +102,10 @@ impl QueueShape {
 
     /// The shape for each time that the queues are filled. The default, without queues, has one.
     pub fn rounds(self) -> impl Iterator<Item = Self> {
-        let starts = (0..self.all_laps.max(1)).step_by(self.laps.max(1) as usize);
-        starts.map(move |first_lap| Self {
-            first_lap,
-            laps: self.laps.min(self.all_laps - first_lap),
+        let starts = (0..self.all_steps.max(1)).step_by(self.steps.max(1) as usize);
+        starts.map(move |first_step| Self {
+            first_step,
+            steps: self.steps.min(self.all_steps - first_step),
             ..self
         })
     }

@@ -5,34 +5,56 @@ use bytemuck::{Pod, Zeroable};
 use crate::histogram::binning::Binning;
 use crate::histogram::locator::{Locator, Method, Style};
 use crate::histogram::thresholds::Thresholds;
+use crate::registry::Defines;
+use crate::runtime::{Arg, Argument, Binder, Restrict};
 use crate::{Buffer, Context, Result};
 
-/// The kernel's `Axis`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(super) struct AxisArgument {
-    wide: [i64; 2],
-    narrow: [u32; 2],
-    bias: u32,
-    fraction_bits: u32,
-    doubt: u32,
-    top_rank: u32,
-    thresholds_at: u32,
-    guide_at: u32,
-    first_slot: u32,
-    nan_slot: u32,
-    stride: u32,
-    padding: u32,
+crate::cl_struct! {
+    /// How the kernel finds a sample's slot on one axis.
+    #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+    pub(super) struct AxisLocator {
+        /// By key: the keys to clamp to. By value: the bits of the origin and of the scale.
+        low_or_origin: i64,
+        high_or_scale: i64,
+        /// By key: the left shift and the multiplier. By value: the bits of the floats to clamp the
+        /// position to, or in double precision the sample.
+        shift_or_floor: u32,
+        multiplier_or_ceiling: u32,
+        bias: u32,
+        fraction_bits: u32,
+        edge_margin: u32,
+        top_rank: u32,
+        thresholds_at: u32,
+        guide_at: u32,
+        first_slot: u32,
+        nan_slot: u32,
+        /// What a slot of this axis counts for in a joint histogram.
+        stride: u32,
+        padding: u32,
+    }
 }
 
 /// What the kernel needs to locate samples of one type on all of a histogram's axes.
 #[derive(Debug)]
 pub(super) struct Locators {
-    pub axes: Vec<AxisArgument>,
+    pub axes: Vec<AxisLocator>,
     pub methods: u32,
     pub tables: Buffer<u32>,
     /// Whether every sample reads the tables, not just those near an edge.
     pub are_tables_hot: bool,
+}
+
+/// By value, as the kernel's `Axes`, and with their tables.
+impl Argument for &Locators {
+    fn declare(_: &str, variant: &Defines, list: &mut Vec<String>) {
+        list.push("Axes axes".into());
+        Restrict::<u32>::declare("tables", variant, list);
+    }
+
+    fn bind(&self, name: &str, binder: &mut Binder) -> Result<()> {
+        binder.push(Arg::array(&self.axes))?;
+        Restrict(&self.tables).bind(name, binder)
+    }
 }
 
 impl Locators {
@@ -59,13 +81,16 @@ impl Locators {
             tables.resize(tables.len().next_multiple_of(2), 0);
 
             let (start, stride) = binning.start_and_stride(index);
-            let (wide, narrow) = locator.line.fields();
-            axes.push(AxisArgument {
-                wide,
-                narrow,
+            let ([low_or_origin, high_or_scale], [shift_or_floor, multiplier_or_ceiling]) =
+                locator.line.fields();
+            axes.push(AxisLocator {
+                low_or_origin,
+                high_or_scale,
+                shift_or_floor,
+                multiplier_or_ceiling,
                 bias: locator.bias as u32,
                 fraction_bits: locator.fraction_bits,
-                doubt: locator.doubt as u32,
+                edge_margin: locator.edge_margin as u32,
                 top_rank: thresholds.keys.len() as u32,
                 thresholds_at: thresholds_at as u32,
                 guide_at: guide_at as u32,

@@ -8,13 +8,13 @@ use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::plan::{Piece, Plan};
-use super::walk::{MAX_COLUMNS, VECTOR_BYTES, Walk};
+use super::walk::{MAX_COLUMNS, RegionArguments, VECTOR_BYTES, Walk};
 use crate::histogram::binning::Binning;
 use crate::histogram::contents::Contents;
 use crate::histogram::sums::Accumulator;
 use crate::histogram::thresholds::Thresholds;
 use crate::histogram::{Number, Region, Sample, Sum, Weight};
-use crate::runtime::Arg;
+use crate::runtime::Untyped;
 use crate::workload::input::generate;
 use crate::{Context, Error, Result};
 
@@ -71,13 +71,17 @@ impl KnownInput<'_> {
         let buffers = samples.iter().map(|column| context.upload(column));
         let (buffers, weight_buffer) =
             (buffers.collect::<Result<Vec<_>>>()?, context.upload(&weights)?);
-        let mut arrays = from_fn(|column| buffers.get(column).map_or(Arg::NULL, Arg::input));
-        arrays[MAX_COLUMNS] = Arg::input(&weight_buffer);
+        let mut arrays = from_fn(|column| buffers.get(column).map_or(Untyped::NULL, Untyped::new));
+        arrays[MAX_COLUMNS] = Untyped::new(&weight_buffer);
         let mut contents = Contents::new(context, binning.slots(), accumulator)?;
         // SAFETY: the region has the plan's walk and lies within the arrays, and the contents have
         // the plan's binning.
         unsafe {
-            plan.launch(context, Piece { arrays, shape, pixels: region.pixels() }, &mut contents)
+            plan.launch(
+                context,
+                Piece { region: RegionArguments::new(arrays, shape), pixels: region.pixels() },
+                &mut contents,
+            )
         }?;
 
         let mut expected = HashMap::<usize, (u64, Sum)>::new();
@@ -108,7 +112,7 @@ impl KnownInput<'_> {
         T::nearest(T::FORMAT.value(key.unwrap_or(*T::FORMAT.keys().start())))
     }
 
-    /// Those that a pixel adds to, given its sample in each column and channel.
+    /// The slots that a pixel adds to, given its sample in each column and channel.
     fn slots<T: Sample>(&self, sample: impl Fn(usize, usize) -> T) -> Vec<usize> {
         let Self { binning, thresholds, .. } = self;
         let parts = thresholds.iter().enumerate().map(|(axis, thresholds)| {

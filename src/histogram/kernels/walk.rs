@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::histogram::Region;
 use crate::histogram::sample::{Encoding, Format};
 use crate::registry::{Defines, Grid, Values};
-use crate::runtime::Program;
+use crate::runtime::{Program, Untyped};
 
 pub(super) const MAX_COLUMNS: usize = 3;
 /// Keeps a launch's indices, and a group's counts, within 32 bits.
@@ -30,18 +30,41 @@ pub(super) struct Walk {
     is_vectorised: bool,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub(super) struct Shape {
-    /// Of the columns, then of the weights.
-    starts: [u64; MAX_COLUMNS + 1],
-    stride: u64,
-    rows: u32,
-    row_pixels: u32,
-    row_packs: u32,
-    head: u32,
-    head_step: u32,
-    padding: u32,
+crate::cl_struct! {
+    #[derive(Clone, Copy, Debug, Pod, Zeroable)]
+    pub(super) struct Shape {
+        /// The index in its buffer of the first element of each column, and then of the weights.
+        starts: [u64; MAX_COLUMNS + 1],
+        stride: u64,
+        rows: u32,
+        row_pixels: u32,
+        row_packs: u32,
+        /// The pixels before a row's first aligned pack are `(head + row * head_step) % pack`.
+        head: u32,
+        head_step: u32,
+        padding: u32,
+    }
+}
+
+crate::arguments! {
+    /// A region in the device's memory.
+    #[derive(Clone, Copy)]
+    pub(super) struct RegionArguments<'a> {
+        first: Untyped<'a>,
+        second: Untyped<'a>,
+        third: Untyped<'a>,
+        weights: Untyped<'a>,
+        shape: Shape,
+    }
+}
+
+impl<'a> RegionArguments<'a> {
+    pub fn new(
+        [first, second, third, weights]: [Untyped<'a>; MAX_COLUMNS + 1],
+        shape: Shape,
+    ) -> Self {
+        Self { first, second, third, weights, shape }
+    }
 }
 
 impl PixelFormat {

@@ -24,7 +24,7 @@ pub(super) struct Case<T> {
     operation: String,
     binning: Binning,
     data: fn(&mut Pcg64Mcg, f64) -> f64,
-    /// Of each column.
+    /// The number of samples in each column.
     len: usize,
     sample: PhantomData<T>,
 }

@@ -19,7 +19,7 @@ pub(crate) const DOMAIN: Domain = Domain {
     },
 };
 
-/// Those that the peers were measured on.
+/// The cases that the peers were measured on.
 const COMPARED: [&str; 18] = [
     "even/u8/256",
     "multi/u8/256",

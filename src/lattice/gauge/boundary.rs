@@ -3,14 +3,20 @@
 use std::array::from_fn;
 use std::fmt;
 
-use super::GaugeField;
-use super::su3::{self, Link};
-use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
+use rayon::prelude::*;
+
+use super::su3::{self, Link, Site};
+use super::{GaugeField, Storage};
+use crate::lattice::field::geometry::{DIRECTION_NAMES, DIRECTIONS, TIME};
 use crate::lattice::{Partition, Real, Side, SiteBox};
-use crate::{Error, Result, team};
+use crate::{Error, Result, threads};
 
 /// Far beyond the rounding of single precision, and far below any other cause.
 pub const SU3_TOLERANCE: f64 = 1e-4;
+
+/// How far from SU(3) a link may be and still be stored as two rows, by the precision of its data.
+const SINGLE_TOLERANCE: f64 = 5e-6;
+const DOUBLE_TOLERANCE: f64 = 1e-12;
 
 /// What the last layer of links along a direction says about the boundary there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,10 +87,11 @@ impl<T: Real> GaugeField<T> {
     }
 
     /// `origin` is that of its sites in the whole lattice.
-    pub(super) fn check_su3(&self, origin: [usize; DIRECTIONS]) -> Result<()> {
-        if self.slabs.context.is_host() {
+    pub(in crate::lattice) fn check_su3(&self, origin: [usize; DIRECTIONS]) -> Result<()> {
+        if self.links.context.is_host() {
             return Err(Error::Unsupported(
-                "flow, charge and smearing need an OpenCL device; on a CPU, install PoCL".into(),
+                "flow, charge, smearing and quarks need an OpenCL device; on a CPU, install PoCL"
+                    .into(),
             ));
         }
         let (lattice, interior) = (self.lattice(), self.lattice().interior());
@@ -110,6 +117,37 @@ impl<T: Real> GaugeField<T> {
     }
 }
 
+impl<T: Real> GaugeField<T> {
+    /// Refuses links that two rows would not give back.
+    pub(super) fn check_storable(
+        &self,
+        sites: SiteBox,
+        first: usize,
+        links: &[Site<T>],
+    ) -> Result<()> {
+        if self.storage() == Storage::Full {
+            return Ok(());
+        }
+        let tolerance = if self.data_bits == 64 { DOUBLE_TOLERANCE } else { SINGLE_TOLERANCE };
+        let deviations = links
+            .as_flattened()
+            .par_iter()
+            .map(|link| su3::squared_deviation(&su3::from_rows(link)).sqrt());
+        let first_beyond =
+            threads::run(|| deviations.enumerate().find_first(|link| link.1 > tolerance));
+        let Some((index, deviation)) = first_beyond else {
+            return Ok(());
+        };
+        Err(Error::Invalid(format!(
+            "the {} link at {:?} is {deviation:.1e} from SU(3), and two rows allow {tolerance:.0e}; \
+             open boundaries, an antiperiodic sign, anisotropy, phases, and single-precision values \
+             in a double-precision field need full storage",
+            DIRECTION_NAMES[index % DIRECTIONS],
+            sites.site(first + index / DIRECTIONS),
+        )))
+    }
+}
+
 fn check_link(link: &Link, mu: usize, place: fmt::Arguments) -> Result<()> {
     let cause = match Boundary::ALL.into_iter().find(|kind| kind.deviation(link) <= SU3_TOLERANCE) {
         Some(Boundary::Periodic) => return Ok(()),
@@ -119,7 +157,7 @@ fn check_link(link: &Link, mu: usize, place: fmt::Arguments) -> Result<()> {
         None => format!("is {:.1e} from SU(3)", Boundary::Periodic.deviation(link)),
     };
     Err(Error::Invalid(format!(
-        "the {} link {place} {cause}; flow, charge and smearing need periodic SU(3) links",
+        "the {} link {place} {cause}; flow, charge, smearing and quarks need periodic SU(3) links",
         DIRECTION_NAMES[mu]
     )))
 }
@@ -157,13 +195,12 @@ impl Partition<'_> {
         Ok(Boundaries { along, su3_deviation: left.fold(within[0], f64::max) })
     }
 
-    /// Of the whole lattice. Each rank measures its own only once.
+    /// The whole lattice's distance from SU(3). Each rank measures its own only once.
     pub(super) fn su3_deviation<T: Real>(&self, field: &GaugeField<T>) -> Result<f64> {
         Ok(self.maxima(field.su3_deviation().map(|own| vec![own]))?[0])
     }
 
     fn maxima(&self, own: Result<Vec<f64>>) -> Result<Vec<f64>> {
-        let greater = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a.max(b)).collect();
-        Ok(team::collect(self.team, own)?.into_iter().reduce(greater).unwrap_or_default())
+        self.merge(own, |_, a, b| a.max(b))
     }
 }

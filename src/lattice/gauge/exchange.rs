@@ -4,13 +4,27 @@ use std::array::from_fn;
 
 use super::GaugeField;
 use crate::error::ensure;
-use crate::lattice::geometry::DIRECTIONS;
+use crate::lattice::field::geometry::DIRECTIONS;
+use crate::lattice::field::{Field, Halo, Packing, Steps};
 use crate::lattice::{Lattice, Partition, Real, SiteBox};
-use crate::runtime::HostArray;
 use crate::{Result, team};
 
-/// -1, 0 or 1 along each direction.
-type Steps = [isize; DIRECTIONS];
+/// How much of each link travels.
+#[derive(Clone, Copy)]
+pub(super) enum Rows {
+    AsStored,
+    /// For links in SU(3).
+    Two,
+}
+
+impl Rows {
+    fn packing<T: Real>(self, field: &GaugeField<T>) -> Packing {
+        Packing::LinkRows(match self {
+            Self::AsStored => field.storage().rows(),
+            Self::Two => 2,
+        })
+    }
+}
 
 /// What the neighbour that way needs, and the border that is filled from the opposite one.
 fn face_and_border(lattice: Lattice, steps: Steps) -> (SiteBox, SiteBox) {
@@ -28,8 +42,9 @@ impl Partition<'_> {
     /// Fills the borders of this rank's field, corners included. Call it after writing links; reading
     /// a file, flowing and smearing do it themselves.
     pub fn fill_borders<T: Real>(&self, field: &mut GaugeField<T>) -> Result<()> {
-        self.check_part(field, Ok(()))?;
-        self.exchange(field, Ok(()), |_| Ok(()))
+        let ready = self.check_box(field).and_then(|()| self.prepare_halo(field, Rows::AsStored));
+        self.check_part(field, ready)?;
+        team::agree(self.team, self.exchange(field, Rows::AsStored, Ok(()), |_| Ok(())))
     }
 
     /// Agrees that `field` is this rank's part, alike on all, and that `ready` is fine.
@@ -38,67 +53,82 @@ impl Partition<'_> {
         field: &GaugeField<T>,
         ready: Result<()>,
     ) -> Result<()> {
-        let (SiteBox { origin: border, size }, own) =
-            (field.lattice().interior(), self.sites().size);
-        let describe = || {
-            let fits = size == own && (0..DIRECTIONS).all(|mu| border[mu] > 0 || !self.is_cut(mu));
-            ensure!(
-                fits,
-                "the field is not a part of {self:?}; make it on the partition's lattice"
-            );
-            ready.map(|()| [&border[..], &[size_of::<T>()]].concat())
-        };
-        team::check_same(self.team, describe(), "their fields' borders or precisions")
+        let [x, y, z, t] = field.lattice().interior().origin;
+        let described = [x, y, z, t, size_of::<T>(), field.storage().rows()];
+        let what = "their fields' borders or precisions, or their storage";
+        team::agree_on(self.team, self.check_box(field).and(ready), &described, what)
+    }
+
+    pub(super) fn check_box<T: Real>(&self, field: &GaugeField<T>) -> Result<()> {
+        let SiteBox { origin: border, size } = field.lattice().interior();
+        let fits = size == self.sites().size
+            && (0..DIRECTIONS).all(|mu| border[mu] > 0 || !self.is_cut(mu));
+        ensure!(fits, "the field is not a part of {self:?}; make it on the partition's lattice");
+        Ok(())
     }
 
     /// Each rank that touches this one, if only at a corner, gets its own message, so that all can be
-    /// packed at once. `meanwhile` queues device work that needs neither the faces nor the borders.
-    pub(super) fn exchange<T: Real>(
-        &self,
-        field: &mut GaugeField<T>,
-        ready: Result<()>,
-        meanwhile: impl FnOnce(&mut GaugeField<T>) -> Result<()>,
-    ) -> Result<()> {
+    /// under way at once.
+    fn ways(&self) -> impl Iterator<Item = Steps> + use<> {
         let ways = SiteBox {
             origin: [0; DIRECTIONS],
             size: from_fn(|mu| if self.is_cut(mu) { 3 } else { 1 }),
         };
-        let ways: Vec<Steps> =
-            (1..ways.volume()).map(|way| ways.site(way).map(|n| [0, 1, -1][n])).collect();
-        let (faces, borders): (Vec<_>, Vec<_>) =
-            ways.iter().map(|&way| face_and_border(field.lattice(), way)).collect();
-        let volume = faces.iter().map(SiteBox::volume).sum();
-        let mail = field
-            .mail
-            .take()
-            .filter(|mail| mail.0 == volume)
-            .map(|mail| mail.1)
-            .map_or_else(|| HostArray::zeros(&field.slabs.context, 2 * volume), Ok);
-        let mut mail = team::agree(self.team, ready.and(mail))?;
-        let (sent, received) = mail.values()?.split_at_mut(volume);
+        (1..ways.volume()).map(move |way| ways.site(way).map(|n| [0, 1, -1][n]))
+    }
 
-        let packed = field.read_boxes(&faces, sent);
-        let started =
-            packed.and_then(|()| meanwhile(field)).and_then(|()| field.slabs.context.flush());
-        team::agree(self.team, started)?;
-        let mut first = 0;
-        for (way, face) in ways.into_iter().zip(faces) {
-            let own = first..first + face.volume();
-            first = own.end;
-            self.team.pass_bytes(
-                Some((self.neighbour(way), bytemuck::cast_slice(&sent[own.clone()]))),
-                Some((
-                    self.neighbour(way.map(|step| -step)),
-                    bytemuck::cast_slice_mut(&mut received[own]),
-                )),
-            );
+    /// Makes the halo that [`Self::exchange`] needs, unless the field has it.
+    pub(super) fn prepare_halo<T: Real>(
+        &self,
+        field: &mut GaugeField<T>,
+        rows: Rows,
+    ) -> Result<()> {
+        let (lattice, per_site) =
+            (field.lattice(), field.links.layout.packed_numbers(rows.packing(field)));
+        let halo = &mut field.halos[rows as usize];
+        if halo.as_ref().is_none_or(|halo| halo.0 != self.grid()) {
+            let messages =
+                self.ways().map(|way| (way, face_and_border(lattice, way).0.volume() * per_site));
+            *halo = Some((self.grid(), Halo::new(&field.links.context, messages)?));
         }
-        (0..DIRECTIONS)
-            .filter(|&mu| self.is_cut(mu))
-            .for_each(|mu| field.is_border_given[mu] = [true; 2]);
-        let unpacked = field.write_boxes(&borders, received).and_then(|()| field.wrap_borders());
-        (field.mail, field.is_exchanged) = (Some((volume, mail)), unpacked.is_ok());
-        team::agree(self.team, unpacked)
+        Ok(())
+    }
+
+    /// Sends the faces and fills the borders. `meanwhile` queues device work that needs neither.
+    ///
+    /// If `so_far` is an error, it only keeps the neighbours from waiting, and returns that.
+    pub(super) fn exchange<T: Real>(
+        &self,
+        field: &mut GaugeField<T>,
+        rows: Rows,
+        so_far: Result<()>,
+        meanwhile: impl FnOnce(&mut Field) -> Result<()>,
+    ) -> Result<()> {
+        let (lattice, packing) = (field.lattice(), rows.packing(field));
+        let (links, (_, halo)) =
+            (&mut field.links, field.halos[rows as usize].as_mut().expect("a prepared halo"));
+        let per_site = links.layout.packed_numbers(packing);
+        // Each face and border, and where it starts in the halo.
+        let boxes = || {
+            self.ways().map(|way| face_and_border(lattice, way)).scan(0, |end, (face, border)| {
+                Some((face, border, std::mem::replace(end, *end + face.volume() * per_site)))
+            })
+        };
+        let begun = so_far.and_then(|()| {
+            for (face, _, start) in boxes() {
+                links.pack(face.into(), 0..face.volume(), halo.outgoing(), start, packing)?;
+            }
+            halo.begin().and_then(|()| meanwhile(links))
+        });
+        field.is_exchanged = false;
+        begun.and(halo.finish(self))?;
+        for (_, border, start) in boxes() {
+            links.unpack(border.into(), 0..border.volume(), halo.incoming(), start, packing)?;
+        }
+        for mu in (0..DIRECTIONS).filter(|&mu| self.is_cut(mu)) {
+            field.is_border_given[mu] = [true; 2];
+        }
+        field.wrap_borders().inspect(|()| field.is_exchanged = true)
     }
 
     /// The boxes of the interior that neighbours need, and the rest.

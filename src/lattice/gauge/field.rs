@@ -1,17 +1,24 @@
 use bytemuck::Pod;
 use num_complex::Complex;
 use once_cell::sync::OnceCell;
+use rayon::prelude::*;
 
-use super::kernels::Launcher;
-use super::slabs::Slabs;
-use super::su3::{self, Site};
-use super::{Metadata, Order, Storage, host};
+use super::kernels::Smoother;
+use super::su3::{self, COLOURS, Site};
+use super::{Metadata, Storage};
 use crate::error::ensure;
-use crate::lattice::geometry::{DIRECTIONS, TIME};
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
+use crate::lattice::field::real::arithmetic;
+use crate::lattice::field::{
+    Arrangement, Element, Field, FieldOutput, Halo, Packing, field_argument,
+};
 use crate::lattice::{Lattice, Real, Side, SiteBox};
-use crate::runtime::{HostArray, Lent, host_zeros};
+use crate::registry::Defines;
+use crate::runtime::host_zeros;
 use crate::workload::input::generate;
-use crate::{Context, Result};
+use crate::{Context, Result, threads};
+
+const WHOLE_LINKS: Packing = Packing::LinkRows(COLOURS);
 
 /// A link for each site and direction, in the memory of a context.
 ///
@@ -28,14 +35,16 @@ use crate::{Context, Result};
 /// [`GaugeField::write_border`] has filled it.
 #[derive(Debug)]
 pub struct GaugeField<T> {
-    pub(super) slabs: Slabs<T>,
-    pub(super) launcher: Lent<Launcher<T>>,
-    /// By direction and side.
+    pub(in crate::lattice) links: Field,
+    storage: Storage,
+    /// From the first flow or smearing on.
+    pub(super) smoother: Option<Smoother>,
+    /// For the links as they are stored and for two rows of each, with the grid that each is for.
+    pub(super) halos: [Option<([usize; DIRECTIONS], Halo<T>)>; 2],
+    /// For each direction and side, whether the border has its own links and does not wrap.
     pub(super) is_border_given: [[bool; 2]; DIRECTIONS],
     /// Whether a partition has filled the borders since the interior was last written.
     pub(super) is_exchanged: bool,
-    /// For exchanges of that many sites: what is sent, then what is received.
-    pub(super) mail: Option<(usize, HostArray<Site<T>>)>,
     /// From SU(3), once it has been measured, and until the interior is written.
     pub(super) deviation: OnceCell<f64>,
     /// Empty from [`Self::write_border`] until those links have been found in SU(3).
@@ -48,17 +57,37 @@ pub struct GaugeField<T> {
 impl<T: Real> GaugeField<T> {
     /// Its links are arbitrary until the interior has been written and the borders wrapped.
     pub(super) fn allocate(context: &Context, lattice: Lattice, storage: Storage) -> Result<Self> {
-        let slabs = Slabs::allocate(context, lattice, storage)?;
+        let granule = storage.link_numbers();
+        let element = Element {
+            numbers: DIRECTIONS * granule,
+            granule,
+            bits: T::BITS,
+            arrangement: Arrangement::Lexicographic,
+        };
         Ok(Self {
-            slabs,
-            launcher: Lent::default(),
+            links: Field::allocate(context, lattice, element, None, 1)?,
+            storage,
+            smoother: None,
+            halos: Default::default(),
             is_border_given: Default::default(),
             is_exchanged: false,
-            mail: None,
             deviation: OnceCell::new(),
             checked_borders: ().into(),
             metadata: Metadata::default(),
             data_bits: T::BITS,
+        })
+    }
+
+    /// A copy, with the borders and the metadata. The links do not leave the device.
+    pub fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            links: self.links.try_clone()?,
+            smoother: None,
+            halos: Default::default(),
+            deviation: self.deviation.clone(),
+            checked_borders: self.checked_borders.clone(),
+            metadata: self.metadata.clone(),
+            ..*self
         })
     }
 
@@ -83,19 +112,6 @@ impl<T: Real> GaugeField<T> {
         Self::by_slice(context, lattice, storage, |t| random_slice(&lattice, seed, t))
     }
 
-    /// A field with the interior `links`; see [`GaugeField::import`].
-    pub fn from_host(
-        context: &Context,
-        lattice: Lattice,
-        storage: Storage,
-        links: &[Complex<T>],
-        order: Order,
-    ) -> Result<Self> {
-        as_array::<T, Site<T>>(links, lattice.volume())?;
-        let mut field = Self::allocate(context, lattice, storage)?;
-        field.import(links, order).map(|()| field)
-    }
-
     fn by_slice(
         context: &Context,
         lattice: Lattice,
@@ -112,12 +128,12 @@ impl<T: Real> GaugeField<T> {
 
     /// Its sites.
     pub fn lattice(&self) -> Lattice {
-        self.slabs.lattice
+        self.links.layout.lattice
     }
 
     /// How its links are stored.
     pub fn storage(&self) -> Storage {
-        self.slabs.storage
+        self.storage
     }
 
     /// What its file said about it, and a file that it is written to will say.
@@ -155,7 +171,7 @@ impl<T: Real> GaugeField<T> {
         self.check_storable(border, 0, links)?;
         self.is_border_given[direction][side as usize] = true;
         self.checked_borders.take();
-        self.write_boxes(&[border], links)?;
+        self.links.write::<T>(border.into(), 0, bytemuck::cast_slice(links), WHOLE_LINKS)?;
         self.wrap_borders()
     }
 
@@ -172,49 +188,24 @@ impl<T: Real> GaugeField<T> {
         first: usize,
         links: &[Site<T>],
     ) -> Result<()> {
+        self.note_change();
+        self.links.write::<T>(sites.into(), first, bytemuck::cast_slice(links), WHOLE_LINKS)
+    }
+
+    fn note_change(&mut self) {
         (self.is_exchanged, self.deviation, self.metadata) = Default::default();
-        match self.slabs.context.is_host() {
-            true => host::write(&mut self.slabs, sites, first, links),
-            false => self
-                .launcher
-                .with(|device| device.write(&mut self.slabs, &[sites], first, links))?,
-        }
-        Ok(())
-    }
-
-    /// Writes whole boxes of the border, one after another.
-    pub(super) fn write_boxes(&mut self, boxes: &[SiteBox], mut links: &[Site<T>]) -> Result<()> {
-        if !self.slabs.context.is_host() {
-            return self.launcher.with(|device| device.write(&mut self.slabs, boxes, 0, links));
-        }
-        for &sites in boxes {
-            host::write(
-                &mut self.slabs,
-                sites,
-                0,
-                links.split_off(..sites.volume()).unwrap_or_default(),
-            );
-        }
-        Ok(())
-    }
-
-    pub(super) fn read_boxes(&self, boxes: &[SiteBox], mut links: &mut [Site<T>]) -> Result<()> {
-        if !self.slabs.context.is_host() {
-            return self.launcher.with(|device| device.read(&self.slabs, boxes, links));
-        }
-        for &sites in boxes {
-            host::read(
-                &self.slabs,
-                sites,
-                links.split_off_mut(..sites.volume()).unwrap_or_default(),
-            );
-        }
-        Ok(())
     }
 
     pub(super) fn sites(&self, sites: SiteBox) -> Result<Vec<Site<T>>> {
-        let mut links = host_zeros(sites.volume())?;
-        self.read_boxes(&[sites], &mut links).map(|()| links)
+        let mut links = host_zeros::<Site<T>>(sites.volume())?;
+        self.links.read::<T>(sites.into(), bytemuck::cast_slice_mut(&mut links), WHOLE_LINKS)?;
+        if self.links.context.is_host() && self.storage() == Storage::TwoRows {
+            let links = links.as_flattened_mut().par_iter_mut();
+            threads::run(|| {
+                links.for_each(|link| *link = su3::rounded(su3::from_rows(&link[..2])))
+            });
+        }
+        Ok(links)
     }
 
     /// One direction after another, which also fills the corners.
@@ -224,18 +215,33 @@ impl<T: Real> GaugeField<T> {
             for side in [Side::Backward, Side::Forward] {
                 let (face, border) =
                     (lattice.face(mu, side.opposite())?, lattice.border(mu, side)?);
-                match self.slabs.context.is_host() {
-                    _ if self.is_border_given[mu][side as usize] || border.volume() == 0 => {}
-                    true => self.write_boxes(&[border], &self.sites(face)?)?,
-                    false => self
-                        .launcher
-                        .with(|device| device.duplicate(&mut self.slabs, face, border))?,
+                if !self.is_border_given[mu][side as usize] && border.volume() > 0 {
+                    self.links.duplicate::<T>(face, border)?;
                 }
             }
         }
         Ok(())
     }
+
+    pub(in crate::lattice) fn has_given_border(&self) -> bool {
+        let border = self.lattice().interior().origin;
+        (0..DIRECTIONS).any(|mu| border[mu] > 0 && self.is_border_given[mu] != [false; 2])
+    }
+
+    /// The definitions of a program that computes in `T`, and takes fields like this one as its
+    /// argument `name`. `examples/wilson_loops.rs` has one.
+    pub fn defines(&self, name: &str) -> Defines {
+        self.links.define(name, arithmetic::<T>())
+    }
+
+    /// Has `launch` queue a kernel that writes links of the interior. The borders then follow.
+    pub fn modify(&mut self, launch: impl FnOnce(FieldOutput) -> Result<()>) -> Result<()> {
+        self.note_change();
+        launch(FieldOutput(&mut self.links)).and_then(|()| self.wrap_borders())
+    }
 }
+
+field_argument!(<T: Real> input &GaugeField<T>, |own| &[&own.links]);
 
 pub(super) fn random_slice<T: Real>(
     lattice: &Lattice,

@@ -1,11 +1,12 @@
 //! The gradient flow and stout smearing.
 
-use super::kernels::Stage;
+use super::exchange::Rows;
+use super::kernels::{Smoother, Stage};
 use super::{Action, GaugeField};
 use crate::error::ensure;
-use crate::lattice::geometry::DIRECTION_NAMES;
+use crate::lattice::field::geometry::DIRECTION_NAMES;
 use crate::lattice::{Partition, Real};
-use crate::{Error, Result};
+use crate::{Error, Result, team};
 
 /// Far beyond what smooths.
 const LARGEST_RHO: f64 = 1.0;
@@ -45,7 +46,7 @@ impl Partition<'_> {
         step: f64,
         steps: usize,
     ) -> Result<()> {
-        self.prepare(field, action.check_step(step), &runge_kutta(action, step))?;
+        self.prepare(field, action.check_step(step), action)?;
         let parts = action.parts_of(step);
         self.integrate(field, action, step / parts as f64, steps.saturating_mul(parts))
     }
@@ -63,13 +64,14 @@ impl Partition<'_> {
         let mut watched = None;
         if may_rise {
             let rounding = self.su3_deviation(field)? + T::epsilon().as_();
-            watched = Some((self.action(field, action)?, ACTION_ROUNDINGS * rounding));
+            watched = Some((self.action(field, action, Ok(()))?, ACTION_ROUNDINGS * rounding));
         }
+        let mut so_far = Ok(());
         for _ in 0..steps {
-            self.smooth(field, &runge_kutta(action, step))?;
+            so_far = self.smooth(field, &runge_kutta(action, step), so_far);
             field.metadata.note_flow(action, step);
             let Some((lowest, error)) = &mut watched else { continue };
-            match self.action(field, action)? {
+            match self.action(field, action, std::mem::replace(&mut so_far, Ok(())))? {
                 now if now <= *lowest + *error => *lowest = lowest.min(now),
                 now => {
                     return Err(Error::WrongResult(format!(
@@ -79,7 +81,7 @@ impl Partition<'_> {
                 }
             }
         }
-        Ok(())
+        team::agree(self.team, so_far)
     }
 
     /// [`GaugeField::stout`] of the whole lattice.
@@ -93,22 +95,24 @@ impl Partition<'_> {
         };
         let stages =
             [Stage { action: Action::Wilson, memory: 0.0, step: rho, weight: 1.0, is_last: true }];
-        self.prepare(field, check(), &stages)?;
-        (0..steps).try_for_each(|_| {
+        self.prepare(field, check(), Action::Wilson)?;
+        let mut so_far = Ok(());
+        for _ in 0..steps {
             field.metadata.note_smearing();
-            self.smooth(field, &stages)
-        })
+            so_far = self.smooth(field, &stages, so_far);
+        }
+        team::agree(self.team, so_far)
     }
 
-    /// Agrees that the field can take `stages`, and that `checked` is fine.
+    /// Agrees that the field can flow with `action`, and that `checked` is fine.
     fn prepare<T: Real>(
         &self,
-        field: &GaugeField<T>,
+        field: &mut GaugeField<T>,
         checked: Result<()>,
-        stages: &[Stage],
+        action: Action,
     ) -> Result<()> {
-        let (border, reach) = (field.lattice().interior().origin, stages[0].action.reach());
-        let ready = checked.and_then(|()| field.check_su3(self.sites().origin)).and_then(|()| {
+        let (border, reach) = (field.lattice().interior().origin, action.reach());
+        let ready = checked.and(self.check_box(field)).and_then(|()| field.check_su3(self.sites().origin)).and_then(|()| {
             for (mu, name) in DIRECTION_NAMES.into_iter().enumerate() {
                 ensure!(
                     border[mu] == 0 || border[mu] >= reach,
@@ -121,24 +125,36 @@ impl Partition<'_> {
                 );
             }
             // Nothing that can run out happens once the links have begun to change.
-            field.launcher.with(|device| device.smoother.prepare(&field.slabs, stages))
+            let smoother = field.smoother.take().map_or_else(|| Smoother::new(&field.links), Ok)?;
+            field.smoother.insert(smoother).program::<T>(action)?;
+            self.prepare_halo(field, Rows::Two)
         });
         self.check_exchanged(field, ready)
     }
 
-    fn smooth<T: Real>(&self, field: &mut GaugeField<T>, stages: &[Stage]) -> Result<()> {
+    /// After an error `so_far`, it only keeps the neighbours from waiting.
+    fn smooth<T: Real>(
+        &self,
+        field: &mut GaugeField<T>,
+        stages: &[Stage],
+        mut so_far: Result<()>,
+    ) -> Result<()> {
         let (shell, core) = self.shell_and_core(field.lattice());
+        let mut smoother = field.smoother.take().expect("a prepared field");
         for stage in stages {
-            let run = |field: &mut GaugeField<T>, boxes: &[_]| {
-                field.launcher.with(|device| device.smoother.run(&mut field.slabs, stage, boxes))
-            };
-            field.launcher.with(|device| device.smoother.turn_over(&mut field.slabs));
-            let started = run(field, &shell);
-            self.exchange(field, started, |field| run(field, &[core]))?;
+            let begun = so_far.and_then(|()| {
+                smoother.turn_over(&mut field.links);
+                shell
+                    .iter()
+                    .try_for_each(|&sites| smoother.run::<T>(&mut field.links, stage, sites))
+            });
+            so_far = self
+                .exchange(field, Rows::Two, begun, |links| smoother.run::<T>(links, stage, core));
         }
+        field.smoother = Some(smoother);
         // The last stage has taken the links back to SU(3).
         (field.data_bits, field.deviation) = (T::BITS, T::epsilon().as_().into());
-        Ok(())
+        so_far
     }
 }
 
@@ -165,7 +181,7 @@ mod tests {
         steps: usize,
     ) -> Result<()> {
         let alone = Partition::alone(field.lattice())?;
-        alone.prepare(field, Ok(()), &runge_kutta(action, step))?;
+        alone.prepare(field, Ok(()), action)?;
         alone.integrate(field, action, step, steps)
     }
 

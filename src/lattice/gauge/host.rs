@@ -4,9 +4,9 @@ use multiversion::multiversion;
 use num_complex::Complex64;
 use rayon::prelude::*;
 
-use super::slabs::Slabs;
 use super::su3::{self, Link, Row, Site};
-use crate::lattice::geometry::{DIRECTIONS, TIME};
+use crate::lattice::field::Field;
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, SiteBox};
 use crate::threads;
 
@@ -25,9 +25,9 @@ impl<'a, T: Real> Slice<'a, T> {
         Self { rows: sites.as_flattened().as_flattened(), rows_per_link: su3::COLOURS }
     }
 
-    fn of_field(slabs: &'a Slabs<T>, t: usize) -> Self {
-        let (slab, rows) = slabs.locate(t);
-        Self { rows: &slabs.buffers[slab].host()[rows], rows_per_link: slabs.storage.rows() }
+    fn of_field(links: &'a Field, t: usize) -> Self {
+        let rows_per_link = links.layout.element.numbers / (DIRECTIONS * su3::COLOURS);
+        Self { rows: links.host(t).as_chunks().0, rows_per_link }
     }
 
     #[inline(always)]
@@ -43,46 +43,6 @@ impl<'a, T: Real> Slice<'a, T> {
 fn place(lattice: &Lattice, [x, y, z, _]: [usize; DIRECTIONS]) -> usize {
     let size = lattice.whole().size;
     x + size[0] * (y + size[1] * z)
-}
-
-/// Copies `links` to the sites of a box, from its site number `first` on.
-pub fn write<T: Real>(slabs: &mut Slabs<T>, sites: SiteBox, first: usize, links: &[Site<T>]) {
-    if links.is_empty() {
-        return;
-    }
-    let (whole, rows_per_link) = (slabs.lattice.whole(), slabs.storage.rows());
-    let site_rows = DIRECTIONS * rows_per_link;
-    let times = sites.site(first)[TIME]..=sites.site(first + links.len() - 1)[TIME];
-    for t in times {
-        let (slab, rows) = slabs.locate(t);
-        let slice = &mut slabs.buffers[slab].host_mut()[rows][..whole.slice_volume() * site_rows];
-        let lines = slice.par_chunks_mut(whole.size[0] * site_rows).with_min_len(16);
-        threads::run(|| {
-            lines.enumerate().for_each(|(line, stored)| {
-                let start = [sites.origin[0], line % whole.size[1], line / whole.size[1], t];
-                let Some(start) = sites.index(start) else { return };
-                for index in start.max(first)..(start + sites.size[0]).min(first + links.len()) {
-                    let stored = &mut stored[(sites.origin[0] + index - start) * site_rows..];
-                    for (stored, link) in
-                        stored.chunks_exact_mut(rows_per_link).zip(&links[index - first])
-                    {
-                        stored.copy_from_slice(&link[..rows_per_link]);
-                    }
-                }
-            })
-        });
-    }
-}
-
-/// Copies a whole box to `links`.
-pub fn read<T: Real>(slabs: &Slabs<T>, sites: SiteBox, links: &mut [Site<T>]) {
-    threads::run(|| {
-        links.par_iter_mut().with_min_len(SITES_PER_TASK).enumerate().for_each(|(index, links)| {
-            let at = sites.site(index);
-            let (slice, site) = (Slice::of_field(slabs, at[TIME]), place(&slabs.lattice, at));
-            *links = std::array::from_fn(|mu| su3::rounded(slice.link(site, mu)));
-        })
-    });
 }
 
 /// Combines `measure` of the interior sites of one slice.
@@ -118,7 +78,7 @@ pub fn add(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0] + b[0], a[1] + b[1]]
 }
 
-pub fn add_and_max(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+fn add_and_max(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
     [a[0] + b[0], a[1].max(b[1])]
 }
 
@@ -167,26 +127,26 @@ fn times(lattice: &Lattice) -> std::ops::Range<usize> {
     origin[TIME]..origin[TIME] + size[TIME]
 }
 
-pub fn plaquette<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
-    let slice = |t| Slice::of_field(slabs, t % slabs.lattice.whole().size[TIME]);
-    let slices =
-        times(&slabs.lattice).map(|t| slice_plaquette(&slabs.lattice, slice(t), slice(t + 1)));
+pub fn plaquette<T: Real>(links: &Field) -> [f64; 2] {
+    let slice = |t| Slice::<T>::of_field(links, t % links.layout.lattice.whole().size[TIME]);
+    let slices = times(&links.layout.lattice)
+        .map(|t| slice_plaquette(&links.layout.lattice, slice(t), slice(t + 1)));
     slices.fold([0.0; 2], add)
 }
 
-pub fn links<T: Real>(slabs: &Slabs<T>) -> [f64; 2] {
-    let slices =
-        times(&slabs.lattice).map(|t| slice_links(&slabs.lattice, Slice::of_field(slabs, t)));
+pub fn links<T: Real>(links: &Field) -> [f64; 2] {
+    let slices = times(&links.layout.lattice)
+        .map(|t| slice_links(&links.layout.lattice, Slice::<T>::of_field(links, t)));
     slices.fold([0.0; 2], add_and_max)
 }
 
 /// The product of the time links at each site of space.
-pub fn lines<T: Real>(slabs: &Slabs<T>) -> Vec<Link> {
-    let (lattice, interior) = (&slabs.lattice, slabs.lattice.interior());
+pub fn lines<T: Real>(links: &Field) -> Vec<Link> {
+    let (lattice, interior) = (&links.layout.lattice, links.layout.lattice.interior());
     let line = |index| {
         let site = place(lattice, interior.site(index));
-        let links = times(lattice).map(|t| Slice::of_field(slabs, t).link(site, TIME));
-        links.fold(su3::unit(), |line, u| su3::product(&line, &u))
+        let factors = times(lattice).map(|t| Slice::<T>::of_field(links, t).link(site, TIME));
+        factors.fold(su3::unit(), |line, u| su3::product(&line, &u))
     };
     threads::run(|| {
         (0..interior.slice_volume())

@@ -43,7 +43,7 @@ pub struct Flowed {
     pub action: Action,
     /// Its time.
     pub time: f64,
-    /// Those that it has passed, if whoever measured them has put them here.
+    /// The scales that it has passed, if whoever measured them has put them here.
     pub scales: Scales,
 }
 

@@ -12,9 +12,8 @@ mod metadata;
 mod observables;
 mod order;
 mod scales;
-mod slabs;
 mod storage;
-mod su3;
+pub(super) mod su3;
 pub(crate) mod workloads;
 
 pub use action::Action;

@@ -3,9 +3,9 @@ use std::f64::consts::PI;
 use num_complex::Complex64;
 
 use super::su3::{self, COLOURS, Link, Site};
-use super::{Action, GaugeField, host};
+use super::{Action, GaugeField, host, kernels};
 use crate::error::ensure;
-use crate::lattice::geometry::{DIRECTIONS, TIME};
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Partition, Real};
 use crate::{Result, team};
 
@@ -23,10 +23,10 @@ pub struct Plaquette {
 }
 
 impl Plaquette {
-    fn from_sums(sums: [f64; 2], lattice: &Lattice) -> Self {
+    fn from_sums(sums: &[f64], lattice: &Lattice) -> Self {
         const PLANES_OF_A_KIND: f64 = 3.0;
-        let [spatial, temporal] =
-            sums.map(|sum| sum / (PLANES_OF_A_KIND * COLOURS as f64 * lattice.volume() as f64));
+        let [spatial, temporal] = [sums[0], sums[1]]
+            .map(|sum| sum / (PLANES_OF_A_KIND * COLOURS as f64 * lattice.volume() as f64));
         Self { mean: (spatial + temporal) / 2.0, spatial, temporal }
     }
 }
@@ -41,9 +41,9 @@ pub struct LinkSummary {
 }
 
 impl LinkSummary {
-    fn from_sums([trace, squared_deviation]: [f64; 2], lattice: &Lattice) -> Self {
+    fn from_sums(sums: &[f64], lattice: &Lattice) -> Self {
         let entries = (DIRECTIONS * COLOURS) as f64 * lattice.volume() as f64;
-        Self { trace: trace / entries, su3_deviation: squared_deviation.sqrt() }
+        Self { trace: sums[0] / entries, su3_deviation: sums[1].sqrt() }
     }
 }
 
@@ -80,12 +80,12 @@ impl Clover {
 impl<T: Real> GaugeField<T> {
     /// The plaquette.
     pub fn plaquette(&self) -> Result<Plaquette> {
-        Ok(Plaquette::from_sums(self.plaquette_sums()?, &self.lattice()))
+        Partition::alone(self.lattice())?.plaquette(self)
     }
 
     /// The link trace, and the deviation from SU(3).
     pub fn link_summary(&self) -> Result<LinkSummary> {
-        Ok(LinkSummary::from_sums(self.link_sums()?, &self.lattice()))
+        Partition::alone(self.lattice())?.link_summary(self)
     }
 
     /// The mean over space of the trace of the product of the time links, divided by 3.
@@ -98,33 +98,37 @@ impl<T: Real> GaugeField<T> {
         Partition::alone(self.lattice())?.clover(self)
     }
 
-    fn plaquette_sums(&self) -> Result<[f64; 2]> {
-        match self.slabs.context.is_host() {
-            true => Ok(host::plaquette(&self.slabs)),
-            false => self.launcher.with(|device| device.plaquette(&self.slabs)),
+    fn plaquette_sums(&self) -> Result<Vec<f64>> {
+        match self.links.context.is_host() {
+            true => Ok(host::plaquette::<T>(&self.links).into()),
+            false => kernels::plaquette::<T>(&self.links),
         }
     }
 
-    fn link_sums(&self) -> Result<[f64; 2]> {
-        match self.slabs.context.is_host() {
-            true => Ok(host::links(&self.slabs)),
-            false => self.launcher.with(|device| device.links(&self.slabs)),
+    fn link_sums(&self) -> Result<Vec<f64>> {
+        match self.links.context.is_host() {
+            true => Ok(host::links::<T>(&self.links).into()),
+            false => kernels::link_sums::<T>(&self.links),
         }
     }
 
-    fn polyakov_sums(&self) -> Result<[f64; 2]> {
-        match self.slabs.context.is_host() {
-            true => Ok(host::sum_traces(&host::lines(&self.slabs))),
-            false => self.launcher.with(|device| device.polyakov(&self.slabs)),
+    fn polyakov_sums(&self) -> Result<Vec<f64>> {
+        match self.links.context.is_host() {
+            true => Ok(host::sum_traces(&host::lines::<T>(&self.links)).into()),
+            false => Ok(kernels::polyakov::<T>(&self.links, false)?.0),
         }
     }
 
     /// The product of the time links at each site of space.
     fn lines(&self) -> Result<Vec<Link>> {
-        match self.slabs.context.is_host() {
-            true => Ok(host::lines(&self.slabs)),
-            false => self.launcher.with(|device| device.lines(&self.slabs)),
+        if self.links.context.is_host() {
+            return Ok(host::lines::<T>(&self.links));
         }
+        let lines = kernels::polyakov::<T>(&self.links, true)?.1.to_vec()?;
+        Ok(bytemuck::cast_slice::<_, Link<T>>(&lines)
+            .iter()
+            .map(|line| su3::from_rows(line))
+            .collect())
     }
 }
 
@@ -133,14 +137,17 @@ impl Partition<'_> {
     /// As [`GaugeField::plaquette`].
     pub fn plaquette<T: Real>(&self, field: &GaugeField<T>) -> Result<Plaquette> {
         self.check_exchanged(field, Ok(()))?;
-        Ok(Plaquette::from_sums(self.combine(field.plaquette_sums(), host::add)?, &self.whole()))
+        Ok(Plaquette::from_sums(&self.sum(field.plaquette_sums())?, &self.whole()))
     }
 
     /// As [`GaugeField::link_summary`].
     pub fn link_summary<T: Real>(&self, field: &GaugeField<T>) -> Result<LinkSummary> {
         self.check_part(field, Ok(()))?;
         Ok(LinkSummary::from_sums(
-            self.combine(field.link_sums(), host::add_and_max)?,
+            &self.merge(
+                field.link_sums(),
+                |index, a, b| if index == 0 { a + b } else { a.max(b) },
+            )?,
             &self.whole(),
         ))
     }
@@ -149,13 +156,13 @@ impl Partition<'_> {
     pub fn polyakov_loop<T: Real>(&self, field: &GaugeField<T>) -> Result<Complex64> {
         self.check_part(field, Ok(()))?;
         let own = if self.is_cut(TIME) { self.polyakov_sums(field) } else { field.polyakov_sums() };
-        let [re, im] = self.combine(own, host::add)?;
+        let sums = self.sum(own)?;
         let traces = COLOURS * self.whole().interior().slice_volume() * self.grid()[TIME];
-        Ok(Complex64::new(re, im) / traces as f64)
+        Ok(Complex64::new(sums[0], sums[1]) / traces as f64)
     }
 
     /// Each rank multiplies its lines by those of the ranks after it, all the way round.
-    fn polyakov_sums<T: Real>(&self, field: &GaugeField<T>) -> Result<[f64; 2]> {
+    fn polyakov_sums<T: Real>(&self, field: &GaugeField<T>) -> Result<Vec<f64>> {
         let own = team::agree(self.team, field.lines())?;
         let (mut lines, mut later) = (own.clone(), own.clone());
         for ahead in 1..self.grid()[TIME] as isize {
@@ -168,43 +175,42 @@ impl Partition<'_> {
                 .zip(&later)
                 .for_each(|(line, later)| *line = su3::product(line, later));
         }
-        Ok(host::sum_traces(&lines))
+        Ok(host::sum_traces(&lines).into())
     }
 
     /// As [`GaugeField::clover`].
     pub fn clover<T: Real>(&self, field: &GaugeField<T>) -> Result<Clover> {
         self.check_exchanged(field, field.check_su3(self.sites().origin))?;
-        let own = field.launcher.with(|device| device.slice_sums.clover(&field.slabs));
         let mut slices = vec![[0.0; 2]; self.whole().extents()[TIME]];
-        for (rank, sums) in team::collect(self.team, own)?.into_iter().enumerate() {
+        for (rank, sums) in
+            team::collect(self.team, kernels::clover_sums::<T>(&field.links))?.iter().enumerate()
+        {
             let totals = &mut slices[self.sites_of(rank).origin[TIME]..];
-            totals.iter_mut().zip(sums).for_each(|(total, own)| *total = host::add(*total, own));
+            totals
+                .iter_mut()
+                .zip(sums.as_chunks().0)
+                .for_each(|(total, &own)| *total = host::add(*total, own));
         }
         Ok(Clover::from_sums(&slices, &self.whole()))
     }
 
     /// The action over β and over the number of plaquettes. The field must be ready to flow.
-    pub(super) fn action<T: Real>(&self, field: &GaugeField<T>, action: Action) -> Result<f64> {
-        let slices = field.launcher.with(|device| device.slice_sums.action(&field.slabs, action));
-        let own = slices.map(|slices| slices.into_iter().fold([0.0; 2], host::add));
-        let [plaquettes, rectangles] = self.combine(own, host::add)?;
+    pub(super) fn action<T: Real>(
+        &self,
+        field: &GaugeField<T>,
+        action: Action,
+        so_far: Result<()>,
+    ) -> Result<f64> {
+        let slices =
+            self.sum(so_far.and_then(|()| kernels::action_sums::<T>(&field.links, action)))?;
+        let [plaquettes, rectangles] =
+            slices.as_chunks().0.iter().copied().fold([0.0; 2], host::add);
         let sum = (1.0 - 8.0 * action.c1()) * plaquettes + action.c1() * rectangles;
         Ok(sum / (PLANES * COLOURS * self.whole().volume()) as f64)
     }
 
-    fn combine(
-        &self,
-        own: Result<[f64; 2]>,
-        fold: fn([f64; 2], [f64; 2]) -> [f64; 2],
-    ) -> Result<[f64; 2]> {
-        Ok(team::collect(self.team, own.map(|sums| vec![sums]))?
-            .into_iter()
-            .flatten()
-            .fold([0.0; 2], fold))
-    }
-
     /// [`Self::check_part`], for what reads the borders.
-    pub(super) fn check_exchanged<T: Real>(
+    pub(in crate::lattice) fn check_exchanged<T: Real>(
         &self,
         field: &GaugeField<T>,
         ready: Result<()>,
@@ -240,7 +246,7 @@ pub(super) fn measure_slices<T: Real>(
         current = next;
     }
     Ok((
-        Plaquette::from_sums(plaquette, lattice),
-        LinkSummary::from_sums([trace, 0.0], lattice).trace,
+        Plaquette::from_sums(&plaquette, lattice),
+        LinkSummary::from_sums(&[trace, 0.0], lattice).trace,
     ))
 }

@@ -1,13 +1,13 @@
 use num_complex::Complex;
 use rayon::prelude::*;
 
-use super::GaugeField;
 use super::field::as_array;
 use super::su3::{Link, Site};
-use crate::lattice::Real;
-use crate::lattice::geometry::{DIRECTIONS, EvenOdd};
+use super::{GaugeField, Storage};
+use crate::lattice::field::geometry::{DIRECTIONS, EvenOdd};
+use crate::lattice::{Lattice, Real};
 use crate::runtime::host_zeros;
-use crate::{Result, threads};
+use crate::{Context, Result, threads};
 
 /// The order of the numbers in a host array of a field's interior, slowest index first.
 ///
@@ -24,6 +24,19 @@ pub enum Order {
 }
 
 impl<T: Real> GaugeField<T> {
+    /// A field with the interior `links`; see [`GaugeField::import`].
+    pub fn from_host(
+        context: &Context,
+        lattice: Lattice,
+        storage: Storage,
+        links: &[Complex<T>],
+        order: Order,
+    ) -> Result<Self> {
+        as_array::<T, Site<T>>(links, lattice.volume())?;
+        let mut field = Self::allocate(context, lattice, storage)?;
+        field.import(links, order).map(|()| field)
+    }
+
     /// Replaces the interior with `links`.
     ///
     /// # Errors

@@ -7,8 +7,8 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::lattice::Real;
-use crate::lattice::geometry::DIRECTIONS;
-use crate::lattice::real::convert;
+use crate::lattice::field::geometry::DIRECTIONS;
+use crate::lattice::field::real::convert;
 
 pub const COLOURS: usize = 3;
 
@@ -79,6 +79,11 @@ pub fn product(a: &Link, b: &Link) -> Link {
         }
     }
     c
+}
+
+#[inline]
+pub fn adjoint(u: &Link) -> Link {
+    from_fn(|row| from_fn(|column| u[column][row].conj()))
 }
 
 #[inline]

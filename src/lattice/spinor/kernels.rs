@@ -1,94 +1,115 @@
-//! The kernel that imports and exports colour-spinor fields.
-
-use std::ops::Range;
+//! One kernel for every update of colour-spinor fields, with the sums that it measures on the way.
 
 use num_complex::Complex;
 
-use super::{Shape, SiteOrder, SpinorField};
-use crate::lattice::Real;
-use crate::registry::headers::COMPLEX;
-use crate::registry::{Class, Defines, Grid, Kernel, Source, embed};
-use crate::runtime::{Arg, Program};
-use crate::{Buffer, Result};
+use crate::lattice::field::kernels::{FIELD, SITES};
+use crate::lattice::field::real::arithmetic;
+use crate::lattice::field::{Field, FieldOutput, HasField, Layout, define_list};
+use crate::lattice::{Parity, Real};
+use crate::registry::headers::{COMPLEX, REDUCE, WIDE};
+use crate::registry::{Class, Grid, Kernel, embed};
+use crate::runtime::{Arguments, Reduction, Scalars, Wide, reduce};
+use crate::{Buffer, Result, arguments};
 
-pub(in crate::lattice) const LAYOUT: Source = embed!("lattice/spinor/layout.cl");
+/// A thread takes a site's numbers together up to this many, which a Wilson spinor has.
+const MOST_OWN_NUMBERS: usize = 12;
+const MOST_FIELDS: usize = 8;
 
-/// Copies numbers into and out of a field.
-pub static COPY: Kernel =
-    Kernel::new("spinor_copy", &[COMPLEX, LAYOUT, embed!("lattice/spinor/copy.cl")])
-        .tags(&["f32 f64"])
-        .min_blocks(|_| 0, &[]);
-
-/// What [`LAYOUT`] needs.
-pub(in crate::lattice) fn defines<T: Real>(shape: Shape) -> Defines {
-    Defines::new()
-        .with("REAL_BITS", T::BITS)
-        .with("LATTICE", uint4(shape.lattice().extents()))
-        .with("SPINS", shape.spins())
-        .with("COLOURS", shape.colours())
-}
-
-pub(in crate::lattice) fn uint4([x, y, z, t]: [usize; 4]) -> String {
-    format!("((uint4)({x}, {y}, {z}, {t}))")
-}
-
-pub(super) fn import<T: Real>(
-    field: &mut SpinorField<T>,
-    numbers: &[Complex<T>],
-    order: SiteOrder,
-) -> Result<()> {
-    let mut copier = Copier::new(field, order)?;
-    copier.pieces(numbers.len()).try_for_each(|piece| {
-        copier.landing.write(0, &numbers[piece.clone()])?;
-        copier.copy(Arg::output(&mut field.numbers), piece, true)
-    })
-}
-
-pub(super) fn export<T: Real>(
-    field: &SpinorField<T>,
-    numbers: &mut [Complex<T>],
-    order: SiteOrder,
-) -> Result<()> {
-    let mut copier = Copier::new(field, order)?;
-    copier.pieces(numbers.len()).try_for_each(|piece| {
-        copier.copy(Arg::input(&field.numbers), piece.clone(), false)?;
-        copier.landing.view(..piece.len())?.read(&mut numbers[piece])
-    })
-}
-
-/// Fields come by the dozen, so they keep no landing buffer between calls.
-struct Copier<T> {
-    program: Program,
-    landing: Buffer<Complex<T>>,
-    order: SiteOrder,
-}
-
-impl<T: Real> Copier<T> {
-    fn new(field: &SpinorField<T>, order: SiteOrder) -> Result<Self> {
-        let (context, shape) = (&field.context, field.shape());
-        let piece = (context.piece_bytes() / size_of::<Complex<T>>()).clamp(1, shape.numbers());
-        let program = context.program(&COPY, &Class::new(T::NAME), defines::<T>(shape))?;
-        Ok(Self { program, landing: context.allocate(piece)?, order })
+arguments! {
+    struct UpdateArguments<'a, T: Real> {
+        outputs: &'a [FieldOutput<'a>],
+        inputs: &'a [&'a Field],
+        factor: Complex<T>,
+        scalars: &'a Scalars,
+        first_parity: u32,
+        partials: &'a mut Buffer<Wide>,
     }
+}
 
-    fn pieces(&self, numbers: usize) -> impl Iterator<Item = Range<usize>> + use<T> {
-        let piece = self.landing.len();
-        (0..numbers).step_by(piece).map(move |start| start..numbers.min(start + piece))
-    }
+/// Updates fields number by number, and sums terms over each member of their batch.
+pub static UPDATE: Kernel = Kernel::new(
+    "spinor_update",
+    &[COMPLEX, WIDE, REDUCE, SITES, FIELD, embed!("lattice/spinor/update.cl")],
+)
+.arguments(UpdateArguments::<f32>::SIGNATURE)
+.tags(&["f32 f64"])
+.min_blocks(|_| 2, &[1, 2, 4, 8])
+.constraints(&[reduce::FITS]);
 
-    fn copy(&mut self, field: Arg, piece: Range<usize>, is_import: bool) -> Result<()> {
-        let is_even_odd = self.order == SiteOrder::EvenOdd;
-        let [first, count, is_even_odd, is_import] =
-            [piece.start as u32, piece.len() as u32, is_even_odd.into(), is_import.into()];
-        let args = [
-            field,
-            Arg::output(&mut self.landing),
-            Arg::value(&first),
-            Arg::value(&count),
-            Arg::value(&is_even_odd),
-            Arg::value(&is_import),
-        ];
-        // SAFETY: the piece is within the field's numbers, and no longer than the landing buffer.
-        unsafe { self.program.launch(Grid::Items(piece.len()), &args) }
+/// What is done with each number of some fields.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::lattice) struct Update {
+    /// OpenCL C on the arrays `out`, `in` and `sums`. It may use `factor`, and `scalar` for the member's
+    /// own complex one.
+    pub statement: &'static str,
+    pub sums: usize,
+}
+
+/// What an update works on. All fields have one lattice, element and batch, but any precision.
+pub(in crate::lattice) struct Operands<'a, T> {
+    pub outputs: &'a [FieldOutput<'a>],
+    pub inputs: &'a [&'a Field],
+    pub factor: Complex<T>,
+    /// A complex number for each member, if the statement needs those.
+    pub scalars: Option<&'a Scalars>,
+}
+
+impl Update {
+    /// Computes in `T`, on the sites that all fields have. `results` gets the sums of each member.
+    pub fn run<T: Real>(self, operands: Operands<T>, results: Option<&mut Scalars>) -> Result<()> {
+        let Operands { outputs, inputs, factor, scalars } = operands;
+        let mut layouts = [None; MOST_FIELDS];
+        let fields = || outputs.iter().map(HasField::field).chain(inputs.iter().copied());
+        fields().enumerate().for_each(|(index, field)| layouts[index] = Some(field.layout));
+        let first = fields().next().expect("a field");
+        let (context, Layout { lattice, element, batch, is_checkerboard, .. }) =
+            (first.context.clone(), first.layout);
+        let parity = fields().find_map(|field| field.layout.parity);
+        let is_whole = element.numbers <= MOST_OWN_NUMBERS
+            || fields().any(|field| field.layout.element.bits == 16);
+        let own_numbers = if is_whole {
+            element.numbers
+        } else {
+            fields().map(|field| field.layout.word_numbers).max().unwrap_or(1)
+        };
+        let reduction = Reduction::of_sums(self.sums);
+
+        let program = context.cached((self, layouts, outputs.len(), T::BITS), || {
+            let variant = reduction
+                .define(arithmetic::<T>())
+                .with("STATEMENT", self.statement)
+                .with("OWN_NUMBERS", own_numbers)
+                .with("PARITIES", if is_checkerboard && parity.is_none() { 2 } else { 1 })
+                .with("OUTPUTS", outputs.len())
+                .with("INPUTS", inputs.len());
+            let variant = define_list("inputs", inputs, define_list("outputs", outputs, variant));
+            context.program(&UPDATE, &Class::new(T::NAME), variant)
+        })?;
+        let items =
+            (lattice.volume() >> usize::from(is_checkerboard)) * (element.numbers / own_numbers);
+        let mut groups = program.groups(Grid::Items(items));
+        if self.sums > 0 {
+            // Few partial sums, which still fill the device.
+            groups = groups.min((4 * program.groups(Grid::Automatic)).div_ceil(batch));
+        }
+        let no_scalars = Scalars::new(&context);
+        let launch = |partials: &mut Buffer<Wide>| {
+            let (scalars, first_parity) =
+                (scalars.unwrap_or(&no_scalars), parity.unwrap_or(Parity::Even) as u32);
+            // SAFETY: the fields are alike and have that parity, and each group has its totals.
+            unsafe {
+                program.run(
+                    Grid::Groups(batch * groups),
+                    UpdateArguments { outputs, inputs, factor, scalars, first_parity, partials },
+                )
+            }
+        };
+        match results {
+            Some(results) => reduction.run(&context, [batch, groups], results, launch),
+            None => {
+                assert_eq!(self.sums, 0);
+                launch(&mut context.empty())
+            }
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! Colour-spinor fields.
 
+mod algebra;
 mod field;
 mod file;
 pub mod kernels;
 mod shape;
+pub(crate) mod workloads;
 
 pub use field::{SiteOrder, SpinorField};
 pub use file::VectorFile;

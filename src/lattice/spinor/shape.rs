@@ -2,17 +2,22 @@ use std::fmt;
 
 use crate::Result;
 use crate::error::ensure;
-use crate::lattice::Lattice;
+use crate::lattice::field::geometry::DIRECTION_NAMES;
+use crate::lattice::field::{Arrangement, Element};
+use crate::lattice::{Lattice, Parity, Partition, Precision};
 
 /// Keeps a place within a field, and the largest `u32` for none, within 32 bits.
 const MOST_NUMBERS: usize = 4_000_000_000;
+const LARGEST_BATCH: usize = 1 << 12;
 
-/// The sites, spins and colours of a [`SpinorField`](super::SpinorField).
+/// The sites, spins and colours of a [`SpinorField`](super::SpinorField), and the size of its batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     lattice: Lattice,
     spins: usize,
     colours: usize,
+    parity: Option<Parity>,
+    batch: usize,
 }
 
 impl Shape {
@@ -21,7 +26,13 @@ impl Shape {
     /// # Errors
     /// If that is no number at all, or over four billion.
     pub fn new(lattice: Lattice, spins: usize, colours: usize) -> Result<Self> {
-        let shape = Self { lattice: Lattice::new(lattice.extents())?, spins, colours };
+        let shape = Self {
+            lattice: Lattice::new(lattice.extents())?,
+            spins,
+            colours,
+            parity: None,
+            batch: 1,
+        };
         let numbers = (lattice.volume() + spins % 2).saturating_mul(spins).saturating_mul(colours);
         ensure!(numbers > 0, "a field needs a spin and a colour, unlike {shape}");
         ensure!(numbers <= MOST_NUMBERS, "{shape} is past the limit of {MOST_NUMBERS} numbers");
@@ -38,7 +49,67 @@ impl Shape {
         Self::new(lattice, 1, 3)
     }
 
-    /// The sites.
+    /// Only the sites of one parity.
+    ///
+    /// # Errors
+    /// If an extent is odd.
+    pub fn with_parity(self, parity: Parity) -> Result<Self> {
+        ensure!(
+            self.lattice.is_even(),
+            "a field of one parity needs even extents, not {}",
+            self.lattice
+        );
+        Ok(Self { parity: Some(parity), ..self })
+    }
+
+    /// `batch` fields in one, such as the right-hand sides of a solver.
+    ///
+    /// # Errors
+    /// If that is none, or over 4096.
+    pub fn with_batch(self, batch: usize) -> Result<Self> {
+        ensure!(
+            (1..=LARGEST_BATCH).contains(&batch),
+            "a batch has 1 to {LARGEST_BATCH} fields, not {batch}"
+        );
+        Ok(Self { batch, ..self })
+    }
+
+    /// The parity of its sites, unless it has both.
+    pub fn parity(&self) -> Option<Parity> {
+        self.parity
+    }
+
+    /// The number of fields in its batch.
+    pub fn batch(&self) -> usize {
+        self.batch
+    }
+
+    /// Whether it has the sites of that parity.
+    pub(in crate::lattice) fn holds(&self, parity: Parity) -> bool {
+        self.parity.is_none_or(|own| own == parity)
+    }
+
+    /// The same shape with both parities.
+    pub(in crate::lattice) fn whole(self) -> Self {
+        Self { parity: None, ..self }
+    }
+
+    pub(super) fn element<P: Precision>(&self) -> Element {
+        let numbers = self.site_numbers();
+        Element {
+            numbers,
+            // Multigrid takes each chirality apart.
+            granule: if P::BITS == 16 || self.is_staggered() { numbers } else { numbers / 2 },
+            bits: P::BITS,
+            arrangement: if self.spins == 2 {
+                Arrangement::WholeSites
+            } else {
+                Arrangement::Bricks
+            },
+        }
+    }
+
+    /// The lattice that its sites are on.
     pub fn lattice(&self) -> Lattice {
         self.lattice
     }
@@ -53,9 +124,11 @@ impl Shape {
         self.colours
     }
 
-    /// The complex numbers in a field.
+    /// The complex numbers in a field, through its whole batch.
     pub fn numbers(&self) -> usize {
-        self.lattice.volume() * self.site_numbers()
+        self.batch
+            * (self.lattice.volume() >> usize::from(self.parity.is_some()))
+            * self.site_numbers()
     }
 
     pub(in crate::lattice) fn site_numbers(&self) -> usize {
@@ -78,6 +151,31 @@ impl Shape {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} with {} spins and {} colours", self.lattice, self.spins, self.colours)
+        write!(f, "{} with {} spins and {} colours", self.lattice, self.spins, self.colours)?;
+        self.parity.iter().try_for_each(|parity| {
+            write!(f, ", on its {} sites", format!("{parity:?}").to_lowercase())
+        })?;
+        if self.batch > 1 { write!(f, ", in a batch of {}", self.batch) } else { Ok(()) }
+    }
+}
+
+impl Partition<'_> {
+    /// The shape of this rank's colour-spinor fields. A [`Transfer`](crate::lattice::Transfer) of those is this
+    /// rank's part of the whole one, and exchanges nothing.
+    ///
+    /// # Errors
+    /// If the boxes of a staggered field start on sites of different parity.
+    pub fn shape(&self, spins: usize, colours: usize) -> Result<Shape> {
+        let (size, shape) = (self.sites().size, Shape::new(self.lattice()?, spins, colours)?);
+        for (mu, name) in DIRECTION_NAMES.into_iter().enumerate().filter(|&(mu, _)| self.is_cut(mu))
+        {
+            let keeps_parity = !shape.is_staggered() || size[mu].is_multiple_of(2);
+            ensure!(
+                keeps_parity,
+                "a staggered field needs even boxes, not {} along {name}",
+                size[mu]
+            );
+        }
+        Ok(shape)
     }
 }

@@ -2,7 +2,7 @@ use std::array::from_fn;
 
 use crate::Result;
 use crate::error::ensure;
-use crate::lattice::geometry::{DIRECTION_NAMES, DIRECTIONS};
+use crate::lattice::field::geometry::{DIRECTION_NAMES, DIRECTIONS};
 use crate::lattice::{Lattice, Shape, SiteBox};
 
 pub(super) const CHIRALITIES: usize = 2;
@@ -24,6 +24,10 @@ impl Blocking {
     /// If the box does not divide the lattice, the spins have no chirality, or there are no vectors,
     /// over 120, or more than a block has rows.
     pub fn new(fine: Shape, extents: [usize; DIRECTIONS], vectors: usize) -> Result<Self> {
+        ensure!(
+            fine.parity().is_none() && fine.batch() == 1,
+            "a transfer takes single fields on all sites, not {fine}"
+        );
         let lattice = fine.lattice().extents();
         for (mu, name) in DIRECTION_NAMES.into_iter().enumerate() {
             ensure!(
@@ -72,7 +76,7 @@ impl Blocking {
         CHIRALITIES * self.coarse.lattice().volume()
     }
 
-    /// Of the larger chirality, if a staggered box has an odd volume.
+    /// The rows of a block; of the larger one, if a staggered box has an odd volume.
     pub(super) fn rows(&self) -> usize {
         self.fine.chiral_numbers(self.extents.iter().product())
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Blocking;
 use super::basis::{Basis, DROPPED, LEAST_REMAINDER, NOISE, UNUSABLE};
 use super::blocking::CHIRALITIES;
-use crate::lattice::real::convert;
+use crate::lattice::field::real::convert;
 use crate::lattice::{Real, SpinorField};
 use crate::threads;
 
@@ -30,7 +30,7 @@ fn places(blocking: &Blocking, block: usize) -> Vec<usize> {
 }
 
 fn gather<T: Real>(field: &SpinorField<T>, places: &[usize]) -> Vec<Complex64> {
-    let numbers = field.numbers.host();
+    let numbers = field.numbers.host::<T>(0);
     places.iter().map(|&place| convert(numbers[place])).collect()
 }
 
@@ -120,7 +120,7 @@ fn columns<T: Real>(basis: &Basis<T>, block: usize) -> impl Iterator<Item = &[Co
 }
 
 pub fn restrict<T: Real>(basis: &Basis<T>, fine: &SpinorField<T>, coarse: &mut SpinorField<T>) {
-    let blocks = coarse.numbers.host_mut().par_chunks_mut(basis.blocking.vectors());
+    let blocks = coarse.numbers.host_mut::<T>(0).par_chunks_mut(basis.blocking.vectors());
     threads::run(|| {
         blocks.enumerate().for_each(|(block, results)| {
             let values = gather(fine, &places(&basis.blocking, block));
@@ -132,11 +132,11 @@ pub fn restrict<T: Real>(basis: &Basis<T>, fine: &SpinorField<T>, coarse: &mut S
 }
 
 pub fn prolong<T: Real>(basis: &Basis<T>, coarse: &SpinorField<T>, fine: &mut SpinorField<T>) {
-    let (blocking, coarse) = (basis.blocking, coarse.numbers.host());
+    let (blocking, coarse) = (basis.blocking, coarse.numbers.host::<T>(0));
     // The blocks of a coarse time slice fill a stretch of the fine field.
     let slices = blocking.coarse().lattice().extents()[3];
     let (blocks, numbers) = (blocking.blocks() / slices, blocking.fine().numbers() / slices);
-    let stretches = fine.numbers.host_mut()[..slices * numbers].par_chunks_mut(numbers);
+    let stretches = fine.numbers.host_mut::<T>(0)[..slices * numbers].par_chunks_mut(numbers);
     threads::run(|| {
         stretches.enumerate().for_each(|(t, stretch)| {
             for block in t * blocks..(t + 1) * blocks {

@@ -5,12 +5,12 @@ use num_complex::Complex;
 
 use super::basis::{Basis, DROPPED, UNUSABLE};
 use super::blocking::CHIRALITIES;
-use super::kernels::{Applier, Orthogonaliser};
+use super::kernels::{self, Orthogonaliser};
 use super::{Blocking, host};
 use crate::error::ensure;
 use crate::lattice::spinor::write_vectors;
 use crate::lattice::{Real, Shape, SiteOrder, SpinorField};
-use crate::runtime::{Lent, host_zeros};
+use crate::runtime::host_zeros;
 use crate::{Error, Result};
 
 /// A vector that, within one block, is a combination of those before it. Its column is zero.
@@ -43,7 +43,6 @@ pub struct Transfer<T> {
     is_built: bool,
     deficiencies: Vec<Deficiency>,
     orthogonaliser: Orthogonaliser<T>,
-    applier: Lent<Applier>,
 }
 
 impl<T: Real> Transfer<T> {
@@ -55,10 +54,10 @@ impl<T: Real> Transfer<T> {
     pub fn new(vectors: &[SpinorField<T>], block: [usize; 4]) -> Result<Self> {
         ensure!(!vectors.is_empty(), "there are no vectors");
         let blocking = Blocking::new(vectors[0].shape(), block, vectors.len())?;
-        let basis = Basis::allocate(&vectors[0].context, blocking)?;
-        let (is_built, deficiencies, applier) = Default::default();
+        let basis = Basis::allocate(&vectors[0].numbers.context, blocking)?;
+        let (is_built, deficiencies) = Default::default();
         let orthogonaliser = Orthogonaliser::new();
-        let mut transfer = Self { basis, is_built, deficiencies, orthogonaliser, applier };
+        let mut transfer = Self { basis, is_built, deficiencies, orthogonaliser };
         transfer.rebuild(vectors).map(|()| transfer)
     }
 
@@ -150,7 +149,7 @@ impl<T: Real> Transfer<T> {
     ) -> Result<()> {
         self.check_batch(fine, coarse)?;
         if !self.basis.context.is_host() {
-            return self.applier.with(|applier| applier.restrict(&self.basis, fine, coarse));
+            return kernels::restrict(&self.basis, fine, coarse);
         }
         fine.iter().zip(coarse).for_each(|(from, to)| host::restrict(&self.basis, from, to));
         Ok(())
@@ -164,7 +163,7 @@ impl<T: Real> Transfer<T> {
     ) -> Result<()> {
         self.check_batch(fine, coarse)?;
         if !self.basis.context.is_host() {
-            return self.applier.with(|applier| applier.prolong(&self.basis, coarse, fine));
+            return kernels::prolong(&self.basis, coarse, fine);
         }
         coarse.iter().zip(fine).for_each(|(from, to)| host::prolong(&self.basis, from, to));
         Ok(())
@@ -214,7 +213,7 @@ impl<T: Real> Transfer<T> {
     fn check_fields(&self, fields: &[SpinorField<T>], shape: Shape) -> Result<()> {
         fields.iter().enumerate().try_for_each(|(index, field)| {
             ensure!(field.shape() == shape, "field {index} is {}, not {shape}", field.shape());
-            self.basis.context.check_owns(&field.numbers)
+            field.numbers.check_context(&self.basis.context)
         })
     }
 }

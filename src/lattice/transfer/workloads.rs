@@ -19,9 +19,9 @@ pub const DOMAIN: Domain = Domain {
     known_case,
 };
 
-/// Of every block of an `-ill` case.
+/// The condition number of every block of an `-ill` case.
 const CONDITION_NUMBER: f64 = 1e4;
-/// Those of the null vectors are their indices.
+/// The first seed of the fields to transfer. The null vectors' seeds are their indices.
 const PROBE_SEED: u64 = 1000;
 
 fn names(set: Set) -> Vec<String> {

@@ -11,6 +11,7 @@ use crate::{Error, Result};
 pub struct Function {
     kernel: Handle,
     program: Handle,
+    parameters: usize,
 }
 
 /// An argument of a kernel function.
@@ -76,7 +77,15 @@ impl Function {
             unsafe { ffi::clCreateKernel(program.raw, c_name.as_ptr(), status) }
         });
         let kernel = kernel.map_err(|e| failed(format!("is there a kernel of that name? {e}")))?;
-        Ok(Self { kernel, program })
+        // SAFETY: the kernel is alive, and `query` passes a buffer of the stated size.
+        let parameters = query("clGetKernelInfo", |size, answer, needed| unsafe {
+            ffi::clGetKernelInfo(kernel.raw, ffi::CL_KERNEL_NUM_ARGS, size, answer, needed)
+        })?;
+        Ok(Self { kernel, program, parameters: number(&parameters) as usize })
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.parameters
     }
 
     /// The compiled form, if the driver has one and the context has just this device.

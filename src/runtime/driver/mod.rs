@@ -6,6 +6,7 @@
 
 mod build;
 mod fork;
+mod pinned;
 mod platform;
 mod queue;
 
@@ -18,8 +19,9 @@ use ocl::ffi::{self, cl_int};
 
 pub(super) use build::{Argument, Function};
 pub(super) use fork::is_forked;
+pub(super) use pinned::{Pinned, TwoWay};
 pub(super) use platform::{DeviceId, Properties};
-pub(super) use queue::{Memory, Pinned, Queue};
+pub(super) use queue::{Memory, Queue};
 
 use crate::{Error, Result};
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use ocl::ffi;
 
-use super::{DeviceId, Handle, Raw, check, fork, number, query};
+use super::{DeviceId, Handle, Raw, check, number, query};
 use crate::Result;
 use crate::error::ensure;
 
@@ -19,9 +19,9 @@ pub struct Queue {
 #[derive(Debug)]
 pub struct Memory(pub(super) Handle);
 
-/// The end of a transfer.
+/// The end of a command.
 #[derive(Debug)]
-struct Event(Handle);
+pub(super) struct Event(Handle);
 
 impl Queue {
     pub fn open(device: DeviceId) -> Result<Self> {
@@ -29,11 +29,20 @@ impl Queue {
             // SAFETY: one valid device, no properties and no callback.
             unsafe { ffi::clCreateContext(null(), 1, &device.0, None, null_mut(), status) }
         })?;
+        Self::within(context.into(), device)
+    }
+
+    /// Another queue, whose commands may overlap with this one's.
+    pub fn sibling(&self) -> Result<Self> {
+        Self::within(self.context.clone(), self.device)
+    }
+
+    fn within(context: Arc<Handle>, device: DeviceId) -> Result<Self> {
         let queue = Handle::create("clCreateCommandQueue", ffi::clReleaseCommandQueue, |status| {
             // SAFETY: the context was made for this device.
             unsafe { ffi::clCreateCommandQueue(context.raw, device.0, 0, status) }
         })?;
-        Ok(Self { handle: Arc::new(queue), context: Arc::new(context), device })
+        Ok(Self { handle: Arc::new(queue), context, device })
     }
 
     pub fn adopt(queue: &ocl::Queue) -> Result<Self> {
@@ -83,7 +92,7 @@ impl Queue {
         self.create_buffer(ffi::CL_MEM_READ_WRITE, bytes)
     }
 
-    fn create_buffer(&self, flags: ffi::cl_mem_flags, bytes: usize) -> Result<Memory> {
+    pub(super) fn create_buffer(&self, flags: ffi::cl_mem_flags, bytes: usize) -> Result<Memory> {
         let memory = Handle::create("clCreateBuffer", ffi::clReleaseMemObject, |status| {
             // SAFETY: the context is alive, and no host pointer is given.
             unsafe { ffi::clCreateBuffer(self.context.raw, flags, bytes, null_mut(), status) }
@@ -131,7 +140,7 @@ impl Queue {
 
     /// # Safety
     /// Unless it waits, `bytes` must stay valid and untouched until the queue has finished.
-    unsafe fn start_read(
+    pub(super) unsafe fn start_read(
         &self,
         memory: &Memory,
         offset: usize,
@@ -148,7 +157,12 @@ impl Queue {
 
     /// # Safety
     /// `bytes` must stay valid and unchanged until the event has ended.
-    unsafe fn start_write(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<Event> {
+    pub(super) unsafe fn start_write(
+        &self,
+        memory: &Memory,
+        offset: usize,
+        bytes: &[u8],
+    ) -> Result<Event> {
         let (queue, memory, len) = (self.handle.raw, memory.0.raw, bytes.len());
         let mut raw = null_mut();
         // SAFETY: the caller keeps `bytes` alive.
@@ -159,6 +173,26 @@ impl Queue {
         Ok(Event(Handle { raw, release: ffi::clReleaseEvent }))
     }
 
+    /// Starts the commands so far, and returns their end.
+    pub(super) fn mark(&self) -> Result<Event> {
+        let mut raw = null_mut();
+        // SAFETY: the queue is alive, and there is no list of events.
+        check("clEnqueueMarkerWithWaitList", unsafe {
+            ffi::clEnqueueMarkerWithWaitList(self.handle.raw, 0, null(), &mut raw)
+        })?;
+        let event = Event(Handle { raw, release: ffi::clReleaseEvent });
+        self.flush().map(|()| event)
+    }
+
+    /// Has the later commands wait for those that `other` has now.
+    pub fn follow(&self, other: &Self) -> Result<()> {
+        let event = other.mark()?;
+        // SAFETY: a list of one live event.
+        check("clEnqueueBarrierWithWaitList", unsafe {
+            ffi::clEnqueueBarrierWithWaitList(self.handle.raw, 1, &event.0.raw, null_mut())
+        })
+    }
+
     pub fn finish(&self) -> Result<()> {
         // SAFETY: the queue is alive.
         check("clFinish", unsafe { ffi::clFinish(self.handle.raw) })
@@ -166,85 +200,8 @@ impl Queue {
 }
 
 impl Event {
-    fn wait(self) -> Result<()> {
+    pub fn wait(self) -> Result<()> {
         // SAFETY: a list of one live event.
         check("clWaitForEvents", unsafe { ffi::clWaitForEvents(1, &self.0.raw) })
-    }
-}
-
-/// Page-locked host memory, which a GPU reads at the full speed of its link.
-#[derive(Debug)]
-pub struct Pinned {
-    queue: Queue,
-    memory: Memory,
-    address: usize,
-    len: usize,
-    in_flight: Option<Event>,
-}
-
-impl Pinned {
-    pub fn new(queue: &Queue, len: usize) -> Result<Self> {
-        let memory = queue.create_buffer(ffi::CL_MEM_ALLOC_HOST_PTR, len)?;
-        let mut status = ffi::CL_SUCCESS;
-        // SAFETY: a blocking map of the whole of a new buffer.
-        let address = unsafe {
-            let (queue, memory, wait) = (queue.handle.raw, memory.0.raw, ffi::CL_TRUE);
-            let (access, event) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, null_mut());
-            ffi::clEnqueueMapBuffer(
-                queue,
-                memory,
-                wait,
-                access,
-                0,
-                len,
-                0,
-                null(),
-                event,
-                &mut status,
-            )
-        };
-        check("clEnqueueMapBuffer", status)?;
-        // SAFETY: `len` bytes are mapped there. Zeroing makes them initialised.
-        unsafe { address.cast::<u8>().write_bytes(0, len) };
-        Ok(Self { queue: queue.clone(), memory, address: address as usize, len, in_flight: None })
-    }
-
-    /// The memory, once the last transfer from it has ended.
-    pub fn bytes(&mut self) -> Result<&mut [u8]> {
-        self.in_flight.take().map_or(Ok(()), Event::wait)?;
-        // SAFETY: the mapping lasts as long as `self`, and no transfer is using it.
-        Ok(unsafe { std::slice::from_raw_parts_mut(self.address as *mut u8, self.len) })
-    }
-
-    /// Copies `len` bytes from the device. Waiting for the queue is quicker than a blocking read.
-    pub fn receive(&mut self, len: usize, memory: &Memory, offset: usize) -> Result<&[u8]> {
-        let queue = self.queue.clone();
-        let bytes = &mut self.bytes()?[..len];
-        // SAFETY: the memory is not looked at before the queue has finished, and outlives its work.
-        unsafe { queue.start_read(memory, offset, bytes, ffi::CL_FALSE) }?;
-        queue.finish().map(|()| &*bytes)
-    }
-
-    /// Starts copying the first `len` bytes to the device.
-    pub fn send(&mut self, len: usize, memory: &Memory, offset: usize) -> Result<()> {
-        let queue = self.queue.clone();
-        // SAFETY: `bytes` waits for the event before the memory is touched again, and the
-        // unmapping is queued behind the transfer.
-        self.in_flight = Some(unsafe { queue.start_write(memory, offset, &self.bytes()?[..len]) }?);
-        // SAFETY: the queue is alive.
-        check("clFlush", unsafe { ffi::clFlush(queue.handle.raw) })
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        if fork::is_forked() {
-            return;
-        }
-        let (queue, memory) = (self.queue.handle.raw, self.memory.0.raw);
-        // SAFETY: this is the address that was mapped, and no slice of it outlives `self`.
-        unsafe {
-            ffi::clEnqueueUnmapMemObject(queue, memory, self.address as Raw, 0, null(), null_mut())
-        };
     }
 }

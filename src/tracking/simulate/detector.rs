@@ -10,7 +10,7 @@ use crate::threads;
 use crate::tracking::Cluster;
 
 const INEFFICIENCY: f64 = 0.03;
-/// Of the signals.
+/// The clusters of noise, as a share of the signals.
 const NOISE_SHARE: f64 = 0.05;
 /// The share of signals whose errors are three times as large.
 const TAIL_SHARE: f64 = 0.02;

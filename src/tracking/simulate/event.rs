@@ -2,28 +2,13 @@ use rand::SeedableRng;
 use rayon::prelude::*;
 
 use super::transport::Chamber;
-use super::{Random, source};
+use super::{Particle, Random, source};
 use crate::error::ensure;
 use crate::tracking::geometry::check_not_negative;
 use crate::tracking::{Cluster, Geometry};
 use crate::{Result, threads};
 
 const MOST_PARTICLES: usize = 5_000_000;
-
-/// A charged particle, as it was born.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Particle {
-    /// Its transverse momentum.
-    pub pt: f32,
-    /// Its pseudorapidity.
-    pub eta: f32,
-    /// Its direction in the transverse plane, from 0 to 2π.
-    pub phi: f32,
-    /// 1 or -1.
-    pub charge: i8,
-    /// Whether it comes from the collision's vertex.
-    pub is_primary: bool,
-}
 
 /// Simulated clusters with their truth.
 #[derive(Clone, Debug, Default, PartialEq)]

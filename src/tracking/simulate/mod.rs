@@ -6,8 +6,9 @@ mod score;
 mod source;
 mod transport;
 
-pub use event::{Event, Particle, Simulation};
+pub use event::{Event, Simulation};
 pub use score::Score;
+pub use source::Particle;
 
 type Random = rand_pcg::Pcg64Mcg;
 

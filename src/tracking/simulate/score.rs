@@ -19,7 +19,7 @@ const PURITY_PERCENT: usize = 90;
 pub struct Score {
     /// The findable particles.
     pub findable: usize,
-    /// Those with a track that is not fake.
+    /// The findable particles with a track that is not fake.
     pub found: usize,
     /// Their further tracks that are not fake.
     pub clones: usize,

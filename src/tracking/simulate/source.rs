@@ -6,11 +6,26 @@ use rand::RngExt;
 use rand_distr::Exp1;
 
 use super::transport::Flight;
-use super::{Particle, Random, normal};
+use super::{Random, normal};
 
 const SECONDARY_SHARE: f64 = 0.1;
 const WIDEST_ETA: f64 = 1.4;
 const PT_RANGE: [f64; 2] = [0.02, 19.9];
+
+/// A charged particle, as it was born.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Particle {
+    /// Its transverse momentum.
+    pub pt: f32,
+    /// Its pseudorapidity.
+    pub eta: f32,
+    /// Its direction in the transverse plane, from 0 to 2π.
+    pub phi: f32,
+    /// 1 or -1.
+    pub charge: i8,
+    /// Whether it comes from the collision's vertex.
+    pub is_primary: bool,
+}
 
 struct Species {
     mass: f64,

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use super::{Random, normal};
 use crate::tracking::{Geometry, PadRow};
 
-/// In the transverse plane, as is the step.
+/// How far a particle is followed in the transverse plane, in which the step is measured too.
 const LONGEST_PATH: f64 = 1500.0;
 const LONGEST_STEP: f64 = 0.5;
 /// All that lies within the chamber is one shell of this many radiation lengths and g/cm².

@@ -36,7 +36,7 @@ pub struct Args {
     /// Write the flowed field
     #[arg(long, value_name = "OUT")]
     save: Option<PathBuf>,
-    /// Of that file: nersc, ildg, milc, openqcd or npy [default: the input's, else ildg]
+    /// The saved file's format: nersc, ildg, milc, openqcd or npy [default: the input's, else ildg]
     #[arg(long, requires = "save", value_parser = |name: &str| format(name, Format::is_writable))]
     format: Option<Format>,
     #[command(flatten)]
@@ -90,7 +90,7 @@ impl Args {
 
     /// From `start` to the end.
     fn times(&self, start: f64) -> Result<Vec<f64>> {
-        /// Of a step: less than this is left over only by rounding.
+        /// A share of a step that can only be left over by rounding.
         const NEGLIGIBLE: f64 = 1e-6;
         let Self { step, time, .. } = *self;
         let steps = ((time - start) / step - NEGLIGIBLE).ceil();

@@ -54,10 +54,17 @@ impl Mark {
 
 /// As pandas, R and spreadsheets write it.
 pub fn is_missing(text: &str) -> bool {
-    ["", "NA", "<NA>", "N/A"].contains(&text)
+    ["", "NA", "<NA>", "N/A", "n/a"].contains(&text)
 }
 
-/// With either mark.
+/// Whether a line starts with one of a spreadsheet's errors, which is a cell and not a comment.
+pub fn starts_with_error(line: &[u8]) -> bool {
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"]
+        .iter()
+        .any(|error| line.starts_with(error.as_bytes()))
+}
+
+/// Whether `text` is a number with either decimal mark.
 pub fn is_number(text: &str) -> bool {
     Mark::BOTH.iter().any(|mark| mark.number(text).is_some())
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use super::notation::is_number;
+use super::notation::{is_number, starts_with_error};
 
 /// Keeps a quote that is never closed from drawing the rest of a large file into memory.
 const LONGEST_ROW_BYTES: usize = 64 << 20;
@@ -98,7 +98,8 @@ impl<R: BufRead> Rows<R> {
                 return Ok(None);
             }
             let marks = self.line.iter().take_while(|byte| b"# ".contains(byte)).count();
-            self.row.is_comment = self.line[..marks].contains(&b'#');
+            self.row.is_comment =
+                self.line[..marks].contains(&b'#') && !starts_with_error(&self.line);
             self.line.drain(..if self.row.is_comment { marks } else { 0 });
             if self.line.iter().any(|&byte| byte != separator && !byte.is_ascii_whitespace()) {
                 return self.split().map(|()| Some(&self.row));

@@ -22,7 +22,7 @@ pub struct Events {
 #[derive(Default)]
 pub struct Found {
     pub tracks: Vec<FoundTrack>,
-    /// Of each event.
+    /// The readout of each event.
     pub readouts: Vec<Readout>,
     pub crowded: usize,
 }

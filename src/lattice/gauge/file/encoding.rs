@@ -1,8 +1,8 @@
 use rayon::prelude::*;
 
 use crate::lattice::Real;
+use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::gauge::su3::{self, COLOURS, Link, Row};
-use crate::lattice::geometry::DIRECTIONS;
 use crate::threads;
 
 /// How links are spelled in a file.
@@ -59,7 +59,7 @@ impl Encoding {
         }
     }
 
-    /// Of all three rows.
+    /// The bytes of `links` in a file, with all three rows.
     pub fn encode<T: Real>(self, links: &[Link<T>]) -> Vec<u8> {
         fn each<const N: usize, T: Real>(
             links: &[Link<T>],

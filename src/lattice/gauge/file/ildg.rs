@@ -39,7 +39,7 @@ const CREATOR: &str = "<creator>hepcl</creator>";
 const UNKNOWN_DATE: &str = "unknown";
 /// Version 0.1 wrote this in every file.
 const UNKNOWN_LFN: &str = "lfn://unknown";
-/// Of all the records that are kept as metadata.
+/// The limit for all the records that are kept as metadata.
 const MOST_RECORD_BYTES: u64 = 64 << 20;
 
 /// An element's text. Real files hold XML that no parser would accept.
@@ -211,7 +211,7 @@ pub fn can_keep(record: &Record, bits: u32) -> bool {
         || String::from_utf8_lossy(&record.bytes).contains(&format!("IEEE{bits}"))
 }
 
-/// With the NUL that QIO's strings end in.
+/// An XML record, with the NUL that QIO's strings end in.
 fn scidac_xml(body: &str) -> Vec<u8> {
     format!("{PROLOGUE}{body}\0").into()
 }

@@ -14,7 +14,7 @@ const MAGIC: u32 = 20103;
 const OLD_MAGIC: u32 = 59354;
 const EXTENTS_AT: u64 = 4;
 const DATE_AT: u64 = 20;
-/// With its final NUL.
+/// The room for the date, with its final NUL.
 const DATE_BYTES: usize = 64;
 const SITE_ORDER_AT: u64 = 84;
 const CHECKSUMS_AT: u64 = 88;

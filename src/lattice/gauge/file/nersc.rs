@@ -8,9 +8,9 @@ use super::header::{
 };
 use super::source::Source;
 use crate::files::LONGEST_TEXT;
+use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::gauge::metadata::{ENSEMBLE_ID, SEQUENCE};
 use crate::lattice::gauge::su3::{self, Link};
-use crate::lattice::geometry::DIRECTIONS;
 use crate::lattice::{Boundary, Lattice, Metadata};
 use crate::{Error, Result};
 

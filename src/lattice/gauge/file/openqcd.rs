@@ -13,8 +13,8 @@ use super::encoding::Encoding;
 use super::header::{Header, Stated, Summary, lattice_of};
 use super::source::Source;
 use crate::error::ensure;
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::gauge::su3::{COLOURS, Link, Site};
-use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Real, SiteBox};
 use crate::{Error, Result, threads};
 

@@ -9,8 +9,8 @@ use super::recognise::read_header;
 use super::source::Source;
 use super::{Format, openqcd};
 use crate::error::ensure;
+use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::gauge::su3::Site;
-use crate::lattice::geometry::DIRECTIONS;
 use crate::lattice::{GaugeField, Lattice, Metadata, Partition, Plaquette, Real, Storage};
 use crate::{Context, Error, Result, team};
 

@@ -9,10 +9,10 @@ use super::encoding::Encoding;
 use super::header::Summary;
 use super::{Format, ildg, milc, nersc, npy, openqcd};
 use crate::error::ensure;
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::gauge::metadata::DATE;
 use crate::lattice::gauge::observables::measure_slices;
 use crate::lattice::gauge::su3::Site;
-use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Boundary, GaugeField, Lattice, Metadata, Partition, Real};
 use crate::{Error, Result, files, team};
 

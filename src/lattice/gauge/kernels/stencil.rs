@@ -1,62 +1,180 @@
-//! The launches of the kernels that follow paths: flow, smearing, the action and the clover.
+//! The kernels that follow paths: flow, smearing, the action and the clover.
 
-use bytemuck::{Pod, Zeroable};
-use num_complex::Complex;
+use std::sync::Arc;
 
-use super::arguments::{SlabArgument, compile};
-use super::{ACTION, ALGEBRA_ELEMENTS, CLOVER, DUAL_PAIRS, SMOOTH};
-use crate::Result;
+use super::common::{GAUGE, TAGS, TWO_SUMS, class_of, defines};
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
+use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
+use crate::lattice::field::{AsReal, BoxArgument, Columns, Element, Field};
 use crate::lattice::gauge::Action;
-use crate::lattice::gauge::slabs::{Part, Slabs};
-use crate::lattice::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Real, SiteBox};
-use crate::registry::{Defines, Grid, Kernel};
-use crate::runtime::{Arg, Buffer, Kept, Partials, Program};
+use crate::registry::headers::{COMPLEX, REDUCE, WIDE};
+use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Source, embed};
+use crate::runtime::{Arguments, Program, Wide, reduce};
+use crate::{Buffer, Result, arguments};
 
-/// The kernels' `Algebra`.
-type Force<T> = [Complex<T>; ALGEBRA_ELEMENTS];
+const ALGEBRA: Source = embed!("lattice/gauge/algebra.cl");
+const STENCIL: Source = embed!("lattice/gauge/stencil.cl");
 
-/// The kernels' `Tiles`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Tiles {
-    per_slice: u32,
-    per_column: u32,
-}
+/// The complex numbers that hold a traceless anti-Hermitian matrix.
+const ALGEBRA_ELEMENTS: usize = 4;
+/// The clover has a thread for each plane with time in it, and its dual.
+const DUAL_PAIRS: usize = 3;
 
-impl Tiles {
-    fn new(program: &Program, threads_per_site: usize, sites: SiteBox) -> Self {
-        let tile = program.values().threads() as usize / threads_per_site;
-        let per_slice = sites.slice_volume().div_ceil(tile);
-        let columns =
-            sites.slice_volume().div_ceil(program.values().integer("column_sites") as usize);
-        Self { per_slice: per_slice as u32, per_column: per_slice.div_ceil(columns) as u32 }
+arguments! {
+    struct Smooth<'a, T: Real> {
+        links: &'a Field,
+        smoothed: &'a mut Field,
+        forces: &'a mut Field,
+        sites: BoxArgument,
+        columns: Columns,
+        memory: AsReal<T>,
+        step: AsReal<T>,
+        weight: AsReal<T>,
+        is_last: u32,
     }
 }
 
-/// Launches a kernel with `STENCIL_ARGUMENTS` on a part of a box of `slabs`.
-///
-/// # Safety
-/// `tiles` must be the kernel's for the box, and `further` its other arguments.
-unsafe fn launch<T: Real>(
-    program: &Program,
-    slabs: &Slabs<T>,
-    part: &Part,
-    tiles: Tiles,
-    further: &[Arg],
-) -> Result<()> {
-    let (first, slices) = (slabs.first_slice(part.slab), slabs.lattice.whole().size[TIME]);
-    let end = first + slabs.slices_in(part.slab);
-    let beyond = [first + 2 * slices - 2, first + slices - 1, end, end + 1]
-        .map(|t| slabs.locate(t % slices));
-    let numbers = beyond.each_ref().map(|(_, rows)| (rows.start / slabs.slice_rows) as u32);
-    let slab = SlabArgument::new(slabs, part);
-    let mut args =
-        vec![Arg::input(&slabs.buffers[part.slab]), Arg::value(&slab), Arg::value(&tiles)];
-    args.extend(beyond.iter().map(|&(slab, _)| Arg::input(&slabs.buffers[slab])));
-    args.extend([Arg::value(&numbers)].iter().chain(further));
-    // SAFETY: neighbours are taken within the extents, and the caller vouches for the rest.
-    unsafe { program.launch(Grid::Groups(tiles.per_slice as usize * part.sites.size[TIME]), &args) }
+arguments! {
+    struct SliceSums<'a> {
+        links: &'a Field,
+        sites: BoxArgument,
+        columns: Columns,
+        partials: &'a mut Buffer<Wide>,
+    }
+}
+
+const COLUMN_SITES: Parameter = Parameter::integer(
+    "column_sites",
+    "the sites of a slice that go through time together",
+    [1, 1 << 26],
+    |_| 8192,
+    &[2048, 4096, 8192, 16_384, 1 << 26],
+)
+.host_only();
+
+/// A group must hold a site, which takes `THREADS` threads.
+const fn site_fits<const THREADS: usize>() -> Constraint {
+    Constraint {
+        parameters: &["max_threads"],
+        check: |values, _| match values.threads() as usize >= THREADS {
+            true => Ok(()),
+            false => Err(format!("a site takes {THREADS} threads")),
+        },
+    }
+}
+
+/// Does a stage of the gradient flow, or a step of stout smearing.
+pub static SMOOTH: Kernel = Kernel::new(
+    "gauge_smooth",
+    &[
+        COMPLEX,
+        SITES,
+        FIELD,
+        SU3,
+        GAUGE,
+        BoxArgument::TYPEDEF,
+        Columns::TYPEDEF,
+        COLUMNS,
+        ALGEBRA,
+        STENCIL,
+        embed!("lattice/gauge/smooth.cl"),
+    ],
+)
+.arguments(Smooth::<f32>::SIGNATURE)
+.tags(TAGS)
+.max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
+.min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
+.parameters(&[COLUMN_SITES])
+.constraints(&[site_fits::<DIRECTIONS>()]);
+
+/// Measures the action that the flow lowers.
+pub static ACTION: Kernel = Kernel::new(
+    "gauge_action",
+    &[
+        COMPLEX,
+        WIDE,
+        REDUCE,
+        SITES,
+        FIELD,
+        SU3,
+        GAUGE,
+        BoxArgument::TYPEDEF,
+        Columns::TYPEDEF,
+        COLUMNS,
+        STENCIL,
+        embed!("lattice/gauge/action.cl"),
+    ],
+)
+.arguments(SliceSums::SIGNATURE)
+.tags(TAGS)
+.max_threads(|target| target.limits.threads.min(128), &[64, 128, 256])
+.min_blocks(|_| 1, &[1, 2, 3, 4])
+.parameters(&[COLUMN_SITES])
+.constraints(&[reduce::FITS]);
+
+/// Measures the clover energy and charge.
+pub static CLOVER: Kernel = Kernel::new(
+    "gauge_clover",
+    &[
+        COMPLEX,
+        WIDE,
+        REDUCE,
+        SITES,
+        FIELD,
+        SU3,
+        GAUGE,
+        BoxArgument::TYPEDEF,
+        Columns::TYPEDEF,
+        COLUMNS,
+        ALGEBRA,
+        STENCIL,
+        embed!("lattice/gauge/clover.cl"),
+    ],
+)
+.arguments(SliceSums::SIGNATURE)
+.tags(TAGS)
+.max_threads(|target| target.limits.threads.min(192), &[96, 192, 384])
+.min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
+.parameters(&[COLUMN_SITES])
+.constraints(&[
+    site_fits::<DUAL_PAIRS>(),
+    Constraint {
+        parameters: &["max_threads"],
+        // Two field strengths and a sum in `f64`, which also bounds `f32`.
+        check: |values, target| {
+            target.holds_local(
+                values.threads() * size_of::<[[f64; 2]; 2 * ALGEBRA_ELEMENTS + 1]>() as u32,
+            )
+        },
+    },
+]);
+
+/// `further` adds to what the links and the action decide.
+fn program<T: Real>(
+    kernel: &'static Kernel,
+    links: &Field,
+    action: Option<Action>,
+    further: impl FnOnce(Defines) -> Defines,
+) -> Result<Arc<Program>> {
+    links.context.cached((kernel.name, links.layout, action), || {
+        let tag = action.map(|action| action.to_string()).unwrap_or_default();
+        let variant = defines::<T>(links)
+            .flag("HAS_RECTANGLES", action == Some(Action::Symanzik))
+            .with("ALGEBRA_ELEMENTS", ALGEBRA_ELEMENTS)
+            .with("DUAL_PAIRS", DUAL_PAIRS);
+        links.context.program(kernel, &class_of::<T>(links, &tag), further(variant))
+    })
+}
+
+fn columns(program: &Program, threads_per_site: usize, sites: SiteBox) -> Columns {
+    let (values, slice) = (program.values(), sites.slice_volume());
+    let tiles = slice.div_ceil(values.threads() as usize / threads_per_site);
+    Columns::new(
+        tiles,
+        slice.div_ceil(values.integer(COLUMN_SITES.name) as usize),
+        sites.size[TIME],
+    )
 }
 
 /// X ← `memory` X + `step` Z(U), then U ← exp(`weight` X) U.
@@ -70,110 +188,94 @@ pub struct Stage {
     pub is_last: bool,
 }
 
-/// The programs and the memory of the flow and of smearing.
-#[derive(Debug, Default)]
-pub struct Smoother<T> {
-    /// By action.
-    programs: [Kept<Program>; 2],
-    earlier: Option<Slabs<T>>,
-    /// By slab.
-    forces: Vec<Buffer<Force<T>>>,
+/// The memory of the flow and of smearing.
+#[derive(Debug)]
+pub struct Smoother {
+    earlier: Field,
+    forces: Field,
 }
 
-fn for_action<'a, T: Real>(
-    kernel: &'static Kernel,
-    programs: &'a mut [Kept<Program>; 2],
-    slabs: &Slabs<T>,
-    action: Action,
-) -> Result<&'a mut Program> {
-    programs[action as usize].get(&slabs.context, || {
-        let variant = Defines::new().flag("HAS_RECTANGLES", action == Action::Symanzik);
-        compile(kernel, slabs, &action.to_string(), variant)
+impl Smoother {
+    pub fn new(links: &Field) -> Result<Self> {
+        let element = Element {
+            numbers: DIRECTIONS * ALGEBRA_ELEMENTS,
+            granule: ALGEBRA_ELEMENTS,
+            ..links.layout.element
+        };
+        let forces = Field::allocate(&links.context, links.layout.lattice, element, None, 1)?;
+        Ok(Self { earlier: links.allocate_like()?, forces })
+    }
+
+    pub fn program<T: Real>(&self, action: Action) -> Result<Arc<Program>> {
+        program::<T>(&SMOOTH, &self.earlier, Some(action), |variant| {
+            self.forces.define("forces", self.earlier.define("smoothed", variant))
+        })
+    }
+
+    /// Begins a stage: the links become the earlier ones, and `links` is free for the new.
+    pub fn turn_over(&mut self, links: &mut Field) {
+        std::mem::swap(&mut self.earlier, links);
+    }
+
+    /// Writes the new links of `sites`.
+    pub fn run<T: Real>(
+        &mut self,
+        smoothed: &mut Field,
+        stage: &Stage,
+        sites: SiteBox,
+    ) -> Result<()> {
+        sites.check_within(&smoothed.layout.lattice.whole())?;
+        if sites.volume() == 0 {
+            return Ok(());
+        }
+        let program = self.program::<T>(stage.action)?;
+        let columns = columns(&program, DIRECTIONS, sites);
+        let [memory, step, weight] =
+            [stage.memory, stage.step, stage.weight].map(|factor| AsReal(T::nearest(factor)));
+        let Self { earlier: links, forces } = self;
+        let smooth = Smooth {
+            links,
+            smoothed,
+            forces,
+            sites: sites.into(),
+            columns,
+            memory,
+            step,
+            weight,
+            is_last: stage.is_last.into(),
+        };
+        // SAFETY: the three fields have one lattice, which holds the sites.
+        unsafe { program.run(Grid::Groups(columns.tiles()), smooth) }
+    }
+}
+
+/// For each time slice, 16 times the energy's sum and the charge's.
+pub fn clover_sums<T: Real>(links: &Field) -> Result<Vec<f64>> {
+    sum_slices(
+        &*program::<T>(&CLOVER, links, None, |variant| TWO_SUMS.define(variant))?,
+        DUAL_PAIRS,
+        links,
+    )
+}
+
+/// For each time slice, the sums of 3 - Re tr over the plaquettes and over the rectangles.
+pub fn action_sums<T: Real>(links: &Field, action: Action) -> Result<Vec<f64>> {
+    sum_slices(
+        &*program::<T>(&ACTION, links, Some(action), |variant| TWO_SUMS.define(variant))?,
+        1,
+        links,
+    )
+}
+
+fn sum_slices(program: &Program, threads_per_site: usize, links: &Field) -> Result<Vec<f64>> {
+    let sites = links.layout.lattice.interior();
+    let columns = columns(program, threads_per_site, sites);
+    let runs = [sites.size[TIME], columns.tiles_per_slice as usize];
+    // SAFETY: neighbours are taken within the extents, and each tile has its totals.
+    TWO_SUMS.download(&links.context, runs, |partials| unsafe {
+        program.run(
+            Grid::Groups(columns.tiles()),
+            SliceSums { links, sites: sites.into(), columns, partials },
+        )
     })
-}
-
-impl<T: Real> Smoother<T> {
-    /// Compiles and allocates what `stages` need.
-    pub fn prepare(&mut self, slabs: &Slabs<T>, stages: &[Stage]) -> Result<()> {
-        let Slabs { context, lattice, storage, buffers, .. } = slabs;
-        for_action(&SMOOTH, &mut self.programs, slabs, stages[0].action)?;
-        if self.earlier.is_none() {
-            self.earlier = Some(Slabs::allocate(context, *lattice, *storage)?);
-        }
-        self.forces.resize_with(buffers.len(), || context.empty());
-        for (forces, links) in self.forces.iter_mut().zip(buffers).filter(|_| stages.len() > 1) {
-            forces.reserve(links.len() / storage.rows())?;
-        }
-        Ok(())
-    }
-
-    /// Begins a stage: the links become the earlier ones, and `slabs` is free for the new.
-    pub fn turn_over(&mut self, slabs: &mut Slabs<T>) {
-        self.earlier.iter_mut().for_each(|earlier| std::mem::swap(earlier, slabs));
-    }
-
-    /// Writes the new links of `boxes`, for a stage that has been prepared.
-    pub fn run(&mut self, slabs: &mut Slabs<T>, stage: &Stage, boxes: &[SiteBox]) -> Result<()> {
-        let Some(earlier) = &self.earlier else { return Ok(()) };
-        let program = for_action(&SMOOTH, &mut self.programs, slabs, stage.action)?;
-        let (factors, is_last) =
-            ([stage.memory, stage.step, stage.weight].map(T::nearest), u32::from(stage.is_last));
-        for &sites in boxes.iter().filter(|sites| sites.volume() > 0) {
-            for part in earlier.parts(sites) {
-                let args = [
-                    Arg::output(&mut slabs.buffers[part.slab]),
-                    Arg::output(&mut self.forces[part.slab]),
-                    Arg::array(&factors),
-                    Arg::value(&is_last),
-                ];
-                // SAFETY: both fields have the same slabs, and forces unless the stage needs none.
-                unsafe {
-                    launch(program, earlier, &part, Tiles::new(program, DIRECTIONS, sites), &args)
-                }?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The programs and the memory of the kernels that give a pair of sums for each time slice.
-#[derive(Debug, Default)]
-pub struct SliceSums {
-    clover: Kept<Program>,
-    /// By action.
-    actions: [Kept<Program>; 2],
-    partials: Partials,
-}
-
-impl SliceSums {
-    pub fn clover<T: Real>(&mut self, slabs: &Slabs<T>) -> Result<Vec<[f64; 2]>> {
-        let program = self.clover.get(&slabs.context, || {
-            compile(&CLOVER, slabs, "", Defines::new().with("DUAL_PAIRS", DUAL_PAIRS))
-        })?;
-        sum_slices(program, DUAL_PAIRS, slabs, &mut self.partials)
-    }
-
-    pub fn action<T: Real>(&mut self, slabs: &Slabs<T>, action: Action) -> Result<Vec<[f64; 2]>> {
-        let program = for_action(&ACTION, &mut self.actions, slabs, action)?;
-        sum_slices(program, 1, slabs, &mut self.partials)
-    }
-}
-
-fn sum_slices<T: Real>(
-    program: &Program,
-    threads_per_site: usize,
-    slabs: &Slabs<T>,
-    partials: &mut Partials,
-) -> Result<Vec<[f64; 2]>> {
-    let interior = slabs.lattice.interior();
-    let tiles = Tiles::new(program, threads_per_site, interior);
-    let per_slice = tiles.per_slice as usize;
-    let results = partials.reserve(&slabs.context, per_slice * interior.size[TIME])?;
-    for part in slabs.parts(interior) {
-        let first_result = (part.first / interior.slice_volume() * per_slice) as u32;
-        let further = [Arg::output(results), Arg::value(&first_result)];
-        // SAFETY: there is a result for each tile.
-        unsafe { launch(program, slabs, &part, tiles, &further) }?;
-    }
-    partials.total_runs(&slabs.context, per_slice)
 }

@@ -48,7 +48,7 @@ fn names(set: Set) -> Vec<String> {
 fn known_case(program: &Specialisation) -> Option<String> {
     let operation = program.values.kernel().name.strip_prefix("gauge_")?;
     let bits = program.variant.get("REAL_BITS")?;
-    let reals = if program.variant.get("ROWS")? == "2" { 12 } else { 18 };
+    let reals = if program.variant.get("LINK_NUMBERS")? == "6" { 12 } else { 18 };
     let is_measured_here = ["plaquette", "links", "polyakov"].contains(&operation);
     is_measured_here.then(|| format!("{operation}/f{bits}/r{reals}/3x4x2x3"))
 }
@@ -104,7 +104,10 @@ impl<T: Real> Workload for Case<T> {
 
     fn family(&self) -> String {
         let operation = self.name.split(&format!("/{}", T::NAME)).next().unwrap_or_default();
-        format!("{operation} {}", kernels::class::<T>(&self.lattice, self.storage, ""))
+        format!(
+            "{operation} {}",
+            kernels::class::<T>(&self.lattice, self.storage.link_numbers(), "")
+        )
     }
 
     fn is_tunable(&self) -> bool {
@@ -181,8 +184,8 @@ impl<T: Real> Trial for Measuring<T> {
     }
 
     fn check(&mut self) -> Result<()> {
-        // A new launcher has no partial sums left from earlier runs.
-        self.field.launcher = Default::default();
+        // No partial sums are to be left from earlier runs.
+        self.field.links.context.release_scratch();
         self.run()?;
         let Self { found, expected, tolerance, .. } = *self;
         match found

@@ -3,11 +3,11 @@
 use std::array::from_fn;
 use std::marker::PhantomData;
 
-use super::mirrors::Mirrors;
 use super::wave::Wave;
+use crate::lattice::field::geometry::DIRECTIONS;
+use crate::lattice::field::mirrors::Mirrors;
 use crate::lattice::gauge::su3::{self, Link};
 use crate::lattice::gauge::{Action, GaugeField, Storage, kernels};
-use crate::lattice::geometry::DIRECTIONS;
 use crate::lattice::{Lattice, Partition, Real};
 use crate::registry::Specialisation;
 use crate::workload::input::generate;
@@ -21,7 +21,6 @@ pub const DOMAIN: Domain = Domain {
 };
 
 const SEED: u64 = 1;
-const MOST_RANKS: usize = 1 << 16;
 const STEP: f64 = 0.01;
 
 fn names(set: Set) -> Vec<String> {
@@ -79,7 +78,7 @@ struct Case<T> {
     name: String,
     operation: Operation,
     lattice: Lattice,
-    /// Of the job that this is one rank of.
+    /// The ranks along each direction, of which this is one.
     grid: [usize; DIRECTIONS],
     real: PhantomData<T>,
 }
@@ -87,9 +86,7 @@ struct Case<T> {
 impl<T: Real> Case<T> {
     fn parse(name: &str) -> Option<Box<dyn Workload>> {
         let (operation, extents) = name.split_once(&format!("/{}/", T::NAME))?;
-        let (extents, grid) = extents.split_once('/').unwrap_or((extents, "1x1x1x1"));
-        let grid =
-            grid.parse::<Lattice>().ok().filter(|grid| grid.volume() <= MOST_RANKS)?.extents();
+        let (extents, grid) = Mirrors::split_grid(extents)?;
         let operation = match operation {
             "flow/wilson" => Operation::Flow(Action::Wilson),
             "flow/symanzik" => Operation::Flow(Action::Symanzik),
@@ -109,13 +106,12 @@ impl<T: Real> Case<T> {
         }))
     }
 
-    fn partition<'a>(&self, team: &'a Mirrors) -> Result<Partition<'a>> {
-        let whole = Lattice::new(from_fn(|mu| self.lattice.extents()[mu] * self.grid[mu]))?;
+    fn partition(&self) -> Result<Partition<'static>> {
         let border = match self.operation {
             Operation::Flow(action) | Operation::Action(action) => action.reach(),
             _ => 1,
         };
-        Ok(Partition::new(team, whole, Some(self.grid))?.with_border(border))
+        Ok(Mirrors::partition(self.lattice, self.grid)?.with_border(border))
     }
 }
 
@@ -130,8 +126,11 @@ impl<T: Real> Workload for Case<T> {
         } else {
             self.operation
         };
-        format!("{operation:?} {}", kernels::class::<T>(&self.lattice, Storage::Full, ""))
-            .to_lowercase()
+        format!(
+            "{operation:?} {}",
+            kernels::class::<T>(&self.lattice, Storage::Full.link_numbers(), "")
+        )
+        .to_lowercase()
     }
 
     /// Two rows of each link are read, and written but for the last time; a force has 8 reals.
@@ -150,16 +149,14 @@ impl<T: Real> Workload for Case<T> {
             Wave::new(self.lattice),
             generate(self.lattice.volume(), SEED, |random, _| su3::random(random))?,
         );
-        let team = Mirrors(self.grid.iter().product());
-        let field = GaugeField::unit(context, self.partition(&team)?.lattice()?, Storage::Full)?;
-        let mut trial = Smoothing { case: self.clone(), team, field, wave, rotations };
+        let field = GaugeField::unit(context, self.partition()?.lattice()?, Storage::Full)?;
+        let mut trial = Smoothing { case: self.clone(), field, wave, rotations };
         trial.reset().map(|()| Box::new(trial) as _)
     }
 }
 
 struct Smoothing<T> {
     case: Case<T>,
-    team: Mirrors,
     field: GaugeField<T>,
     wave: Wave,
     rotations: Vec<Link>,
@@ -175,7 +172,7 @@ impl<T: Real> Smoothing<T> {
             from_fn(|mu| {
                 let end =
                     rotation(from_fn(|nu| (site[nu] + usize::from(nu == mu)) % whole.size[nu]));
-                let back = from_fn(|row| from_fn(|column| end[column][row].conj()));
+                let back = su3::adjoint(end);
                 su3::rounded(su3::product(
                     &su3::product(rotation(site), &wave.link(site, mu)),
                     &back,
@@ -189,7 +186,7 @@ impl<T: Real> Smoothing<T> {
         for t in 0..inside.size[3] {
             self.field.replace(inside.slice(t), &self.slice(&self.wave, t)?)?;
         }
-        self.case.partition(&self.team)?.fill_borders(&mut self.field)
+        self.case.partition()?.fill_borders(&mut self.field)
     }
 }
 
@@ -205,10 +202,10 @@ fn compare<T: Real>(what: &str, differences: impl IntoIterator<Item = f64>) -> R
 
 impl<T: Real> Trial for Smoothing<T> {
     fn run(&mut self) -> Result<()> {
-        let (partition, field) = (self.case.partition(&self.team)?, &mut self.field);
+        let (partition, field) = (self.case.partition()?, &mut self.field);
         match self.case.operation {
             Operation::Flow(action) => partition.flow(field, action, STEP, 1),
-            Operation::Action(action) => partition.action(field, action).map(|_| ()),
+            Operation::Action(action) => partition.action(field, action, Ok(())).map(|_| ()),
             Operation::Stout => partition.stout(field, STEP, 1),
             Operation::Charge => partition.clover(field).map(|_| ()),
             Operation::Borders => partition.fill_borders(field),
@@ -216,14 +213,15 @@ impl<T: Real> Trial for Smoothing<T> {
     }
 
     fn check(&mut self) -> Result<()> {
-        // A new launcher has nothing left from earlier runs.
-        self.field.launcher = Default::default();
+        // Nothing is to be left from earlier runs.
+        (self.field.smoother, self.field.halos) = Default::default();
+        self.field.links.context.release_scratch();
         self.reset()?;
         let whole = self.field.lattice().interior();
         let expected = match self.case.operation {
             Operation::Flow(action) => self.wave.flowed(STEP, action.c1()),
             Operation::Action(action) => {
-                let found = self.case.partition(&self.team)?.action(&self.field, action)?;
+                let found = self.case.partition()?.action(&self.field, action, Ok(()))?;
                 return compare::<T>("the action", [found - self.wave.action(action.c1())]);
             }
             Operation::Stout => self.wave.moved(0.0, &[(STEP, &self.wave)]),

@@ -4,9 +4,9 @@ use std::f64::consts::{PI, TAU};
 use num_complex::Complex64;
 
 use crate::lattice::Lattice;
+use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::gauge::host;
 use crate::lattice::gauge::su3::Link;
-use crate::lattice::geometry::DIRECTIONS;
 
 /// The charges of the colours under the U(1) that the input's field is in.
 const CHARGES: [f64; 3] = [1.0, 0.5, -1.5];

@@ -1,16 +1,17 @@
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use num_complex::Complex;
 
 use super::{BLOCKS, TAGS, batch_tags, class, defines, even_part};
-use crate::Result;
-use crate::lattice::spinor::kernels::LAYOUT;
+use crate::lattice::field::define_list;
+use crate::lattice::field::kernels::{FIELD, SITES};
 use crate::lattice::transfer::Blocking;
-use crate::lattice::transfer::basis::Basis;
+use crate::lattice::transfer::basis::{Basis, Slab};
 use crate::lattice::{Real, SpinorField};
 use crate::registry::headers::{COMPLEX, PREFETCH};
 use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
-use crate::runtime::{Arg, Kept, Program};
+use crate::runtime::{Arguments, Program};
+use crate::{Buffer, Result, arguments};
 
 /// The fields of one launch.
 const LARGEST_BATCH: usize = 32;
@@ -36,12 +37,44 @@ const fn fields(default: fn(&Target) -> u32, candidates: &'static [u32]) -> Para
         .host_only()
 }
 
+arguments! {
+    /// `count` blocks of the basis, from number `first` on.
+    struct Blocks<'a, T: Real> {
+        basis: &'a Buffer<Complex<T>>,
+        first: u32,
+        count: u32,
+    }
+}
+
+impl<'a, T: Real> From<&'a Slab<T>> for Blocks<'a, T> {
+    fn from(Slab { blocks, numbers }: &'a Slab<T>) -> Self {
+        Self { basis: numbers, first: blocks.start as u32, count: blocks.len() as u32 }
+    }
+}
+
+arguments! {
+    struct Restrict<'a, T: Real> {
+        blocks: Blocks<'a, T>,
+        fine: &'a [SpinorField<T>],
+        coarse: &'a mut [SpinorField<T>],
+    }
+}
+
+arguments! {
+    struct Prolong<'a, T: Real> {
+        blocks: Blocks<'a, T>,
+        coarse: &'a [SpinorField<T>],
+        fine: &'a mut [SpinorField<T>],
+    }
+}
+
 /// Multiplies fine fields by the adjoint of the basis.
 pub static RESTRICT: Kernel = Kernel::new(
     "transfer_restrict",
     &[
         COMPLEX,
-        LAYOUT,
+        SITES,
+        FIELD,
         BLOCKS,
         embed!("lattice/transfer/products.cl"),
         embed!("common/copy.cl"),
@@ -50,6 +83,7 @@ pub static RESTRICT: Kernel = Kernel::new(
         embed!("lattice/transfer/restrict.cl"),
     ],
 )
+.arguments(Restrict::<f32>::SIGNATURE)
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
 .parameters(&[
@@ -91,7 +125,7 @@ fn holds_sums(values: &Values, other: &str) -> Result<(), String> {
     }
 }
 
-/// Of a restriction with that many numbers in its stages.
+/// The local memory of a restriction with that many numbers in its stages.
 fn local_bytes<T>(values: &Values, staged: usize) -> usize {
     let sums = (values.threads() * (values.integer("columns") | 1)) as usize;
     (sums + staged) * size_of::<Complex<T>>() + 2 * LARGEST_BATCH * size_of::<u64>()
@@ -100,8 +134,9 @@ fn local_bytes<T>(values: &Values, staged: usize) -> usize {
 /// Multiplies coarse fields by the basis.
 pub static PROLONG: Kernel = Kernel::new(
     "transfer_prolong",
-    &[COMPLEX, PREFETCH, LAYOUT, BLOCKS, embed!("lattice/transfer/prolong.cl")],
+    &[COMPLEX, PREFETCH, SITES, FIELD, BLOCKS, embed!("lattice/transfer/prolong.cl")],
 )
+.arguments(Prolong::<f32>::SIGNATURE)
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
 .parameters(&[
@@ -132,6 +167,12 @@ pub static PROLONG: Kernel = Kernel::new(
 struct Spread {
     per_block: usize,
     per_group: usize,
+}
+
+impl Spread {
+    fn grid<T>(self, slab: &Slab<T>) -> Grid {
+        Grid::Groups((slab.blocks.len() * self.per_block).div_ceil(self.per_group))
+    }
 }
 
 /// The equal parts of the columns, or of the fields, that threads take.
@@ -209,76 +250,70 @@ impl Split {
     }
 }
 
-/// The programs that restrict and prolong, for each size of batch.
-#[derive(Debug, Default)]
-pub struct Applier(BTreeMap<(&'static str, usize), Kept<(Program, Spread)>>);
-
-impl Applier {
-    pub fn restrict<T: Real>(
-        &mut self,
-        basis: &Basis<T>,
-        fine: &[SpinorField<T>],
-        coarse: &mut [SpinorField<T>],
-    ) -> Result<()> {
-        self.apply(basis, &RESTRICT, fine, coarse, |values, split, variant| {
+pub fn restrict<T: Real>(
+    basis: &Basis<T>,
+    fine: &[SpinorField<T>],
+    coarse: &mut [SpinorField<T>],
+) -> Result<()> {
+    for (fine, coarse) in fine.chunks(LARGEST_BATCH).zip(coarse.chunks_mut(LARGEST_BATCH)) {
+        let plan = plan(&RESTRICT, basis, fine, coarse, |values, split, variant| {
             let variant = variant.with("LONGEST_RUN", LONGEST_RUN);
             split
                 .staged::<T>(values, basis.context.target(), variant.clone())
                 .unwrap_or_else(|| split.direct(values, variant))
-        })
+        })?;
+        for slab in &basis.slabs {
+            let (program, spread) = &*plan;
+            // SAFETY: the fields have the blocking's shapes, and threads past the slab's blocks do nothing.
+            unsafe {
+                program.run(spread.grid(slab), Restrict { blocks: slab.into(), fine, coarse })
+            }?;
+        }
     }
+    Ok(())
+}
 
-    pub fn prolong<T: Real>(
-        &mut self,
-        basis: &Basis<T>,
-        coarse: &[SpinorField<T>],
-        fine: &mut [SpinorField<T>],
-    ) -> Result<()> {
-        self.apply(basis, &PROLONG, coarse, fine, |values, split, variant| {
+pub fn prolong<T: Real>(
+    basis: &Basis<T>,
+    coarse: &[SpinorField<T>],
+    fine: &mut [SpinorField<T>],
+) -> Result<()> {
+    for (coarse, fine) in coarse.chunks(LARGEST_BATCH).zip(fine.chunks_mut(LARGEST_BATCH)) {
+        let plan = plan(&PROLONG, basis, fine, coarse, |values, split, variant| {
             let per_block = split.rows.div_ceil(values.integer("own_rows") as usize);
             (
                 variant,
                 Spread { per_block, per_group: values.threads() as usize / split.fields.count },
             )
-        })
-    }
-
-    fn apply<T: Real>(
-        &mut self,
-        Basis { context, blocking, slabs }: &Basis<T>,
-        kernel: &'static Kernel,
-        inputs: &[SpinorField<T>],
-        outputs: &mut [SpinorField<T>],
-        plan: impl Fn(&Values, Split, Defines) -> (Defines, Spread),
-    ) -> Result<()> {
-        for (inputs, outputs) in inputs.chunks(LARGEST_BATCH).zip(outputs.chunks_mut(LARGEST_BATCH))
-        {
-            let batch = inputs.len();
-            let (program, spread) =
-                self.0.entry((kernel.name, batch)).or_default().get(context, || {
-                    let values =
-                        context.values(kernel, &class::<T>(blocking, batch_tags(batch)))?;
-                    let split = Split::new(blocking, batch, &values);
-                    let variant = defines::<T>(blocking, batch)
-                        .with("BATCH", batch)
-                        .with("PANEL", split.columns.width)
-                        .with("BATCH_PANEL", split.fields.width);
-                    let (variant, spread) = plan(&values, split, variant);
-                    Ok((context.compile(&values, variant)?, spread))
-                })?;
-            for slab in slabs {
-                let [first, count] = [slab.blocks.start, slab.blocks.len()].map(|n| n as u32);
-                let mut args =
-                    vec![Arg::input(&slab.numbers), Arg::value(&first), Arg::value(&count)];
-                for (input, output) in inputs.iter().zip(&mut *outputs) {
-                    args.extend([Arg::input(&input.numbers), Arg::output(&mut output.numbers)]);
-                }
-                let groups = (slab.blocks.len() * spread.per_block).div_ceil(spread.per_group);
-                // SAFETY: the fields have the blocking's shapes, and threads past the slab's blocks
-                // do nothing.
-                unsafe { program.launch(Grid::Groups(groups), &args) }?;
-            }
+        })?;
+        for slab in &basis.slabs {
+            let (program, spread) = &*plan;
+            // SAFETY: the fields have the blocking's shapes, and threads past the slab's blocks do nothing.
+            unsafe {
+                program.run(spread.grid(slab), Prolong { blocks: slab.into(), coarse, fine })
+            }?;
         }
-        Ok(())
     }
+    Ok(())
+}
+
+/// `choose` adds what is particular to the kernel.
+fn plan<T: Real>(
+    kernel: &'static Kernel,
+    Basis { context, blocking, .. }: &Basis<T>,
+    fine: &[SpinorField<T>],
+    coarse: &[SpinorField<T>],
+    choose: impl FnOnce(&Values, Split, Defines) -> (Defines, Spread),
+) -> Result<Arc<(Program, Spread)>> {
+    let batch = fine.len();
+    context.cached((kernel.name, *blocking, T::BITS, batch), || {
+        let values = context.values(kernel, &class::<T>(blocking, batch_tags(batch)))?;
+        let split = Split::new(blocking, batch, &values);
+        let variant = define_list("coarse", coarse, defines(blocking, fine))
+            .with("BATCH", batch)
+            .with("PANEL", split.columns.width)
+            .with("BATCH_PANEL", split.fields.width);
+        let (variant, spread) = choose(&values, split, variant);
+        Ok((context.compile(&values, variant)?, spread))
+    })
 }

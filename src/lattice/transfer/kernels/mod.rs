@@ -3,14 +3,15 @@
 mod apply;
 mod orthogonalise;
 
-pub(super) use apply::Applier;
 pub use apply::{PROLONG, RESTRICT};
+pub(super) use apply::{prolong, restrict};
 pub use orthogonalise::ORTHOGONALISE;
 pub(super) use orthogonalise::Orthogonaliser;
 
 use super::Blocking;
-use crate::lattice::Real;
-use crate::lattice::spinor::kernels as spinor;
+use crate::lattice::field::real::arithmetic;
+use crate::lattice::field::{LONGEST_BRICK, define_list, uint4};
+use crate::lattice::{Real, SpinorField};
 use crate::registry::{Class, Defines, Source, embed};
 
 const BLOCKS: Source = embed!("lattice/transfer/blocks.cl");
@@ -40,14 +41,17 @@ pub(super) fn batch_tags(fields: usize) -> &'static str {
     }
 }
 
-/// What [`BLOCKS`] needs, for a kernel that takes `fields` fields or pairs of them.
-fn defines<T: Real>(blocking: &Blocking, fields: usize) -> Defines {
-    let calls: String = (0..fields).map(|index| format!(" f({index})")).collect();
-    spinor::defines::<T>(blocking.fine())
-        .with("BLOCK", spinor::uint4(blocking.extents()))
+/// What [`BLOCKS`] needs, for a kernel that takes fields like `fine`.
+fn defines<T: Real>(blocking: &Blocking, fine: &[SpinorField<T>]) -> Defines {
+    let shape = blocking.fine();
+    define_list("fine", fine, arithmetic::<T>())
+        .flag("IS_STAGGERED", shape.is_staggered())
+        .with("COMPONENTS", shape.site_numbers() >> usize::from(!shape.is_staggered()))
+        .with("LONGEST_BRICK", LONGEST_BRICK)
+        .with("BLOCK", uint4(blocking.extents()))
+        .with("COARSE", uint4(blocking.coarse().lattice().extents()))
         .with("ROWS", format!("{}u", blocking.rows()))
         .with("VECTORS", blocking.vectors())
-        .with("EACH_FIELD(f)", calls)
 }
 
 /// The size of the fewest equal parts of `whole` that are no larger than `most`.

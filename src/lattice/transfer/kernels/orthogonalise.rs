@@ -1,7 +1,7 @@
 use num_complex::Complex;
 
 use super::{BLOCKS, TAGS, class, defines, even_part};
-use crate::lattice::spinor::kernels::LAYOUT;
+use crate::lattice::field::kernels::{FIELD, SITES};
 use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{
     Basis, DROPPED, LEAST_REMAINDER, NOISE, UNFINISHED, UNUSABLE,
@@ -9,15 +9,30 @@ use crate::lattice::transfer::basis::{
 use crate::lattice::{Real, SpinorField};
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Constraint, Grid, Kernel, Parameter, Target, Values, embed};
-use crate::runtime::{Arg, Kept, Program};
+use crate::runtime::{Arguments, Program};
 use crate::{Buffer, Context, Error, Result};
+
+crate::arguments! {
+    struct Orthogonalise<'a, T: Real> {
+        /// `count` blocks, from number `first` on.
+        basis: &'a mut Buffer<Complex<T>>,
+        first: u32,
+        count: u32,
+        /// A Gram matrix for each group, unless it is in local memory.
+        matrices: &'a mut Buffer<Complex<T>>,
+        flaws: &'a mut Buffer<u8>,
+        has_flaws: &'a mut Buffer<u32>,
+        fine: &'a [SpinorField<T>],
+    }
+}
 
 /// Orthonormalises the blocks of the null vectors.
 pub static ORTHOGONALISE: Kernel = Kernel::new(
     "transfer_orthogonalise",
     &[
         COMPLEX,
-        LAYOUT,
+        SITES,
+        FIELD,
         BLOCKS,
         embed!("lattice/transfer/pass.cl"),
         embed!("lattice/transfer/gram.cl"),
@@ -26,6 +41,7 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
         embed!("lattice/transfer/orthogonalise.cl"),
     ],
 )
+.arguments(Orthogonalise::<f32>::SIGNATURE)
 .tags(TAGS)
 .max_threads(Target::default_threads, &[64, 96, 128, 192, 256, 384, 512])
 .min_blocks(|_| 2, &[1, 2, 3, 4, 5, 6, 8])
@@ -63,7 +79,7 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
     },
 }]);
 
-/// Of the sums that make up an entry of the Gram matrix; it bounds the entry's error.
+/// The most terms in one of the sums that make up an entry of the Gram matrix. It bounds the error.
 const LONGEST_SUM: usize = 40;
 /// The samples of its rounding error that each column carries from pass to pass.
 const PROBES: usize = 4;
@@ -131,20 +147,23 @@ fn stage_rows(rows: usize, fitting: usize, threads: usize) -> usize {
     }
 }
 
-/// The program and the scratch memory of a transfer's orthogonalisation.
+/// The scratch memory of a transfer's orthogonalisation.
 #[derive(Debug)]
 pub struct Orthogonaliser<T> {
-    program: Kept<(Program, Plan)>,
     matrices: Option<Buffer<Complex<T>>>,
     flaws: Option<Buffer<u8>>,
-    /// Zero while it is kept.
+    /// Zero between calls.
     has_flaws: Option<Buffer<u32>>,
 }
 
-fn compile<T: Real>(context: &Context, blocking: &Blocking) -> Result<(Program, Plan)> {
+fn compile<T: Real>(
+    context: &Context,
+    blocking: &Blocking,
+    vectors: &[SpinorField<T>],
+) -> Result<(Program, Plan)> {
     let values = context.values(&ORTHOGONALISE, &class::<T>(blocking, ""))?;
     let plan = Plan::new::<T>(blocking, &values, context.target())?;
-    let variant = defines::<T>(blocking, blocking.vectors())
+    let variant = defines(blocking, vectors)
         .with("PANEL", plan.panel)
         .with("MATRIX_PITCH", plan.matrix_pitch)
         .flag("MATRIX_IS_LOCAL", plan.is_matrix_local)
@@ -164,7 +183,7 @@ fn compile<T: Real>(context: &Context, blocking: &Blocking) -> Result<(Program, 
 
 impl<T: Real> Orthogonaliser<T> {
     pub fn new() -> Self {
-        Self { program: Kept::default(), matrices: None, flaws: None, has_flaws: None }
+        Self { matrices: None, flaws: None, has_flaws: None }
     }
 
     /// Returns each column's flaw in lexicographic order, or nothing if there is none.
@@ -172,7 +191,9 @@ impl<T: Real> Orthogonaliser<T> {
         /// Scratch memory stays under this share of the basis.
         const SCRATCH_SHARE: usize = 12;
         let Basis { context, blocking, slabs } = basis;
-        let (program, plan) = self.program.get(context, || compile::<T>(context, blocking))?;
+        let compiled =
+            context.cached((*blocking, T::BITS), || compile(context, blocking, vectors))?;
+        let (program, plan) = &*compiled;
         let (most_groups, matrix) = match vectors.len() * plan.matrix_pitch {
             _ if plan.is_matrix_local => (blocking.blocks(), 0),
             matrix => {
@@ -185,18 +206,18 @@ impl<T: Real> Orthogonaliser<T> {
         let mut has_flaws = self.has_flaws.take().map_or_else(|| context.zeros(1), Ok)?;
         for slab in slabs {
             let [first, count] = [slab.blocks.start, slab.blocks.len()].map(|n| n as u32);
-            let mut args = vec![
-                Arg::output(&mut slab.numbers),
-                Arg::value(&first),
-                Arg::value(&count),
-                Arg::output(matrices),
-                Arg::output(flaws),
-                Arg::output(&mut has_flaws),
-            ];
-            args.extend(vectors.iter().map(|vector| Arg::input(&vector.numbers)));
+            let arguments = Orthogonalise {
+                basis: &mut slab.numbers,
+                first,
+                count,
+                matrices,
+                flaws,
+                has_flaws: &mut has_flaws,
+                fine: vectors,
+            };
             // SAFETY: the vectors have the blocking's number and shape, there is a flaw for each
             // column, and a matrix for each group unless it is local.
-            unsafe { program.launch(Grid::Groups(most_groups.min(count as usize)), &args) }?;
+            unsafe { program.run(Grid::Groups(most_groups.min(count as usize)), arguments) }?;
         }
         if has_flaws.to_vec()? == [0] {
             self.has_flaws = Some(has_flaws);

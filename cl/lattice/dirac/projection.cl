@@ -1,0 +1,85 @@
+// Half spinors. 1 +- gamma_mu has rank two, so a hop multiplies only the upper two spins of the
+// projected spinor by its link, and the lower two follow from those.
+// Defines: CUTS, which is 1 along the directions where other ranks are the neighbours.
+
+#define SPINS 4
+#define UPPER_SPINS 2
+#define SPINOR_NUMBERS (SPINS * SU3_COLOURS)
+#define HALF_SPINOR_NUMBERS (UPPER_SPINS * SU3_COLOURS)
+
+// Both have colour fastest.
+typedef struct {
+    Complex at[SPINOR_NUMBERS];
+} Spinor;
+
+typedef struct {
+    Complex at[HALF_SPINOR_NUMBERS];
+} HalfSpinor;
+
+// In the DeGrand-Rossi basis, the row of gamma_mu for an upper spin has one entry, in this column.
+INLINE uint gamma_column(uint mu, uint spin) {
+    return UPPER_SPINS + (mu < 2 ? 1 - spin : spin);
+}
+
+// That entry of gamma_mu, or of -gamma_mu for a hop from the site ahead, as a power of i.
+INLINE uint gamma_power(uint mu, uint spin, bool is_forward) {
+    return site_coordinate(spin == 0 ? (uint4)(1, 2, 1, 0) : (uint4)(1, 0, 3, 0), mu) +
+           2 * is_forward;
+}
+
+INLINE Complex times_power_of_i(Complex a, uint power) {
+    const Complex turned = power % 2 ? times_i(a) : a;
+    return power % 4 < 2 ? turned : -turned;
+}
+
+INLINE HalfSpinor project(const Field *field, FieldPlace place, uint mu, bool is_forward) {
+    Spinor psi;
+    field_load_shifted(field, place, 0, SPINOR_NUMBERS, psi.at);
+    const Real offsets = 2 * field_offset(field, place);
+    HalfSpinor upper;
+    UNROLL for (uint i = 0; i < HALF_SPINOR_NUMBERS; i++) {
+        const uint spin = i / SU3_COLOURS, colour = i % SU3_COLOURS;
+        const Complex lower = psi.at[gamma_column(mu, spin) * SU3_COLOURS + colour];
+        const uint power = gamma_power(mu, spin, is_forward);
+        // A part that is a sum has both terms' offsets, and one that is a difference has none.
+        const Complex signs = times_power_of_i((Complex)(1, 1), power);
+        const Complex surplus = (Complex)(signs.x > 0 ? offsets : 0, signs.y > 0 ? offsets : 0);
+        upper.at[i] = (Complex)(psi.at[i].x - surplus.x, psi.at[i].y - surplus.y) +
+                      times_power_of_i(lower, power);
+    }
+    return upper;
+}
+
+// Adds the whole spinor whose upper spins are `u` times `upper`.
+INLINE void add_hop(Spinor *sum, const Link *u, const HalfSpinor *upper, uint mu, bool is_forward) {
+    UNROLL for (uint i = 0; i < HALF_SPINOR_NUMBERS; i++) {
+        const uint spin = i / SU3_COLOURS, colour = i % SU3_COLOURS;
+        Complex moved = times(u->at[colour][0], upper->at[spin * SU3_COLOURS]);
+        UNROLL for (uint k = 1; k < SU3_COLOURS; k++) {
+            moved = add_product(moved, u->at[colour][k], upper->at[spin * SU3_COLOURS + k]);
+        }
+        sum->at[i] += moved;
+        // The conjugate of a power of i is its third power.
+        sum->at[gamma_column(mu, spin) * SU3_COLOURS + colour] +=
+            times_power_of_i(moved, 3 * gamma_power(mu, spin, is_forward));
+    }
+}
+
+// The halo has two faces for each direction that is cut: first for the hops from the rank ahead,
+// then for those from the rank behind. A face has each number of each member for all its sites
+// together.
+
+INLINE uint face_sites(const Field *field, uint mu) {
+    return box_volume(site_with(field->extents, mu, 1)) / 2;
+}
+
+// The place in the halo of the first number of a half spinor. The next is `face_sites` further on.
+INLINE size_t halo_place(const Field *field, uint mu, bool is_forward, uint member, uint4 site) {
+    size_t earlier = is_forward ? 0 : face_sites(field, mu);
+    UNROLL for (uint nu = 0; nu < DIRECTIONS; nu++) {
+        earlier += nu < mu && site_coordinate(CUTS, nu) ? 2 * face_sites(field, nu) : 0;
+    }
+    const uint number = box_index(site_with(field->extents, mu, 1), site_with(site, mu, 0)) / 2;
+    return (earlier * field->batch + (size_t)member * face_sites(field, mu)) * HALF_SPINOR_NUMBERS +
+           number;
+}

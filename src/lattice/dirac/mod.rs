@@ -1,0 +1,7 @@
+//! Wilson quarks.
+
+mod hopping;
+pub mod kernels;
+pub(crate) mod workloads;
+
+pub use hopping::Hopping;
