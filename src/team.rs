@@ -121,6 +121,13 @@ pub fn agree<T>(team: &dyn Team, own: Result<T>) -> Result<T> {
     }
 }
 
+/// Whether `is_here` holds on any rank.
+pub fn any(team: &dyn Team, is_here: bool) -> bool {
+    let mut count = [is_here.into()];
+    team.add_counts(&mut count);
+    count != [0]
+}
+
 /// [`agree`] and [`check_same`] in one exchange.
 pub(crate) fn agree_on<T>(
     team: &dyn Team,

@@ -4,7 +4,7 @@
 use std::process;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
 /// The process that the global pool's threads are in.
 static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
@@ -16,6 +16,14 @@ pub fn run<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     match forked_pool() {
         Some(pool) => pool.install(work),
         None => work(),
+    }
+}
+
+/// Does `work` on this thread, which can give tasks to the others. It ends when they have.
+pub fn scope<'a>(work: impl FnOnce(&Scope<'a>)) {
+    match forked_pool() {
+        Some(pool) => pool.in_place_scope(work),
+        None => rayon::in_place_scope(work),
     }
 }
 

@@ -13,22 +13,6 @@ INLINE void start_copy(local Complex *to, global const Complex *from, bool is_wa
 #endif
 }
 
-// The same for `count` numbers, which have 8 or 16 bytes together and are aligned as a whole.
-INLINE void start_copies(local Complex *to, global const Complex *from, uint count) {
-#if HAS_PTX && NVIDIA_SM >= 80
-    if (count * sizeof(Complex) == 16) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                     :
-                     : "r"((uint)(size_t)to), "l"(from)
-                     : "memory");
-        return;
-    }
-#endif
-    UNROLL for (uint i = 0; i < count; i++) {
-        start_copy(to + i, from + i, true);
-    }
-}
-
 // Waits for the whole group, and for its copies.
 INLINE void finish_copies(void) {
 #if HAS_PTX && NVIDIA_SM >= 80

@@ -96,7 +96,7 @@ pub(crate) fn store(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 pub(crate) const FINGERPRINT_LENGTH: usize = 32;
 
 /// A hash of `parts` that can serve as a file name.
-pub(crate) fn fingerprint<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> String {
+pub fn fingerprint<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> String {
     let mut hash = Sha256::new();
     for part in parts {
         hash.update((part.as_ref().len() as u64).to_le_bytes());

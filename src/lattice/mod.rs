@@ -5,6 +5,7 @@
 
 // Each uses only those above it.
 pub mod field;
+mod statistics;
 
 pub mod gauge;
 pub mod spinor;
@@ -15,9 +16,10 @@ pub mod transfer;
 pub use dirac::Hopping;
 pub use field::{Fixed16, Lattice, Parity, Partition, Precision, Real, Side, SiteBox};
 pub use gauge::{
-    Action, Boundaries, Boundary, Clover, Flowed, GaugeField, LinkSummary, Metadata, Order,
-    Plaquette, Scales, Storage,
+    Action, Boundaries, Boundary, Chain, Clover, Ensemble, FlowHistory, FlowPlan, FlowStep, Flowed,
+    GaugeField, Generated, LinkSummary, Metadata, Order, Plaquette, Scale, Scales, Storage,
 };
 pub use num_complex::Complex;
 pub use spinor::{Shape, SiteOrder, SpinorField, VectorFile};
+pub use statistics::Estimate;
 pub use transfer::{Blocking, Deficiency, Transfer};

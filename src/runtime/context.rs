@@ -101,7 +101,7 @@ impl Context {
     }
 
     /// The device's memory, less the buffers of this context and its forks.
-    pub(crate) fn free_bytes(&self) -> u64 {
+    pub fn free_bytes(&self) -> u64 {
         self.backend.free_bytes()
     }
 

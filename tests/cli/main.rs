@@ -4,6 +4,7 @@ mod benchmarks;
 #[path = "../common/mod.rs"]
 mod common;
 mod devices;
+mod ensembles;
 mod flow;
 mod gauge;
 mod hist;

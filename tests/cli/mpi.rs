@@ -4,7 +4,8 @@ use hepcl::lattice::gauge::file::Format;
 use serde_json::Value;
 
 use crate::common::reference;
-use crate::{Shell, flow};
+use crate::ensembles::{FILES, GENERATE};
+use crate::{Shell, ensembles, flow};
 
 fn lines(text: &str) -> Value {
     text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
@@ -80,6 +81,25 @@ fn flow_on_any_grid_saves_the_same_field() {
             std::fs::read(shell.path("one")).unwrap() == std::fs::read(shell.path("four")).unwrap()
         );
     }
+}
+
+#[test]
+fn ranks_generate_one_chain_and_share_out_its_files() {
+    let mut shell = ensembles::shell();
+    shell.on_ranks(Some(4)).run(&format!("{GENERATE} --count 2 --output four.{{}}")).unwrap();
+    compare(&mut shell, &[3], &format!("gauge flow {FILES} --until t0 --tolerance 1e-3"));
+    let [one, four] = ["e/c.10", "four.10"].map(|name| {
+        shell.on_ranks(None).run(&format!("gauge convert {name} links.npy --format npy")).unwrap();
+        std::fs::read(shell.path("links.npy")).unwrap()
+    });
+    assert!(one == four);
+
+    let flow = format!("gauge flow {FILES} --time 0.1");
+    let expected = shell.on_ranks(None).json(&flow);
+    for further in ["--grid 1,1,1,2", "--output kept", "--output kept"] {
+        assert_alike(&shell.on_ranks(Some(2)).json(&format!("{flow} {further}")), &expected);
+    }
+    shell.fails(&format!("{flow} missing"), "1 of 5 files failed");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use hepcl::Context;
 use hepcl::lattice::gauge::file::Format;
 use hepcl::lattice::{GaugeField, Lattice, Storage};
 
-use crate::{Shell, flow};
+use crate::{Shell, ensembles, flow};
 
 const SIGINT: i32 = 2;
 
@@ -34,6 +34,22 @@ fn an_interrupted_flow_keeps_what_it_has_finished() {
     assert_eq!(child.wait().unwrap().signal(), Some(SIGINT));
     assert!(shell.json("gauge check cold")["flow_time"].as_f64().unwrap() >= 0.04);
     assert!(shell.read("p.svg").contains("t² E") && files_in(&shell) == 3);
+}
+
+#[test]
+fn an_interrupted_ensemble_goes_on_from_its_finished_files() {
+    let (shell, flow) = (ensembles::shell(), format!("gauge flow {} --time 6", ensembles::FILES));
+    let mut command = shell.command(&format!("{flow} --output kept"));
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let is_result = |entry: fs::DirEntry| entry.path().extension().is_some_and(|own| own == "json");
+    while !fs::read_dir(shell.path("kept")).is_ok_and(|entries| entries.flatten().any(is_result)) {
+        std::thread::yield_now();
+    }
+    interrupt(&child);
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.signal(), Some(SIGINT));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("stopped after"));
+    assert_eq!(shell.json(&format!("{flow} --output kept")), shell.json(&flow));
 }
 
 #[test]

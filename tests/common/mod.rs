@@ -101,10 +101,7 @@ pub fn check_optional_paths(context: &Context) -> Context {
         queue_bytes = 100_000
         shared_bytes = 32768
         [kernels.gauge_plaquette]
-        bounds = [64]
-        stage_x = 2
-        stage_y = 3
-        tile_planes = 2
+        keep_links = 0
         [kernels.hopping]
         bounds = [64]
         thread_members = 2

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use hepcl::Context;
-use hepcl::lattice::{Action, GaugeField, Order, Real, Scales, Side, Storage};
+use hepcl::lattice::{Action, Boundary, GaugeField, Order, Real, Scales, Side, Storage};
 use hepcl::registry::Profile;
 
 use crate::common::{assert_fails, contexts, device_contexts, devices, open, python, reference};
@@ -28,8 +28,8 @@ pub fn distance<T: Real>(field: &GaugeField<T>, expected: &Links) -> f64 {
     pairs.map(|(a, b)| (a - b).norm().as_()).max_by(f64::total_cmp).unwrap()
 }
 
-/// The rows of numbers in the first table under `heading`.
-fn published(heading: &str) -> Vec<[f64; 4]> {
+/// The rows of that many numbers under `heading`.
+fn published<const N: usize>(heading: &str) -> Vec<[f64; N]> {
     let text = std::fs::read_to_string(reference("gauge/further-answers.md")).unwrap();
     let section = text.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
     let row =
@@ -72,8 +72,48 @@ fn openqcds_wilson_flow() {
             );
             links.flow(Action::Wilson, 0.02, 10).unwrap();
         }
-        assert_fails(read(context, "generated_openqcd_open_4x6x8x10").clover(), "open boundary");
-        assert_fails(read(context, "scidac_quda_8x8x8x4.lime").stout(0.1, 1), "antiperiodic");
+    }
+}
+
+#[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
+fn openqcds_flow_with_open_boundaries() {
+    const NAME: &str = "generated_openqcd_open_4x6x8x10";
+    let (totals, slices) = (published::<4>(NAME), published::<5>(NAME));
+    assert_eq!((totals.len(), slices.len()), (4, 16));
+    for context in device_contexts() {
+        let (mut links, mut now) = (read(context, NAME), 0.0);
+        for (column, &[t, _, energy, charge]) in totals.iter().enumerate() {
+            links.flow(Action::Wilson, 0.02, ((t - now) / 0.02).round() as usize).unwrap();
+            now = t;
+            let found = links.clover().unwrap();
+            assert_close([1536.0 * found.energy / energy, -found.charge / charge], [1.0; 2], 1e-11);
+            for (energies, charges) in slices[..8].iter().zip(&slices[8..]) {
+                let slice = energies[0] as usize;
+                let own = [
+                    192.0 * found.slice_energies[slice] / energies[1 + column],
+                    -found.slice_charges[slice],
+                ];
+                assert_close(own, [1.0, charges[1 + column]], 1e-11);
+            }
+            assert_eq!([0, 9].map(|slice| found.slice_energies[slice]), [0.0; 2]);
+        }
+        assert_eq!(links.boundaries().unwrap().along[3], Boundary::Open);
+    }
+}
+
+#[test]
+fn an_antiperiodic_sign_is_kept_and_changes_nothing_else() {
+    let links = Links::random([3, 2, 2, 5], 9);
+    for (context, action) in device_contexts().iter().flat_map(|c| ACTIONS.map(|a| (c, a))) {
+        let [mut plain, mut signed] =
+            [&links, &links.with_last_slice(-1.0)].map(|own| field::<f64>(own, context));
+        for own in [&mut plain, &mut signed] {
+            own.flow(action, 0.09, 2).and_then(|()| own.stout(0.1, 1)).unwrap();
+        }
+        assert!(distance(&signed, &Links::of(&plain).with_last_slice(-1.0)) < 1e-14);
+        let [a, b] = [plain, signed].map(|own| own.clover().unwrap());
+        assert_close([a.energy, a.charge], [b.energy, b.charge], 1e-14);
     }
 }
 
@@ -211,21 +251,29 @@ fn storage_borders_and_slabs_change_nothing() {
 #[test]
 fn what_cannot_be_flowed_is_named_and_left_alone() {
     let links = Links::random([2, 3, 2, 4], 6);
-    let last_time_links =
-        |factor| links.scaled(|at, mu| if mu == 3 && at[3] == 3 { factor } else { 1.0 });
+    let with_layer = |nu: usize, at_nu, factor| {
+        links.scaled(|at, mu| if mu == nu && at[nu] == at_nu { factor } else { 1.0 })
+    };
     for context in device_contexts() {
         let mut own = field::<f64>(&links, context);
         own.clover().unwrap();
-        for (factor, cause) in [
-            (0.0, "open boundary"),
-            (-1.0, "antiperiodic"),
-            (1.1, "from SU(3)"),
-            (f64::NAN, "inf from"),
+        for (wrong, cause) in [
+            (with_layer(3, 2, 0.0), "the t link at [0, 0, 0, 2] is zero"),
+            (with_layer(3, 0, -1.0), "the t link at [0, 0, 0, 0] has an antiperiodic sign"),
+            (with_layer(1, 2, 0.0), "the y link at [0, 2, 0, 3] is zero"),
+            (with_layer(0, 1, -1.0), "the x link at [1, 0, 0, 3] has a staggered phase"),
+            (with_layer(3, 3, 1.1), "the t link at [0, 0, 0, 3] is 3.3e-1 from SU(3)"),
+            (with_layer(3, 3, f64::NAN), "inf from"),
         ] {
-            own.import(&last_time_links(factor).numbers(), Order::Lexicographic).unwrap();
-            assert_fails(own.clover(), "the t link at [0, 0, 0, 3]");
+            own.import(&wrong.numbers(), Order::Lexicographic).unwrap();
+            assert_fails(own.clover(), cause);
             assert_fails(own.flow(Action::Wilson, 0.1, 1), cause);
         }
+        own.import(&links.with_last_slice(0.0).numbers(), Order::Lexicographic).unwrap();
+        assert_fails(own.flow(Action::Symanzik, 0.01, 1), "Symanzik flow is not defined with open");
+        assert_fails(own.stout(0.1, 1), "smearing is not defined with open");
+        let thin = Links::random([2; 4], 1).with_last_slice(0.0);
+        assert_fails(field::<f64>(&thin, context).clover(), "a time slice between them");
         let mut own = links.field::<f64>(context, Storage::Full, [1, 0, 0, 0]).unwrap();
         [0.0, -0.01, 0.2, f64::NAN]
             .into_iter()
@@ -291,7 +339,7 @@ fn no_step_is_beyond_the_integrators_stability() {
 #[test]
 fn an_antiperiodic_border_is_refused() {
     let links = Links::random([2, 3, 2, 4], 8);
-    let signed = links.scaled(|at, mu| if mu == 3 && at[3] == 3 { -1.0 } else { 1.0 });
+    let signed = links.with_last_slice(-1.0);
     for context in device_contexts() {
         let [mut own, other] = [&links, &signed]
             .map(|links| links.field::<f64>(context, Storage::Full, [0, 0, 0, 1]).unwrap());

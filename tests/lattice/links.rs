@@ -91,6 +91,11 @@ impl Links {
     }
 
     /// Multiplies each link by a number that depends on its site's coordinates and its direction.
+    /// With the time links of the last slice times `factor`.
+    pub fn with_last_slice(&self, factor: f64) -> Self {
+        self.scaled(|at, mu| if mu == 3 && at[3] + 1 == self.extents[3] { factor } else { 1.0 })
+    }
+
     pub fn scaled(&self, factor: impl Fn([usize; 4], usize) -> f64) -> Self {
         let site = |site: usize| {
             from_fn(|mu| {

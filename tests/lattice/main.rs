@@ -1,8 +1,10 @@
 //! Gauge fields, spinors and the hopping term, on the host and on every device.
 
+mod chain;
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
+mod ensembles;
 mod fields;
 mod files;
 mod flow;

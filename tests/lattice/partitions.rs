@@ -1,7 +1,9 @@
 //! Lattices that are cut among ranks, here threads. `tests/cli/mpi.rs` has real ones.
 
+use std::ops::ControlFlow;
+
 use hepcl::lattice::gauge::file::{Format, GaugeFile, ReadOptions};
-use hepcl::lattice::{Action, GaugeField, Lattice, Order, Partition, Storage};
+use hepcl::lattice::{Action, FlowPlan, GaugeField, Lattice, Order, Partition, Storage};
 use hepcl::team::Team;
 
 use crate::common::{assert_fails, contexts, device_contexts, threads};
@@ -10,13 +12,13 @@ use crate::flow::distance;
 use crate::links::{Links, assert_close};
 
 pub const EXTENTS: [usize; 4] = [4, 6, 4, 8];
-const GRIDS: [[usize; 4]; 4] = [[1, 1, 1, 4], [2, 3, 1, 1], [1, 1, 2, 1], [2, 2, 2, 2]];
+pub const GRIDS: [[usize; 4]; 4] = [[1, 1, 1, 4], [2, 3, 1, 1], [1, 1, 2, 1], [2, 2, 2, 2]];
 
 pub fn partition(team: &dyn Team, grid: [usize; 4]) -> Partition<'_> {
     Partition::new(team, Lattice::new(EXTENTS).unwrap(), Some(grid)).unwrap()
 }
 
-fn part(links: &Links, partition: &Partition) -> Links {
+pub fn part(links: &Links, partition: &Partition) -> Links {
     Links { extents: partition.sites().size, sites: partition.cut(&links.sites).unwrap() }
 }
 
@@ -91,6 +93,35 @@ fn flow_smearing_and_the_clover() {
 }
 
 #[test]
+fn boundaries_and_adaptive_steps_on_any_grid() {
+    let plan =
+        FlowPlan { time: Some(0.15), step: 0.15, tolerance: Some(1e-3), ..Default::default() };
+    let go_on = |_: &_| ControlFlow::Continue(());
+    for (factor, action) in [(0.0, Action::Wilson), (-1.0, Action::Symanzik)] {
+        let (links, context) =
+            (Links::random(EXTENTS, 5).with_last_slice(factor), &device_contexts()[0]);
+        let plan = FlowPlan { action: Some(action), ..plan };
+        let mut whole = links.field::<f64>(context, Storage::Full, [0; 4]).unwrap();
+        let (history, expected) = (whole.measure_flow(&plan, go_on).unwrap(), Links::of(&whole));
+        assert!(history.steps.len() > 2);
+        for grid in [[1, 1, 1, 4], [2, 1, 1, 2]] {
+            threads::run(grid.iter().product(), |team| {
+                let partition = partition(team, grid);
+                let mut field = own_field(&links, &partition, context);
+                partition.fill_borders(&mut field).unwrap();
+                let found = partition.measure_flow(&mut field, &plan, go_on).unwrap();
+                assert_eq!(distance(&field, &part(&expected, &partition)), 0.0);
+                for (a, b) in found.steps.iter().zip(&history.steps) {
+                    let [a, b] =
+                        [a, b].map(|step| [step.t, step.plaquette, step.energy, step.charge]);
+                    assert_close(a, b, 1e-13);
+                }
+            });
+        }
+    }
+}
+
+#[test]
 fn each_rank_reads_its_part_and_rank_0_writes_all() {
     let links = Links::random(EXTENTS, 3);
     let files = writable().map(|format| (format, written::<f64>(&links, format)));
@@ -121,7 +152,7 @@ fn each_rank_reads_its_part_and_rank_0_writes_all() {
 #[test]
 fn an_error_on_one_rank_reaches_all() {
     let (links, grid) = (Links::random(EXTENTS, 4), [1, 1, 1, 4]);
-    let open = links.scaled(|at, mu| f64::from(mu < 3 || at[3] < 7));
+    let open = links.scaled(|at, mu| f64::from(mu < 3 || at[3] != 5));
     let mut bytes = written::<f64>(&links, Format::Nersc);
     *bytes.last_mut().unwrap() ^= 1;
     let damaged = stored(&bytes);
@@ -131,7 +162,7 @@ fn an_error_on_one_rank_reaches_all() {
         partition.fill_borders(&mut field).unwrap();
         assert_fails(
             partition.flow(&mut field, Action::Wilson, 0.1, 1),
-            "rank 3: the t link at [0, 0, 0, 7] is zero",
+            "rank 2: the t link at [0, 0, 0, 5] is zero",
         );
         assert_fails(partition.write(&field, "/no/such/folder", Format::Nersc), "rank 0: /no/such");
         if team.own_rank() == 2 {

@@ -1,21 +1,16 @@
-// The hopping term onto the sites of one parity. A thread takes OWN_MEMBERS of the batch at one
-// site, and SITE_THREADS of a group share a site. The groups for the other members come next, and
-// find the links in the cache. Sites go brick by brick through a TILE, and tiles in the order of
-// COLUMNS.
+// The hopping term onto the sites of one parity. SITE_THREADS of a group share a site, and each takes
+// OWN_MEMBERS of the batch in turn. The groups for the other members come next, and find the links
+// in the cache. With SHARES_LINKS, a group prepares its sites' links once, in local memory.
 
 #define GROUP_SITES (MAX_THREADS / SITE_THREADS)
+#define GROUP_MEMBERS (OWN_MEMBERS * SITE_THREADS)
 #define ROW_PAIR (2 * SU3_COLOURS)
 
-// Site number `number` of those with that parity, in the order of the visits.
-INLINE uint4 visited_site(const Field *field, uint parity, uint number) {
-    const uint tile_sites = box_volume(TILE) / 2;
-    const Visit visit = columns_visit(COLUMNS, number / tile_sites);
-    const uint4 corner =
-        site_with(box_site(field->extents / TILE, visit.tile), TIME, visit.step) * TILE;
-    uint4 site = corner + box_tiled_site(TILE, field->brick, number % tile_sites * 2);
-    site.x += site_parity(site) != parity;
-    return site;
-}
+// The padding spreads neighbouring sites over the banks.
+typedef struct __attribute__((aligned(16))) {
+    Link at[DIRECTIONS][2];
+    float4 padding;
+} SiteLinks;
 
 // Whether a step that way leaves the rank's box.
 INLINE bool is_at_end(const Field *field, uint4 site, uint mu, bool is_forward) {
@@ -41,41 +36,51 @@ INLINE HalfSpinor neighbour(const Field *field, global const Complex *halo, uint
     return project(field, field_place(field, index, 1 - parity, member), mu, is_forward);
 }
 
+// The link that brings a quark to the site. `signs` are those of the hops across the ends of time.
+INLINE Link hop_link(const Field *links, uint4 site, uint parity, int2 signs, uint mu, bool is_forward) {
+    Complex pair[2 * ROW_PAIR], rows[ROW_PAIR];
+    field_load(links, field_place(links, field_index(links, site), parity, 0), mu * 2 * ROW_PAIR, 2 * ROW_PAIR, pair);
+    UNROLL for (uint i = 0; i < ROW_PAIR; i++) {
+        rows[i] = is_forward ? pair[ROW_PAIR + i] : pair[i];
+    }
+    Link u = su3_from_rows(rows, 2);
+    if (mu == TIME) {
+        su3_scale(&u, !is_at_end(links, site, TIME, is_forward) ? 1 : is_forward ? signs.y : signs.x);
+    }
+    return u;
+}
+
 KERNEL void hopping(ARGUMENTS) {
+    local SiteLinks shared[SHARES_LINKS ? GROUP_SITES : 1];
     const Field links = FIELD(pairs), from = FIELD(input), to = FIELD(output);
-    const uint shares = to.batch / (OWN_MEMBERS * SITE_THREADS),
-               lane = SITE_THREADS > 1 ? (uint)get_local_id(0) / GROUP_SITES : 0;
-    const uint number = (uint)get_group_id(0) / shares * GROUP_SITES +
-                        (uint)get_local_id(0) % GROUP_SITES,
-               first = ((uint)get_group_id(0) % shares * SITE_THREADS + lane) * OWN_MEMBERS;
-    if (number >= box_volume(to.extents) / 2 || lane >= SITE_THREADS) {
-        return;
-    }
-    const uint4 site = visited_site(&to, parity, number);
-    if (needs_halo(&to, site) != is_outer) {
-        return;
-    }
-    const uint index = field_index(&to, site);
-    Spinor sums[OWN_MEMBERS] = {0};
-    UNROLL for (uint mu = 0; mu < DIRECTIONS; mu++) {
-        Complex pair[2 * ROW_PAIR];
-        field_load(&links, field_place(&links, index, parity, 0), mu * 2 * ROW_PAIR, 2 * ROW_PAIR,
-                   pair);
-        UNROLL for (uint is_forward = 0; is_forward < 2; is_forward++) {
-            Link u = su3_from_rows(pair + is_forward * ROW_PAIR, 2);
-            if (mu == TIME) {
-                const int sign = is_forward ? forward_sign : backward_sign;
-                su3_scale(&u, is_at_end(&to, site, TIME, is_forward) ? sign : 1);
-            }
-            UNROLL for (uint own = 0; own < OWN_MEMBERS; own++) {
-                const HalfSpinor upper =
-                    neighbour(&from, halo, site, parity, first + own, mu, is_forward);
-                add_hop(&sums[own], &u, &upper, mu, is_forward);
-            }
+    const GroupIndex slot = (uint)get_local_id(0) % GROUP_SITES, lane = SITE_THREADS > 1 ? (uint)get_local_id(0) / GROUP_SITES : 0;
+    const uint shares = to.batch / GROUP_MEMBERS;
+    const uint number = (uint)get_group_id(0) / shares * GROUP_SITES + slot,
+               first = (uint)get_group_id(0) % shares * GROUP_MEMBERS + lane;
+    const uint4 site = tiles_site(&to, parity, number);
+    const int2 signs = (int2)(backward_sign, forward_sign);
+    const bool is_active = number < box_volume(to.extents) / 2 && lane < SITE_THREADS && needs_halo(&to, site) == is_outer;
+    if (SHARES_LINKS && is_active) {
+        for (uint mu = lane; mu < DIRECTIONS; mu += SITE_THREADS) {
+            shared[slot].at[mu][0] = hop_link(&links, site, parity, signs, mu, false);
+            shared[slot].at[mu][1] = hop_link(&links, site, parity, signs, mu, true);
         }
     }
-    UNROLL for (uint own = 0; own < OWN_MEMBERS; own++) {
-        field_store(&to, field_place(&to, index, parity, first + own), 0, SPINOR_NUMBERS,
-                    sums[own].at);
+    LOOP for (uint own = 0; own < OWN_MEMBERS; own++) {
+#if SHARES_LINKS
+        // Inside the loop, it also keeps compilers from loading all the links into registers.
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+        if (is_active) {
+            const uint member = first + own * SITE_THREADS;
+            Spinor sum = {0};
+            UNROLL for (uint hop = 0; hop < 2 * DIRECTIONS; hop++) {
+                const uint mu = hop / 2, is_forward = hop % 2;
+                const Link u = SHARES_LINKS ? shared[slot].at[mu][is_forward] : hop_link(&links, site, parity, signs, mu, is_forward);
+                const HalfSpinor upper = neighbour(&from, halo, site, parity, member, mu, is_forward);
+                add_hop(&sum, &u, &upper, mu, is_forward);
+            }
+            field_store(&to, field_place(&to, field_index(&to, site), parity, member), 0, SPINOR_NUMBERS, sum.at);
+        }
     }
 }

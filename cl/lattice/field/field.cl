@@ -71,10 +71,11 @@ INLINE uint4 field_site(const Field *field, uint index) {
 // What a site's index gains if its coordinate along mu goes `from` one value `to` another.
 INLINE uint field_shift(const Field *field, uint mu, uint from, uint to) {
     const uint4 b = field->brick, n = field->extents / b;
-    const uint side = site_coordinate(b, mu);
-    const uint among = site_coordinate((uint4)(1, n.x, n.x * n.y, n.x * n.y * n.z), mu),
-               within = site_coordinate((uint4)(1, b.x, b.x * b.y, b.x * b.y * b.z), mu);
-    return (to / side - from / side) * among * box_volume(b) + (to % side - from % side) * within;
+    const uint4 among = (uint4)(1, n.x, n.x * n.y, n.x * n.y * n.z) * (box_volume(b) / b),
+                within = (uint4)(1, b.x, b.x * b.y, b.x * b.y * b.z);
+    // A brick's sides are powers of two.
+    const uint inner = site_coordinate(b - 1, mu), inner_steps = (to & inner) - (from & inner);
+    return (to - from - inner_steps) * site_coordinate(among, mu) + inner_steps * site_coordinate(within, mu);
 }
 
 INLINE uint field_word_bytes(const Field *field) {
@@ -117,13 +118,19 @@ INLINE global uchar *field_word(const Field *field, FieldPlace place, uint numbe
            (size_t)(number / field->word_numbers) * (field->run_sites * field_word_bytes(field));
 }
 
-// For a field of `Complex` in one slab: the index in `FIELD_NUMBERS` of a site's number `number`.
-INLINE uint field_number_index(const Field *field, uint4 site, uint number) {
-    const uint2 run = field_run(field, field_index(field, site), site_parity(site), 0);
+// For a field of `Complex` in one slab: the index in `FIELD_NUMBERS` of number `number` of the site
+// with that index and parity.
+INLINE uint field_number_at(const Field *field, uint index, uint parity, uint number) {
+    const uint2 run = field_run(field, index, parity, 0);
     const uint word = field->word_numbers;
     return (run.x * field->numbers + number / word * word) * field->run_sites + run.y * word +
            number % word;
 }
+
+INLINE uint field_number_index(const Field *field, uint4 site, uint number) {
+    return field_number_at(field, field_index(field, site), site_parity(site), number);
+}
+
 #define FIELD_NUMBERS(name) ((global Complex *)name##_0)
 
 // 16-bit numbers are the last bits of a float's fraction. The scale is that float's exponent, and

@@ -42,6 +42,13 @@ INLINE Link su3_product(const Link *a, const Link *b) {
     return c;
 }
 
+INLINE void su3_add_product(Link *sum, const Link *a, const Link *b) {
+    UNROLL for (uint i = 0; i < SU3_NUMBERS * SU3_COLOURS; i++) {
+        const uint row = i / SU3_NUMBERS, column = i / SU3_COLOURS % SU3_COLOURS, k = i % SU3_COLOURS;
+        sum->at[row][column] = add_product(sum->at[row][column], a->at[row][k], b->at[k][column]);
+    }
+}
+
 INLINE Link su3_adjoint(const Link *u) {
     Link a;
     UNROLL for (uint i = 0; i < SU3_NUMBERS; i++) {

@@ -13,21 +13,23 @@ INLINE Real loop_deficit(const Site *site, uint mu, uint nu, uint length) {
     return SU3_COLOURS - su3_trace(&path).x;
 }
 
+// An open boundary has half its spatial plaquettes, and none lead on from the last slice.
+INLINE Real plaquette_weight(const Site *site, uint nu) {
+    return nu == TIME ? !(IS_OPEN && is_last_slice(site, 0)) : is_on_open_boundary(site) ? 0.5f : 1;
+}
+
 // Each slice has its own sums.
 KERNEL void gauge_action(ARGUMENTS) {
     local ReduceScratch scratch;
-    const Visit visit = columns_visit(columns, get_group_id(0));
-    const uint number = visit.tile * MAX_THREADS + (uint)get_local_id(0);
+    const Task task = OWN_TASK(1);
     Real plaquettes = 0, rectangles = 0;
-    if (number < slice_volume(sites)) {
-        const Site site = site_in(FIELD(links), sites, number, visit.step);
+    if (task.is_inside) {
         LOOP for (uint pair = 0; pair < DIRECTIONS * DIRECTIONS; pair++) {
             // A plane has one plaquette, and a rectangle along each of its directions.
             const uint mu = pair / DIRECTIONS, nu = pair % DIRECTIONS;
-            plaquettes += mu < nu ? loop_deficit(&site, mu, nu, 1) : 0;
-            rectangles += HAS_RECTANGLES && mu != nu ? loop_deficit(&site, mu, nu, 2) : 0;
+            plaquettes += mu < nu ? plaquette_weight(&task.site, nu) * loop_deficit(&task.site, mu, nu, 1) : 0;
+            rectangles += HAS_RECTANGLES && mu != nu ? loop_deficit(&task.site, mu, nu, 2) : 0;
         }
     }
-    reduce_group((Totals){{widen(plaquettes), widen(rectangles)}}, &scratch, partials,
-                 visit.step * columns.tiles_per_slice + visit.tile);
+    reduce_group((Totals){{widen(plaquettes), widen(rectangles)}}, &scratch, partials, task.tile);
 }

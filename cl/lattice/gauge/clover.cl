@@ -2,8 +2,6 @@
 // planes.
 // Defines: DUAL_PAIRS.
 
-#define TILE_SITES (MAX_THREADS / DUAL_PAIRS)
-
 // In local memory: with these in registers, the paths would spill.
 typedef local Complex (*Strength)[MAX_THREADS];
 
@@ -13,8 +11,8 @@ INLINE void add_leaves(Site site, uint mu, uint nu, bool is_arriving, Strength s
     if (is_arriving) {
         step_back(&site, mu);
     }
-    Link staples = staple(&site, mu, nu, -ACROSS);
-    const Link above = staple(&site, mu, nu, ACROSS);
+    Link staples = staple(&site, mu, nu, -ACROSS, 1);
+    const Link above = staple(&site, mu, nu, ACROSS, 1);
     su3_add(&staples, -1, &above);
     const Link u = link_at(&site, mu, nu, 0, 0, mu), inverse = su3_adjoint(&u);
     Algebra part;
@@ -52,13 +50,10 @@ INLINE Totals dual_pair(const Site *site, uint rho, Strength strengths) {
 KERNEL void gauge_clover(ARGUMENTS) {
     local Complex strengths[2 * ALGEBRA_ELEMENTS][MAX_THREADS];
     local ReduceScratch scratch;
-    const Visit visit = columns_visit(columns, get_group_id(0));
-    const uint number = visit.tile * TILE_SITES + (uint)get_local_id(0) % TILE_SITES,
-               rho = (uint)get_local_id(0) / TILE_SITES;
+    const Task task = OWN_TASK(DUAL_PAIRS);
     Totals totals = reduce_start();
-    if (number < slice_volume(sites) && rho < DUAL_PAIRS) {
-        const Site site = site_in(FIELD(links), sites, number, visit.step);
-        totals = dual_pair(&site, rho, strengths);
+    if (task.is_inside && !is_on_open_boundary(&task.site)) {
+        totals = dual_pair(&task.site, task.share, strengths);
     }
-    reduce_group(totals, &scratch, partials, visit.step * columns.tiles_per_slice + visit.tile);
+    reduce_group(totals, &scratch, partials, task.tile);
 }

@@ -1,75 +1,85 @@
 // One stage of the gradient flow, or one step of stout smearing, with a thread for each link:
 //     X <- memory X + step Z(U),    U <- exp(weight X) U.
-// Defines: HAS_RECTANGLES.
+// Defines: HAS_RECTANGLES, and then the fields `products` are those of `gauge_rectangles`.
 
-#define TILE_SITES (MAX_THREADS / DIRECTIONS)
-#define OTHER_DIRECTIONS (DIRECTIONS - 1)
-#define RECTANGLE_SHAPES 3
 #define RECTANGLE_WEIGHT (-1 / (Real)12)
+#define PLAQUETTE_WEIGHT (1 - 8 * RECTANGLE_WEIGHT)
 
-INLINE void add_staple(Link *sum, const Site *site, uint mu, uint nu, int side) {
-    const Link short_way = staple(site, mu, nu, side);
-    su3_add(sum, HAS_RECTANGLES ? 1 - 8 * RECTANGLE_WEIGHT : 1, &short_way);
-}
-
-// All paths share one piece of code. Written out, they would take more registers than there are.
-INLINE void add_rectangles(Link *sum, const Site *site, uint mu) {
-    LOOP for (uint turn = 0; turn < OTHER_DIRECTIONS * 2 * RECTANGLE_SHAPES; turn++) {
-        const uint nu = mu ^ (1 + turn / (2 * RECTANGLE_SHAPES)), shape = turn % RECTANGLE_SHAPES;
-        const int side = turn / RECTANGLE_SHAPES % 2 ? ACROSS : -ACROSS;
-        // Two steps to the side; or one, and a step too far ahead, or a step back first.
-        const bool overshoots = shape == 1, starts_back = shape == 2;
-        int2 place = 0;
-        Link path = take_step(site, mu, nu, &place, starts_back ? -ALONG : side);
-        extend(&path, site, mu, nu, &place, overshoots ? ALONG : side);
-        extend(&path, site, mu, nu, &place, ALONG);
-        extend(&path, site, mu, nu, &place, starts_back ? ALONG : -side);
-        extend(&path, site, mu, nu, &place, overshoots ? -ALONG : -side);
-        su3_add(sum, RECTANGLE_WEIGHT, &path);
+// The staple that goes two steps along nu, in that sense, and one along mu.
+INLINE Link tall_staple(const Site *site, const Field *double_links, uint mu, uint nu, int sense) {
+    const uint lower = site->index + shift(site, nu, sense < 0 ? -2 : 0);
+    Link out = gauge_load(double_links, lower, nu);
+    if (sense < 0) {
+        out = su3_adjoint(&out);
     }
-}
-
-INLINE Link staple_sum(const Site *site, uint mu) {
-    Link sum = {0};
-    LOOP for (uint turn = 1; turn <= OTHER_DIRECTIONS; turn++) {
-        // Two directions take their common plane at the same time.
-        add_staple(&sum, site, mu, mu ^ turn, ACROSS);
-        add_staple(&sum, site, mu, mu ^ turn, -ACROSS);
+    const Link top = link_at(site, mu, nu, 0, 2 * sense, mu), corner = su3_product(&out, &top);
+    Link back = gauge_load(double_links, lower + shift(site, mu, 1), nu);
+    if (sense > 0) {
+        back = su3_adjoint(&back);
     }
-#if HAS_RECTANGLES
-    add_rectangles(&sum, site, mu);
-#endif
-    return sum;
+    return su3_product(&corner, &back);
 }
 
-// `step` times the force on the link `u`, which leaves the site along mu.
-INLINE Algebra force_on(const Site *site, uint mu, Real step, Link *u) {
-    const Link staples = staple_sum(site, mu);
-    *u = link_at(site, mu, mu, 0, 0, mu);
-    const Link inverse = su3_adjoint(u), loops = su3_product(&staples, &inverse);
-    return algebra_part(&loops, step);
+// Adds the 18 rectangles, relative to the plaquettes.
+INLINE void add_rectangles(Link *sum, const Site *site, const Field *double_links, const Field *long_staples, uint mu) {
+    const Real weight = RECTANGLE_WEIGHT / PLAQUETTE_WEIGHT;
+    LOOP for (uint turn = 1; turn < DIRECTIONS; turn++) {
+        const Link above = tall_staple(site, double_links, mu, mu ^ turn, 1);
+        su3_add(sum, weight, &above);
+        const Link below = tall_staple(site, double_links, mu, mu ^ turn, -1);
+        su3_add(sum, weight, &below);
+    }
+    // Six go a step too far and come back, and six start with a step back.
+    const Link too_far = gauge_load(long_staples, site->index, mu), ahead = link_at(site, mu, mu, 1, 0, mu);
+    Link back = su3_adjoint(&ahead);
+    su3_scale(&back, weight);
+    su3_add_product(sum, &too_far, &back);
+
+    const Link behind = link_at(site, mu, mu, -1, 0, mu), from_behind = gauge_load(long_staples, site->index + shift(site, mu, -1), mu);
+    back = su3_adjoint(&behind);
+    su3_scale(&back, weight);
+    su3_add_product(sum, &back, &from_behind);
 }
 
-// After the last stage of a step, X is not needed, and the links are for others to read.
+// Adds `factor` times element number `slot` of a site's forces.
+INLINE Algebra plus_stored(Algebra x, Real factor, const Field *forces, FieldPlace place, uint slot) {
+    Algebra stored;
+    field_load(forces, place, slot * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, stored.at);
+    UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
+        x.at[i] += factor * stored.at[i];
+    }
+    return x;
+}
+
+// After the last stage of a step, X is not needed, and the links are for others to read. If `forces`
+// has room after X, the step's error is summed there.
 KERNEL void gauge_smooth(ARGUMENTS) {
-    const Visit visit = columns_visit(columns, get_group_id(0));
-    const uint number = visit.tile * TILE_SITES + (uint)get_local_id(0) % TILE_SITES,
-               mu = (uint)get_local_id(0) / TILE_SITES;
-    if (number >= slice_volume(sites) || mu >= DIRECTIONS) {
+    const Task task = OWN_TASK(DIRECTIONS);
+    if (!task.is_inside) {
         return;
     }
-    const Site site = site_in(FIELD(links), sites, number, visit.step);
-    Link u;
-    Algebra x = force_on(&site, mu, step, &u);
+    const Site site = task.site;
+    const uint mu = task.share;
+    Link staples = staple_sum(&site, mu, 1);
+#if HAS_RECTANGLES
+    const Field double_links = FIELD(products0), long_staples = FIELD(products1);
+    add_rectangles(&staples, &site, &double_links, &long_staples, mu);
+    step *= PLAQUETTE_WEIGHT;
+#endif
+    const Link u = link_at(&site, mu, mu, 0, 0, mu), inverse = su3_adjoint(&u), loops = su3_product(&staples, &inverse);
+    Algebra x = algebra_part(&loops, step);
 
     const Field all_x = FIELD(forces), output = FIELD(smoothed);
     const FieldPlace place = field_place(&all_x, site.index, 0, 0);
-    if (memory != 0) {
-        Algebra earlier;
-        field_load(&all_x, place, mu * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, earlier.at);
-        UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
-            x.at[i] += memory * earlier.at[i];
+    if (all_x.numbers > DIRECTIONS * ALGEBRA_ELEMENTS) {
+        Algebra error = scaled(x, error_weight);
+        if (memory != 0) {
+            error = plus_stored(error, 1, &all_x, place, DIRECTIONS + mu);
         }
+        field_store(&all_x, place, (DIRECTIONS + mu) * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, error.at);
+    }
+    if (memory != 0) {
+        x = plus_stored(x, memory, &all_x, place, mu);
     }
     if (!is_last) {
         field_store(&all_x, place, mu * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, x.at);
@@ -79,8 +89,10 @@ KERNEL void gauge_smooth(ARGUMENTS) {
     Link result = su3_product(&turn, &u);
     if (is_last) {
         su3_restore(&result);
+        su3_scale(&result, folded_sign(&site, 0, mu));
         gauge_store(&output, site.index, mu, &result);
     } else {
-        gauge_store_su3(&output, site.index, mu, &result);
+        su3_scale(&result, folded_sign(&site, 0, mu));
+        gauge_store_rows(&output, field_place(&output, site.index, 0, 0), mu, 2, &result);
     }
 }

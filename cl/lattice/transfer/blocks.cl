@@ -51,14 +51,19 @@ INLINE uint row_place(uint block, uint row) {
 
     const uint4 corner = coarse_site(block) * BLOCK;
     uint index = number % sites << is_by_parity;
+    const uint parity = IS_STAGGERED ? chirality_of(block) : number / sites;
+    const uint earlier = IS_STAGGERED ? 0 : chirality_of(block) * COMPONENTS;
+    if (is_by_parity && fine.is_checkerboard && BLOCK.x % 2 == 0) {
+        // The sites of a pair along x have one place within their parities.
+        const uint pair = field_index(&fine, corner + block_site(index));
+        return field_number_at(&fine, pair, parity, earlier + component);
+    }
     if (is_by_parity) {
-        const uint parity = IS_STAGGERED ? chirality_of(block) : number / sites;
         index += site_parity(corner + block_site(index)) != parity;
     }
     if (HAS_GAPS && index == box_volume(BLOCK)) {
         return GAP;
     }
-    const uint earlier = IS_STAGGERED ? 0 : chirality_of(block) * COMPONENTS;
     return field_number_index(&fine, corner + block_site(index), earlier + component);
 }
 

@@ -1,6 +1,6 @@
 // The Gram matrix of a block. Its rows pass through local memory, STAGE_ROWS at a time. A thread
 // sums a TILE x TILE piece of the matrix over one of SLICES interleaved sets of rows.
-// Defines: STAGE_PITCH, which is odd and at least SIDE * TILE.
+// Defines: STAGE_PITCH, which is odd and at least SIDE * TILE; KEEPS_ROWS, if all rows stay there.
 
 // A tile's rows, and its columns, are SIDE apart, which spreads neighbouring threads over the
 // banks.
@@ -123,6 +123,6 @@ INLINE void find_gram(const Source *source, local Complex *stage, Matrix gram) {
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     FOR_OWN_TILES(own) {
-        store_tiles(&totals[own], own * TILES_AT_ONCE, stage, gram);
+        store_tiles(&totals[own], own * TILES_AT_ONCE, stage + KEEPS_ROWS * ROWS * STAGE_PITCH, gram);
     }
 }

@@ -53,7 +53,7 @@ INLINE void orthogonalise(Source *source, global Complex *block, local Complex *
         barrier(MATRIX_FENCE);
         store_probes(probes, ledger);
         write_factor(matrix, only_rescales ? 0 : ledger->trusted, ledger);
-        solve(source, matrix, block);
+        solve(source, stage, matrix, block);
         FOR_GROUP(k, VECTORS) {
             source->columns[k] = entry_at(block, k, 0);
         }

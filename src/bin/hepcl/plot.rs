@@ -59,20 +59,25 @@ pub fn frame<'a, 'b>(area: &'a Area<'b>) -> ChartBuilder<'a, 'static, SVGBackend
     builder
 }
 
-/// Draws a line through `points`.
-pub fn draw_line(area: &Area, [x_label, y_label]: [&str; 2], points: &[(f64, f64)]) -> Result<()> {
+/// x, y, and the error of y.
+pub type Point = [f64; 3];
+
+/// Draws a line through `points`, in the band of their errors.
+pub fn draw_band(area: &Area, [x_label, y_label]: [&str; 2], points: &[Point]) -> Result<()> {
+    let edge = |sign: f64| points.iter().map(move |&[x, y, error]| (x, y + sign * error));
+    let band = Vec::from_iter(edge(1.0).chain(edge(-1.0).rev()));
     let span = |values: &mut dyn Iterator<Item = f64>| {
         let (low, high) =
             values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
-        let high = if low == high && low == 0.0 { 1.0 } else { high };
+        let high = if low == high { low + 1.0 } else { high };
         // The library's search for tick marks never ends on a range that doubles cannot divide.
         let is_drawable =
             (high - low).is_normal() && high - low > 1e-13 * high.abs().max(low.abs());
         anyhow::ensure!(is_drawable, "cannot plot values from {low:e} to {high:e}");
         Ok(low..high)
     };
-    let x = span(&mut points.iter().map(|point| point.0))?;
-    let y = span(&mut points.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
+    let x = span(&mut band.iter().map(|point| point.0))?;
+    let y = span(&mut band.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
 
     let mut chart = frame(area).build_cartesian_2d(x, y)?;
     chart
@@ -82,6 +87,13 @@ pub fn draw_line(area: &Area, [x_label, y_label]: [&str; 2], points: &[(f64, f64
         .x_desc(printable(x_label))
         .y_desc(y_label)
         .draw()?;
-    chart.draw_series(LineSeries::new(points.iter().copied(), INK.stroke_width(2)))?;
+    let has_errors = points.iter().any(|&[.., error]| error > 0.0);
+    if has_errors {
+        chart.draw_series([Polygon::new(band, INK.mix(0.3))])?;
+    }
+    chart.draw_series(LineSeries::new(
+        edge(0.0),
+        INK.stroke_width(if has_errors { 1 } else { 2 }),
+    ))?;
     Ok(())
 }

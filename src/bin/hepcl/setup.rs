@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use hepcl::registry::{Class, Kind, Profile, Value};
-use hepcl::team::Team;
-use hepcl::{Context, Device, Options};
+use hepcl::team::{Team, agree};
+use hepcl::{Context, Device, Error, Options};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
@@ -49,6 +49,20 @@ impl Setup {
     pub fn context(&self) -> Result<Context> {
         let selector = if self.is_automatic() { "auto" } else { &self.device };
         self.with_overrides(Context::open_with(selector, &self.options())?)
+    }
+
+    /// For `work` that has no host form, on all ranks.
+    pub fn device_context(&self, team: &dyn Team, work: &str) -> Result<Context> {
+        let context =
+            self.context().map_err(crate::ranks::shared).and_then(|context| {
+                match context.is_host() {
+                    true => Err(Error::Unsupported(format!(
+                        "{work} needs an OpenCL device; on a CPU, install PoCL"
+                    ))),
+                    false => Ok(context),
+                }
+            });
+        Ok(agree(team, context)?)
     }
 
     /// For a command with a host form, which serves small inputs and machines without a GPU.

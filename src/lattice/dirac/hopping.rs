@@ -48,25 +48,25 @@ impl<'a> Partition<'a> {
         links: &GaugeField<impl Real>,
         in_time: Boundary,
     ) -> Result<Hopping<'a, P>> {
-        let (sites, whole) = (self.sites(), self.whole().extents());
+        let sites = self.sites();
         let checked = Lattice::new(sites.size).and_then(|lattice| {
             ensure!(
                 lattice.is_even(),
                 "the hopping term needs even extents on each rank, not {lattice}"
             );
             ensure!(in_time != Boundary::Open, "the hopping term has no open boundary");
-            links.check_su3(sites.origin)
+            Ok(())
         });
-        self.check_exchanged(links, checked)?;
+        let boundary = self.time_of(links, checked)?.boundary;
+        ensure!(
+            boundary == Boundary::Periodic,
+            "the hopping term needs periodic links, not {boundary} ones"
+        );
         let sign = |is_end| if is_end && in_time == Boundary::Antiperiodic { -1 } else { 1 };
         Ok(Hopping {
             partition: *self,
             links: team::agree(self.team, kernels::copy_links(links, P::BITS))?,
-            time_signs: [
-                sites.origin[TIME] == 0,
-                sites.origin[TIME] + sites.size[TIME] == whole[TIME],
-            ]
-            .map(sign),
+            time_signs: [sites.origin[TIME] == 0, self.is_last(TIME)].map(sign),
             halo: None,
             precision: PhantomData,
         })

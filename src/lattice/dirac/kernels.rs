@@ -1,6 +1,5 @@
 //! The hopping term's kernels, each with its declaration and its launch.
 
-use std::array::from_fn;
 use std::sync::Arc;
 
 use num_complex::Complex;
@@ -8,8 +7,10 @@ use num_complex::Complex;
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
 use crate::lattice::field::real::arithmetic;
+use crate::lattice::field::tiles::{self, SIDES, divisor};
 use crate::lattice::field::{Arrangement, Columns, Element, Field, Layout, uint4};
 use crate::lattice::gauge::kernels::GAUGE;
+use crate::lattice::gauge::su3::Link;
 use crate::lattice::{GaugeField, Lattice, Parity, Precision, Real};
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Class, Defines, Grid, Kernel, Parameter, Source, Target, Values, embed};
@@ -91,24 +92,6 @@ arguments! {
     }
 }
 
-const fn tile_side(name: &'static str, default: fn(&Target) -> u32) -> Parameter {
-    Parameter::integer(
-        name,
-        "the most sites along that direction of a tile, which neighbouring threads share",
-        [1, 64],
-        default,
-        &[1, 2, 4, 8, 16],
-    )
-    .host_only()
-}
-
-const TILE: [Parameter; DIRECTIONS] = [
-    tile_side("tile_x", |_| 4),
-    tile_side("tile_y", |_| 4),
-    tile_side("tile_z", |_| 4),
-    tile_side("tile_t", |_| 4),
-];
-
 /// Applies the hopping term to the sites of one parity.
 pub static HOP: Kernel = Kernel::new(
     "hopping",
@@ -119,6 +102,7 @@ pub static HOP: Kernel = Kernel::new(
         SU3,
         Columns::TYPEDEF,
         COLUMNS,
+        tiles::SOURCE,
         PROJECTION,
         embed!("lattice/dirac/hop.cl"),
     ],
@@ -128,24 +112,17 @@ pub static HOP: Kernel = Kernel::new(
 .max_threads(|target| target.default_threads().min(128), &[64, 128, 256, 384, 512])
 .min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
 .parameters(&[
-    TILE[0],
-    TILE[1],
-    TILE[2],
-    TILE[TIME],
-    Parameter::integer(
-        "column_sites",
-        "the sites of a slice that go through time together",
-        [1, 1 << 26],
-        |_| 8192,
-        &[2048, 4096, 8192, 16_384, 1 << 26],
-    )
-    .host_only(),
+    SIDES[0],
+    SIDES[1],
+    SIDES[2],
+    SIDES[TIME],
+    Columns::SITES,
     Parameter::integer(
         "thread_members",
-        "the most members of a batch that a thread takes, with one reading of the links",
-        [1, 4],
+        "the most members of a batch that a thread takes in turn",
+        [1, 64],
         |_| 1,
-        &[1, 2, 3, 4],
+        &[1, 2, 3, 4, 6, 12],
     )
     .host_only(),
     Parameter::integer(
@@ -178,39 +155,27 @@ pub(super) fn class<P: Precision>(batch: usize) -> Class {
     Class::new(&format!("{} {}", P::NAME, if batch > 1 { "batch" } else { "single" }))
 }
 
-/// The greatest divisor of `whole` up to `most`.
-fn divisor(whole: usize, most: usize) -> usize {
-    (1..=most).rfind(|&part| whole.is_multiple_of(part)).unwrap_or(1)
-}
-
 /// Shares the sites and the members out. It returns the definitions that say how, and the number of groups.
-fn spread(
+fn spread<T: Real>(
     values: &Values,
-    &Layout { lattice, brick, batch, .. }: &Layout,
+    target: &Target,
+    layout: &Layout,
     variant: Defines,
 ) -> (Defines, usize) {
-    let value = |name| values.integer(name) as usize;
-    let (extents, threads) = (lattice.extents(), values.threads() as usize);
-    let own_members = divisor(batch, value("thread_members"));
-    let site_threads = divisor(batch / own_members, value("site_threads").min(threads));
-    let tile: [_; DIRECTIONS] = from_fn(|mu| {
-        brick[mu] * divisor(extents[mu] / brick[mu], value(TILE[mu].name) / brick[mu])
-    });
-    let Columns { tiles_per_slice, tiles_per_column, steps } = Columns::new(
-        (0..TIME).map(|mu| extents[mu] / tile[mu]).product(),
-        lattice.interior().slice_volume().div_ceil(value("column_sites")),
-        extents[TIME] / tile[TIME],
-    );
-    let variant = variant
+    /// Eight whole links, and 16 bytes of padding.
+    const fn site_bytes<T>() -> usize {
+        2 * DIRECTIONS * size_of::<Link<T>>() + 16
+    }
+    let (value, threads) = (|name| values.integer(name) as usize, values.threads() as usize);
+    let site_threads = divisor(layout.batch, value("site_threads").min(threads));
+    let own_members = divisor(layout.batch / site_threads, value("thread_members"));
+    let (group_sites, group_members) = (threads / site_threads, site_threads * own_members);
+    let has_room = target.holds_local((group_sites * site_bytes::<T>()) as u32).is_ok();
+    let variant = tiles::define(values, layout, variant)
         .with("OWN_MEMBERS", own_members)
         .with("SITE_THREADS", site_threads)
-        .with("TILE", uint4(tile))
-        .with("COLUMNS", format!("((Columns){{.tiles_per_slice = {tiles_per_slice}, .tiles_per_column = {tiles_per_column}, .steps = {steps}}})"));
-    (
-        variant,
-        (lattice.volume() / 2).div_ceil(threads / site_threads)
-            * (batch / own_members / site_threads),
-    )
+        .flag("SHARES_LINKS", group_members > 1 && has_room);
+    (variant, tiles::visits(layout).div_ceil(group_sites) * (layout.batch / group_members))
 }
 
 impl Stencil {
@@ -227,8 +192,9 @@ impl Stencil {
                 .define("input", arithmetic::<P::Real>())
                 .with("CUTS", uint4(cuts.map(usize::from)));
             let values = context.values(&HOP, &class::<P>(batch))?;
-            let (variant, groups) = spread(
+            let (variant, groups) = spread::<P::Real>(
                 &values,
+                context.target(),
                 &output.layout,
                 output.define("output", pairs.define("pairs", common.clone())),
             );

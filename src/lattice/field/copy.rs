@@ -73,6 +73,19 @@ impl Field {
         })
     }
 
+    /// Copies the interior of `source`, which has the same extents, without leaving the device.
+    pub fn copy_interior<T: Real>(&mut self, source: &Self, packing: Packing) -> Result<()> {
+        let [from, to] = [source, self].map(|field| field.layout.lattice.interior());
+        let per_site = self.layout.packed_numbers(packing);
+        source.context.with_scratch(|Staging::<T>(staging)| {
+            source.pieces::<T>(from.volume(), packing).try_for_each(|piece| {
+                let staging = source.context.scratch(staging, piece.len() * per_site)?;
+                source.pack(from.into(), piece.clone(), staging, 0, packing)?;
+                self.unpack(to.into(), piece, staging, 0, packing)
+            })
+        })
+    }
+
     /// Copies the selected sites with the numbers `sites` to `array`, from its number `start` on.
     pub fn pack<T: Real>(
         &self,
@@ -135,6 +148,7 @@ impl Field {
             has_parity: selection.parity.is_some().into(),
             parity: selection.parity.map_or(0, |parity| parity as u32),
             member: selection.member as u32,
+            first_part: self.layout.copied_parts(packing).start as u32,
             first: sites.start as u32,
             count: sites.len() as u32,
             start: start as u64,
@@ -147,6 +161,7 @@ impl Field {
             let [stored, packed] = self.layout.parts(packing);
             let variant = arithmetic::<T>()
                 .flag("IS_IMPORT", is_import)
+                .with("PARTS", self.layout.copied_parts(packing).len())
                 .with("STORED_PART", stored)
                 .with("PACKED_PART", packed);
             let kernel = if is_import { &IMPORT } else { &EXPORT };

@@ -30,6 +30,7 @@ arguments! {
         pub has_parity: u32,
         pub parity: u32,
         pub member: u32,
+        pub first_part: u32,
         pub first: u32,
         pub count: u32,
         pub start: u64,

@@ -1,6 +1,7 @@
 //! Where a field's numbers are in its memory. `cl/lattice/field/field.cl` is the kernels' side.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use super::geometry::{DIRECTIONS, TIME, uint4};
 use super::{Lattice, Parity, SiteBox};
@@ -77,6 +78,8 @@ pub enum Packing {
     AsStored,
     /// As links with that many rows. A device rebuilds the third from the others, as in SU(3).
     LinkRows(usize),
+    /// Only the link along that direction, as it is stored. The host has no need of it.
+    Link(usize),
 }
 
 impl From<SiteBox> for Selection {
@@ -163,13 +166,21 @@ impl Layout {
         match packing {
             Packing::AsStored => [self.word_numbers; 2],
             Packing::LinkRows(rows) => [self.element.numbers / DIRECTIONS, rows * ROW_NUMBERS],
+            Packing::Link(_) => [self.element.numbers / DIRECTIONS; 2],
+        }
+    }
+
+    /// Which of a site's parts are copied.
+    pub fn copied_parts(&self, packing: Packing) -> Range<usize> {
+        match packing {
+            Packing::Link(mu) => mu..mu + 1,
+            _ => 0..self.element.numbers / self.parts(packing)[0],
         }
     }
 
     /// The numbers of a site in an array.
     pub fn packed_numbers(&self, packing: Packing) -> usize {
-        let [stored, packed] = self.parts(packing);
-        self.element.numbers / stored * packed
+        self.copied_parts(packing).len() * self.parts(packing)[1]
     }
 
     /// The members of the kernels' `Field`, for the argument called `name`.

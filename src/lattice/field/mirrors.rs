@@ -1,5 +1,5 @@
 use std::array::from_fn;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, mpsc};
 
 use rayon::prelude::*;
 
@@ -52,10 +52,29 @@ impl Team for Mirrors {
     }
 
     fn pass_bytes(&self, send: Option<(usize, &[u8])>, receive: Option<(usize, &mut [u8])>) {
-        const PIECE_BYTES: usize = 256 << 10;
-        let ((_, sent), (_, received)) = (send.unwrap_or_default(), receive.unwrap_or_default());
-        let pieces = received.par_chunks_mut(PIECE_BYTES).zip(sent.par_chunks(PIECE_BYTES));
-        threads::run(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)));
+        copy(send.unwrap_or_default().1, receive.unwrap_or_default().1);
+    }
+
+    /// As a network does, it moves messages while the caller waits for the next.
+    fn pass_many<'a>(
+        &self,
+        sends: &mut dyn Iterator<Item = (usize, &'a [u8])>,
+        receives: &mut dyn Iterator<Item = (usize, &'a mut [u8])>,
+        arrived: &mut dyn FnMut(&'a [u8]),
+    ) {
+        threads::scope(|scope| {
+            let (report, copied) = mpsc::channel();
+            for ((_, sent), (_, received)) in sends.zip(receives) {
+                let report = report.clone();
+                scope.spawn(move |_| {
+                    copy(sent, received);
+                    report.send(&*received).expect("a caller that waits");
+                });
+                copied.try_iter().for_each(&mut *arrived);
+            }
+            drop(report);
+            copied.iter().for_each(arrived);
+        });
     }
 
     fn add_counts(&self, counts: &mut [u64]) {
@@ -65,4 +84,10 @@ impl Team for Mirrors {
     fn add_reals(&self, values: &mut [f64]) {
         values.iter_mut().for_each(|value| *value *= self.0 as f64);
     }
+}
+
+fn copy(sent: &[u8], received: &mut [u8]) {
+    const PIECE_BYTES: usize = 256 << 10;
+    let pieces = received.par_chunks_mut(PIECE_BYTES).zip(sent.par_chunks(PIECE_BYTES));
+    threads::run(|| pieces.for_each(|(to, from)| to.copy_from_slice(from)));
 }

@@ -13,6 +13,7 @@ mod memory;
 pub(super) mod mirrors;
 mod partition;
 pub(super) mod real;
+pub(super) mod tiles;
 
 pub use argument::FieldOutput;
 pub(super) use argument::{HasField, bind, declare, define_list, field_argument};

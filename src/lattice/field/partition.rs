@@ -41,7 +41,7 @@ impl<'a> Partition<'a> {
     }
 
     /// All of `lattice`, for one process.
-    pub(in crate::lattice) fn alone(lattice: Lattice) -> Result<Self> {
+    pub fn alone(lattice: Lattice) -> Result<Self> {
         let whole = Lattice::new(lattice.extents())?;
         Ok(Self { team: &Solo, whole, grid: [1; DIRECTIONS], border: USUAL_BORDER })
     }
@@ -90,6 +90,11 @@ impl<'a> Partition<'a> {
 
     pub(in crate::lattice) fn is_cut(&self, mu: usize) -> bool {
         self.grid[mu] > 1
+    }
+
+    /// Whether this rank's box reaches the end of the whole along `mu`.
+    pub(in crate::lattice) fn is_last(&self, mu: usize) -> bool {
+        self.places().site(self.team.own_rank())[mu] + 1 == self.grid[mu]
     }
 
     /// The sums over the ranks, in their order, of what each gives.

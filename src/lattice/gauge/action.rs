@@ -1,5 +1,7 @@
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::error::ensure;
 
@@ -9,7 +11,8 @@ const LARGEST_STEP: f64 = 0.157;
 const LARGEST_DAMPED: f64 = 2.4;
 
 /// The action whose gradient is followed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Action {
     /// Plaquettes.
     Wilson,
@@ -45,10 +48,15 @@ impl Action {
         16.0 * (1.0 - 8.0 * self.c1())
     }
 
+    /// The longest step that damps every mode.
+    pub(super) fn longest_step(self) -> f64 {
+        LARGEST_DAMPED / self.fastest_rate()
+    }
+
     /// The equal parts in which a step must be taken, so that each damps every mode.
     pub(super) fn parts_of(self, step: f64) -> usize {
         const ROUNDING: f64 = 1e-9;
-        ((step * self.fastest_rate() / LARGEST_DAMPED - ROUNDING).ceil() as usize).max(1)
+        ((step / self.longest_step() - ROUNDING).ceil() as usize).max(1)
     }
 }
 

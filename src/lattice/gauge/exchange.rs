@@ -77,26 +77,28 @@ impl Partition<'_> {
         (1..ways.volume()).map(move |way| ways.site(way).map(|n| [0, 1, -1][n]))
     }
 
+    /// The halo with which [`Self::pass_borders`] can fill those of `links`.
+    pub(super) fn halo_for<T: Real>(&self, links: &Field, packing: Packing) -> Result<Halo<T>> {
+        let (lattice, per_site) = (links.layout.lattice, links.layout.packed_numbers(packing));
+        let messages =
+            self.ways().map(|way| (way, face_and_border(lattice, way).0.volume() * per_site));
+        Halo::new(&links.context, messages)
+    }
+
     /// Makes the halo that [`Self::exchange`] needs, unless the field has it.
     pub(super) fn prepare_halo<T: Real>(
         &self,
         field: &mut GaugeField<T>,
         rows: Rows,
     ) -> Result<()> {
-        let (lattice, per_site) =
-            (field.lattice(), field.links.layout.packed_numbers(rows.packing(field)));
-        let halo = &mut field.halos[rows as usize];
-        if halo.as_ref().is_none_or(|halo| halo.0 != self.grid()) {
-            let messages =
-                self.ways().map(|way| (way, face_and_border(lattice, way).0.volume() * per_site));
-            *halo = Some((self.grid(), Halo::new(&field.links.context, messages)?));
+        if field.halos[rows as usize].as_ref().is_none_or(|halo| halo.0 != self.grid()) {
+            let halo = self.halo_for(&field.links, rows.packing(field))?;
+            field.halos[rows as usize] = Some((self.grid(), halo));
         }
         Ok(())
     }
 
-    /// Sends the faces and fills the borders. `meanwhile` queues device work that needs neither.
-    ///
-    /// If `so_far` is an error, it only keeps the neighbours from waiting, and returns that.
+    /// [`Self::pass_borders`] for a gauge field, whose other borders then wrap.
     pub(super) fn exchange<T: Real>(
         &self,
         field: &mut GaugeField<T>,
@@ -104,9 +106,28 @@ impl Partition<'_> {
         so_far: Result<()>,
         meanwhile: impl FnOnce(&mut Field) -> Result<()>,
     ) -> Result<()> {
-        let (lattice, packing) = (field.lattice(), rows.packing(field));
-        let (links, (_, halo)) =
-            (&mut field.links, field.halos[rows as usize].as_mut().expect("a prepared halo"));
+        let packing = rows.packing(field);
+        let (_, halo) = field.halos[rows as usize].as_mut().expect("a prepared halo");
+        field.is_exchanged = false;
+        self.pass_borders(&mut field.links, halo, packing, so_far, meanwhile)?;
+        for mu in (0..DIRECTIONS).filter(|&mu| self.is_cut(mu)) {
+            field.is_border_given[mu] = [true; 2];
+        }
+        field.wrap_borders().inspect(|()| field.is_exchanged = true)
+    }
+
+    /// Sends the faces and fills the borders. `meanwhile` queues device work that needs neither.
+    ///
+    /// If `so_far` is an error, it only keeps the neighbours from waiting, and returns that.
+    pub(super) fn pass_borders<T: Real>(
+        &self,
+        links: &mut Field,
+        halo: &mut Halo<T>,
+        packing: Packing,
+        so_far: Result<()>,
+        meanwhile: impl FnOnce(&mut Field) -> Result<()>,
+    ) -> Result<()> {
+        let lattice = links.layout.lattice;
         let per_site = links.layout.packed_numbers(packing);
         // Each face and border, and where it starts in the halo.
         let boxes = || {
@@ -120,15 +141,10 @@ impl Partition<'_> {
             }
             halo.begin().and_then(|()| meanwhile(links))
         });
-        field.is_exchanged = false;
         begun.and(halo.finish(self))?;
-        for (_, border, start) in boxes() {
-            links.unpack(border.into(), 0..border.volume(), halo.incoming(), start, packing)?;
-        }
-        for mu in (0..DIRECTIONS).filter(|&mu| self.is_cut(mu)) {
-            field.is_border_given[mu] = [true; 2];
-        }
-        field.wrap_borders().inspect(|()| field.is_exchanged = true)
+        boxes().try_for_each(|(_, border, start)| {
+            links.unpack(border.into(), 0..border.volume(), halo.incoming(), start, packing)
+        })
     }
 
     /// The boxes of the interior that neighbours need, and the rest.

@@ -3,15 +3,14 @@ use num_complex::Complex;
 use once_cell::sync::OnceCell;
 use rayon::prelude::*;
 
+use super::boundary::Deviations;
 use super::kernels::Smoother;
 use super::su3::{self, COLOURS, Site};
 use super::{Metadata, Storage};
 use crate::error::ensure;
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::field::real::arithmetic;
-use crate::lattice::field::{
-    Arrangement, Element, Field, FieldOutput, Halo, Packing, field_argument,
-};
+use crate::lattice::field::{Arrangement, Field, FieldOutput, Halo, Packing, field_argument};
 use crate::lattice::{Lattice, Real, Side, SiteBox};
 use crate::registry::Defines;
 use crate::runtime::host_zeros;
@@ -45,8 +44,8 @@ pub struct GaugeField<T> {
     pub(super) is_border_given: [[bool; 2]; DIRECTIONS],
     /// Whether a partition has filled the borders since the interior was last written.
     pub(super) is_exchanged: bool,
-    /// From SU(3), once it has been measured, and until the interior is written.
-    pub(super) deviation: OnceCell<f64>,
+    /// Once they have been measured, and until the interior is written.
+    pub(super) deviations: OnceCell<Deviations>,
     /// Empty from [`Self::write_border`] until those links have been found in SU(3).
     pub(super) checked_borders: OnceCell<()>,
     pub(super) metadata: Metadata,
@@ -57,13 +56,7 @@ pub struct GaugeField<T> {
 impl<T: Real> GaugeField<T> {
     /// Its links are arbitrary until the interior has been written and the borders wrapped.
     pub(super) fn allocate(context: &Context, lattice: Lattice, storage: Storage) -> Result<Self> {
-        let granule = storage.link_numbers();
-        let element = Element {
-            numbers: DIRECTIONS * granule,
-            granule,
-            bits: T::BITS,
-            arrangement: Arrangement::Lexicographic,
-        };
+        let element = storage.element::<T>(Arrangement::Lexicographic);
         Ok(Self {
             links: Field::allocate(context, lattice, element, None, 1)?,
             storage,
@@ -71,7 +64,7 @@ impl<T: Real> GaugeField<T> {
             halos: Default::default(),
             is_border_given: Default::default(),
             is_exchanged: false,
-            deviation: OnceCell::new(),
+            deviations: OnceCell::new(),
             checked_borders: ().into(),
             metadata: Metadata::default(),
             data_bits: T::BITS,
@@ -84,7 +77,7 @@ impl<T: Real> GaugeField<T> {
             links: self.links.try_clone()?,
             smoother: None,
             halos: Default::default(),
-            deviation: self.deviation.clone(),
+            deviations: self.deviations.clone(),
             checked_borders: self.checked_borders.clone(),
             metadata: self.metadata.clone(),
             ..*self
@@ -193,7 +186,7 @@ impl<T: Real> GaugeField<T> {
     }
 
     fn note_change(&mut self) {
-        (self.is_exchanged, self.deviation, self.metadata) = Default::default();
+        (self.is_exchanged, self.deviations, self.metadata) = Default::default();
     }
 
     pub(super) fn sites(&self, sites: SiteBox) -> Result<Vec<Site<T>>> {

@@ -114,10 +114,17 @@ pub fn slice_plaquette<T: Real>(lattice: &Lattice, slice: Slice<T>, next: Slice<
     )
 }
 
-/// The sum of Re tr U, and the largest squared deviation from SU(3).
-pub fn slice_links<T: Real>(lattice: &Lattice, slice: Slice<T>) -> [f64; 2] {
+/// The sum of Re tr U, and the largest squared deviation from SU(3), over the links that `counts` by
+/// their site and direction.
+pub fn slice_links<T: Real>(
+    lattice: &Lattice,
+    slice: Slice<T>,
+    counts: impl Fn([usize; DIRECTIONS], usize) -> bool + Sync,
+) -> [f64; 2] {
     over_slice(lattice, add_and_max, |at| {
-        let links = (0..DIRECTIONS).map(|mu| slice.link(place(lattice, at), mu));
+        let links = (0..DIRECTIONS)
+            .filter(|&mu| counts(at, mu))
+            .map(|mu| slice.link(place(lattice, at), mu));
         links.map(|u| [su3::trace(&u).re, su3::squared_deviation(&u)]).fold([0.0; 2], add_and_max)
     })
 }
@@ -134,9 +141,14 @@ pub fn plaquette<T: Real>(links: &Field) -> [f64; 2] {
     slices.fold([0.0; 2], add)
 }
 
-pub fn links<T: Real>(links: &Field) -> [f64; 2] {
-    let slices = times(&links.layout.lattice)
-        .map(|t| slice_links(&links.layout.lattice, Slice::<T>::of_field(links, t)));
+pub fn links<T: Real>(links: &Field, omits_leaving: bool) -> [f64; 2] {
+    let (lattice, SiteBox { origin, size }) =
+        (&links.layout.lattice, links.layout.lattice.interior());
+    let slices = times(lattice).map(|t| {
+        slice_links(lattice, Slice::<T>::of_field(links, t), |[x, y, z, _], mu| {
+            !omits_leaving || [x, y, z, t][mu] + 1 < origin[mu] + size[mu]
+        })
+    });
     slices.fold([0.0; 2], add_and_max)
 }
 

@@ -10,6 +10,11 @@ pub(super) const SEQUENCE: &str = "SEQUENCE_NUMBER";
 const FLOW_ACTION: &str = "HEPCL_FLOW_ACTION";
 const FLOW_TIME: &str = "HEPCL_FLOW_TIME";
 const FLOW_SCALES: [&str; 2] = ["HEPCL_FLOW_T0", "HEPCL_FLOW_W0"];
+const BETA: &str = "HEPCL_BETA";
+const SEED: &str = "HEPCL_SEED";
+/// What a file with those two says of the chain.
+const ALGORITHM: (&str, &str) =
+    ("HEPCL_ALGORITHM", "Wilson action; an update is 1 heatbath and 4 overrelaxation sweeps");
 /// NERSC's key for what MILC's and SciDAC's files state too.
 pub(super) const DATE: &str = "CREATION_DATE";
 
@@ -26,6 +31,8 @@ pub struct Metadata {
     pub ensemble_id: Option<String>,
     /// Its number in the Markov chain.
     pub sequence: Option<u64>,
+    /// The [`Chain`](super::Chain) that made it.
+    pub generated: Option<Generated>,
     /// How far it has flowed.
     pub flow: Option<Flowed>,
     /// The further keys and values of a NERSC header.
@@ -34,6 +41,15 @@ pub struct Metadata {
     pub records: Vec<Record>,
     /// The types of those that were too long to keep.
     pub(super) unread: Vec<String>,
+}
+
+/// What sets a [`Chain`](super::Chain) apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Generated {
+    /// The coupling of its Wilson action.
+    pub beta: f64,
+    /// The seed of its random numbers.
+    pub seed: u64,
 }
 
 /// The gradient flow that a field has been through.
@@ -73,6 +89,11 @@ impl Metadata {
         let mut own = Self { entries, ..Self::default() };
         (own.lfn, own.ensemble_id) = (own.take(LFN), own.take(ENSEMBLE_ID));
         own.sequence = own.take(SEQUENCE);
+        if own.entry(ALGORITHM.0) == Some(ALGORITHM.1) {
+            own.take::<String>(ALGORITHM.0);
+            own.generated =
+                own.take(BETA).zip(own.take(SEED)).map(|(beta, seed)| Generated { beta, seed });
+        }
         let name = own.take::<String>(FLOW_ACTION);
         let action = Action::ALL.into_iter().find(|action| Some(action.to_string()) == name);
         let time = own.take(FLOW_TIME).filter(|time: &f64| time.is_finite() && *time >= 0.0);
@@ -110,7 +131,11 @@ impl Metadata {
         });
         let sequence = (SEQUENCE, self.sequence.map(|sequence| sequence.to_string()));
         let typed = [(LFN, self.lfn.clone()), (ENSEMBLE_ID, self.ensemble_id.clone()), sequence];
-        let typed = typed.into_iter().chain(flow);
+        let generated = self.generated.iter().flat_map(|Generated { beta, seed }| {
+            [(ALGORITHM.0, ALGORITHM.1.into()), (BETA, beta.to_string()), (SEED, seed.to_string())]
+        });
+        let typed =
+            typed.into_iter().chain(generated.map(|(key, value)| (key, Some(value)))).chain(flow);
         let typed = Vec::from_iter(typed.filter_map(|(key, value)| Some((key.to_owned(), value?))));
         let further = self.entries.iter().filter(|entry| typed.iter().all(|own| own.0 != entry.0));
         let one_line = |text: &String| text.replace(char::is_control, " ");

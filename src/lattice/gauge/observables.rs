@@ -3,7 +3,7 @@ use std::f64::consts::PI;
 use num_complex::Complex64;
 
 use super::su3::{self, COLOURS, Link, Site};
-use super::{Action, GaugeField, host, kernels};
+use super::{Action, Boundary, GaugeField, host, kernels};
 use crate::error::ensure;
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::{Lattice, Partition, Real};
@@ -50,7 +50,8 @@ impl LinkSummary {
 /// From the clover field strength F: the traceless anti-Hermitian part of the mean of four leaves.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clover {
-    /// The mean over the sites of -Σ tr F_μν F_μν, over μ < ν.
+    /// The mean over the sites of -Σ tr F_μν F_μν, over μ < ν. F is zero on an open boundary, whose
+    /// sites are left out.
     pub energy: f64,
     /// -Σ tr[F_xy F_zt - F_xz F_yt + F_yz F_xt] / 4π² over the sites. The sign is MILC's; openQCD's is
     /// the opposite.
@@ -62,7 +63,7 @@ pub struct Clover {
 }
 
 impl Clover {
-    fn from_sums(slices: &[[f64; 2]], lattice: &Lattice) -> Self {
+    fn from_sums(slices: &[[f64; 2]], lattice: &Lattice, in_time: Boundary) -> Self {
         /// The kernel adds the leaves of each factor, and does not average them.
         const LEAF_PAIRS: f64 = 16.0;
         let sites = lattice.interior().slice_volume() as f64;
@@ -70,7 +71,8 @@ impl Clover {
             .iter()
             .map(|sums| (sums[0] / (LEAF_PAIRS * sites), sums[1] / (LEAF_PAIRS * 4.0 * PI * PI)))
             .collect();
-        let energy = slice_energies.iter().sum::<f64>() / slices.len() as f64;
+        let energy =
+            slice_energies.iter().sum::<f64>() / in_time.inner_slices(slices.len()).len() as f64;
         Self { energy, charge: slice_charges.iter().sum(), slice_energies, slice_charges }
     }
 }
@@ -105,10 +107,10 @@ impl<T: Real> GaugeField<T> {
         }
     }
 
-    fn link_sums(&self) -> Result<Vec<f64>> {
+    pub(super) fn link_sums(&self, omits_leaving: bool) -> Result<Vec<f64>> {
         match self.links.context.is_host() {
-            true => Ok(host::links::<T>(&self.links).into()),
-            false => kernels::link_sums::<T>(&self.links),
+            true => Ok(host::links::<T>(&self.links, omits_leaving).into()),
+            false => kernels::link_sums::<T>(&self.links, omits_leaving),
         }
     }
 
@@ -145,7 +147,7 @@ impl Partition<'_> {
         self.check_part(field, Ok(()))?;
         Ok(LinkSummary::from_sums(
             &self.merge(
-                field.link_sums(),
+                field.link_sums(false),
                 |index, a, b| if index == 0 { a + b } else { a.max(b) },
             )?,
             &self.whole(),
@@ -180,10 +182,11 @@ impl Partition<'_> {
 
     /// As [`GaugeField::clover`].
     pub fn clover<T: Real>(&self, field: &GaugeField<T>) -> Result<Clover> {
-        self.check_exchanged(field, field.check_su3(self.sites().origin))?;
+        let time = self.time_of(field, Ok(()))?;
         let mut slices = vec![[0.0; 2]; self.whole().extents()[TIME]];
-        for (rank, sums) in
-            team::collect(self.team, kernels::clover_sums::<T>(&field.links))?.iter().enumerate()
+        for (rank, sums) in team::collect(self.team, kernels::clover_sums::<T>(&field.links, time))?
+            .iter()
+            .enumerate()
         {
             let totals = &mut slices[self.sites_of(rank).origin[TIME]..];
             totals
@@ -191,7 +194,7 @@ impl Partition<'_> {
                 .zip(sums.as_chunks().0)
                 .for_each(|(total, &own)| *total = host::add(*total, own));
         }
-        Ok(Clover::from_sums(&slices, &self.whole()))
+        Ok(Clover::from_sums(&slices, &self.whole(), time.boundary))
     }
 
     /// The action over β and over the number of plaquettes. The field must be ready to flow.
@@ -199,10 +202,11 @@ impl Partition<'_> {
         &self,
         field: &GaugeField<T>,
         action: Action,
+        time: kernels::Time,
         so_far: Result<()>,
     ) -> Result<f64> {
         let slices =
-            self.sum(so_far.and_then(|()| kernels::action_sums::<T>(&field.links, action)))?;
+            self.sum(so_far.and_then(|()| kernels::action_sums::<T>(&field.links, action, time)))?;
         let [plaquettes, rectangles] =
             slices.as_chunks().0.iter().copied().fold([0.0; 2], host::add);
         let sum = (1.0 - 8.0 * action.c1()) * plaquettes + action.c1() * rectangles;
@@ -242,7 +246,7 @@ pub(super) fn measure_slices<T: Real>(
         visit(t, own)?;
         let [own, following] = [own, following].map(|sites| host::Slice::of_sites(sites));
         plaquette = host::add(plaquette, host::slice_plaquette(lattice, own, following));
-        trace += host::slice_links(lattice, own)[0];
+        trace += host::slice_links(lattice, own, |_, _| true)[0];
         current = next;
     }
     Ok((

@@ -1,6 +1,7 @@
 use super::su3;
 use crate::lattice::Real;
 use crate::lattice::field::geometry::DIRECTIONS;
+use crate::lattice::field::{Arrangement, Element};
 
 /// How much of each link is stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +22,12 @@ impl Storage {
     /// The complex numbers that are stored of a link.
     pub(super) fn link_numbers(self) -> usize {
         self.rows() * su3::COLOURS
+    }
+
+    /// What a field of such links holds at each site.
+    pub(super) fn element<T: Real>(self, arrangement: Arrangement) -> Element {
+        let granule = self.link_numbers();
+        Element { numbers: DIRECTIONS * granule, granule, bits: T::BITS, arrangement }
     }
 
     /// The bytes of the links of `sites` sites.

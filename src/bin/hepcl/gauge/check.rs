@@ -76,6 +76,8 @@ fn check<T: Real>(
             "lfn": metadata.lfn,
             "ensemble_id": metadata.ensemble_id,
             "sequence": metadata.sequence,
+            "beta": metadata.generated.map(|generated| generated.beta),
+            "seed": metadata.generated.map(|generated| generated.seed),
             "flow_time": metadata.flow.map(|flow| flow.time),
         }));
     } else {
@@ -98,14 +100,17 @@ fn check<T: Real>(
         }
         print_metadata(metadata);
     }
-    reading.verify(path, &loaded, boundaries)?;
+    reading.verify(path, team, &loaded, boundaries)?;
     ensure!(deviation.is_finite(), "{}: some links are not finite", path.display());
     Ok(())
 }
 
-fn print_metadata(Metadata { lfn, ensemble_id, sequence, flow, .. }: &Metadata) {
+fn print_metadata(Metadata { lfn, ensemble_id, sequence, generated, flow, .. }: &Metadata) {
     lfn.iter().for_each(|lfn| say!("  LFN            {lfn}"));
     ensemble_id.iter().for_each(|id| say!("  ensemble       {id}"));
     sequence.iter().for_each(|sequence| say!("  sequence       {sequence}"));
+    generated
+        .iter()
+        .for_each(|own| say!("  generated      with beta = {} and seed {}", own.beta, own.seed));
     flow.iter().for_each(|flow| say!("  flowed to      t = {} ({})", flow.time, flow.action));
 }

@@ -43,6 +43,6 @@ fn convert<T: Real>(
     args: &Args,
 ) -> Result<()> {
     let (mut loaded, partition) = args.reading.load::<T>(file, context, team, 1)?;
-    args.reading.verify(&args.input, &loaded, partition.boundaries(&loaded.field)?)?;
+    args.reading.verify(&args.input, team, &loaded, partition.boundaries(&loaded.field)?)?;
     args.writing.save(&partition, &mut loaded.field, &args.output, args.format)
 }

@@ -1,6 +1,7 @@
 mod check;
 mod convert;
 mod flow;
+mod generate;
 mod reading;
 mod writing;
 
@@ -13,7 +14,9 @@ use crate::setup::Setup;
 pub enum Command {
     /// Read, verify and measure gauge files
     Check(check::Args),
-    /// Follow the gradient flow, with the energy, the topological charge, t0 and w0
+    /// Generate a quenched ensemble with the Wilson action
+    Generate(generate::Args),
+    /// Follow the gradient flow of a file or an ensemble: the energy, the charge, t0 and w0
     Flow(flow::Args),
     /// Write a gauge file in another format, keeping its precision and metadata where that allows
     Convert(convert::Args),
@@ -22,6 +25,7 @@ pub enum Command {
 pub fn run(setup: &Setup, team: &dyn Team, command: &Command) -> Result<()> {
     match command {
         Command::Check(args) => check::run(setup, team, args),
+        Command::Generate(args) => generate::run(setup, team, args),
         Command::Flow(args) => flow::run(setup, team, args),
         Command::Convert(args) => convert::run(setup, team, args),
     }

@@ -7,7 +7,7 @@ use hepcl::lattice::gauge::file::{Format, GaugeFile, Loaded, ReadOptions};
 use hepcl::lattice::{Boundaries, Lattice, Partition, Real};
 use hepcl::team::{Team, agree};
 
-use crate::output::remark;
+use crate::output::print_error;
 
 /// How to read a gauge file.
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Reading {
     no_verify: bool,
     /// The extents of a LIME file that does not state them, or of an openQCD file that may be DDalphaAMG's
     #[arg(long, value_name = "X,Y,Z,T")]
-    dims: Option<Lattice>,
+    pub dims: Option<Lattice>,
     /// openqcd or ddalphaamg, for a file whose plaquette does not tell
     #[arg(long, value_name = "FORMAT", value_parser = |name: &str| format(name, |_| true))]
     input_format: Option<Format>,
@@ -34,6 +34,25 @@ pub fn format(name: &str, is_allowed: fn(Format) -> bool) -> Result<Format> {
 }
 
 impl Reading {
+    pub fn partition<'a>(
+        &self,
+        team: &'a dyn Team,
+        whole: Lattice,
+    ) -> hepcl::Result<Partition<'a>> {
+        Partition::new(team, whole, self.grid.map(|grid| grid.extents()))
+    }
+
+    /// The options that decide which links a file gives.
+    pub fn describe(&self) -> String {
+        let (dims, format) =
+            (self.dims.map(|dims| dims.to_string()), self.input_format.map(|own| own.to_string()));
+        [self.no_verify.to_string(), dims.unwrap_or_default(), format.unwrap_or_default()].join(" ")
+    }
+
+    pub fn has_grid(&self) -> bool {
+        self.grid.is_some()
+    }
+
     pub fn open(&self, path: &Path, team: &dyn Team) -> Result<GaugeFile> {
         Ok(agree(team, GaugeFile::open(path, self.dims))?)
     }
@@ -51,32 +70,34 @@ impl Reading {
             format: self.input_format,
             ..Default::default()
         };
-        let grid = self.grid.map(|grid| grid.extents());
         Ok(file.load_part(context, &options, |whole| {
-            Ok(Partition::new(team, whole, grid)?.with_border(border))
+            Ok(self.partition(team, whole)?.with_border(border))
         })?)
     }
 
     pub fn verify<T: Real>(
         &self,
         path: &Path,
+        team: &dyn Team,
         loaded: &Loaded<T>,
         boundaries: Boundaries,
     ) -> Result<()> {
         let (name, deviation) = (path.display(), boundaries.su3_deviation);
+        // The first of the ranks that share this file.
+        let warn = |text: String| {
+            (team.own_rank() == 0).then(|| print_error(format_args!("warning: {name}: {text}")))
+        };
         if deviation > SU3_TOLERANCE {
             let damage = if loaded.is_verifiable() {
                 ""
             } else {
                 ", and the file has no checksum to rule out damage"
             };
-            remark!(
-                "warning: {name}: some links are not in SU(3), by up to {deviation:.1e}{damage}"
-            );
+            warn(format!("some links are not in SU(3), by up to {deviation:.1e}{damage}"));
         }
         let Err(error) = loaded.verify() else { return Ok(()) };
         ensure!(self.no_verify, "{name}: {error}; --no-verify accepts it");
-        remark!("warning: {name}: {error}");
+        warn(error.to_string());
         Ok(())
     }
 }

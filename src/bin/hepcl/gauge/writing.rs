@@ -32,7 +32,7 @@ fn one_line(text: &str) -> Result<String> {
     Ok(text.trim().into())
 }
 
-fn bits(text: &str) -> Result<u32> {
+pub fn bits(text: &str) -> Result<u32> {
     match text {
         "32" | "single" => Ok(32),
         "64" | "double" => Ok(64),

@@ -98,7 +98,8 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     let Some(path) = args.plot.as_ref().filter(|_| output::is_leader()) else { return Ok(()) };
     let y_label = if filled.sums.is_some() { "sum of weights" } else { "count" };
     plot::write_svg(path, plot::SVG_SIZE, |area| {
-        plot::draw_line(area, [&label, y_label], &filled.outline())
+        let outline = filled.outline().into_iter().map(|(x, y)| [x, y, 0.0]);
+        plot::draw_band(area, [&label, y_label], &Vec::from_iter(outline))
     })
 }
 

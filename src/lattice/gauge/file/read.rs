@@ -81,6 +81,12 @@ impl GaugeFile {
         self.header.encoding.bits
     }
 
+    /// The lattice that it states. For DDalphaAMG's format, which only loading tells from openQCD's,
+    /// x and z are swapped.
+    pub fn lattice(&self) -> Lattice {
+        self.header.lattice
+    }
+
     /// What it says about its links.
     pub fn metadata(&self) -> &Metadata {
         &self.header.metadata

@@ -14,6 +14,7 @@ use crate::{Buffer, Result, arguments};
 arguments! {
     struct Links<'a> {
         links: &'a Field,
+        omits_leaving: u32,
         partials: &'a mut Buffer<Wide>,
     }
 }
@@ -28,8 +29,9 @@ pub static LINKS: Kernel = Kernel::new(
 .min_blocks(|_| 2, &[1, 2, 3, 4, 6, 8])
 .constraints(&[reduce::FITS]);
 
-/// The sum of Re tr U, and the largest squared deviation from SU(3).
-pub fn link_sums<T: Real>(links: &Field) -> Result<Vec<f64>> {
+/// The sum of Re tr U, and the largest squared deviation from SU(3). It may omit the links that leave
+/// the interior.
+pub fn link_sums<T: Real>(links: &Field, omits_leaving: bool) -> Result<Vec<f64>> {
     let (context, reduction) = (&links.context, Reduction { sums: 1, maxima: 1 });
     let program = context.cached((LINKS.name, links.layout), || {
         context.program(&LINKS, &class_of::<T>(links, ""), reduction.define(defines::<T>(links)))
@@ -38,7 +40,10 @@ pub fn link_sums<T: Real>(links: &Field) -> Result<Vec<f64>> {
     let groups = program.groups(Grid::Automatic).min(needed);
     // SAFETY: the kernel keeps to the interior, and each group has its totals.
     reduction.download(context, [1, groups], |partials| unsafe {
-        program.run(Grid::Groups(groups), Links { links, partials })
+        program.run(
+            Grid::Groups(groups),
+            Links { links, omits_leaving: omits_leaving.into(), partials },
+        )
     })
 }
 

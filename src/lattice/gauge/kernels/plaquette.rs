@@ -1,5 +1,5 @@
 use super::common::{GAUGE, TAGS, TWO_SUMS, class_of, defines};
-use super::tiling::{StagedTile, Tiling};
+use super::tiling::Tiling;
 use crate::lattice::Real;
 use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
 use crate::lattice::field::{Columns, Field};
@@ -25,7 +25,6 @@ pub static PLAQUETTE: Kernel = Kernel::new(
         PREFETCH,
         WIDE,
         REDUCE,
-        embed!("common/copy.cl"),
         SITES,
         FIELD,
         SU3,
@@ -33,9 +32,6 @@ pub static PLAQUETTE: Kernel = Kernel::new(
         Columns::TYPEDEF,
         COLUMNS,
         Tiling::TYPEDEF,
-        embed!("lattice/gauge/march.cl"),
-        embed!("lattice/gauge/plaquette_direct.cl"),
-        embed!("lattice/gauge/plaquette_staged.cl"),
         embed!("lattice/gauge/plaquette.cl"),
     ],
 )
@@ -44,15 +40,6 @@ pub static PLAQUETTE: Kernel = Kernel::new(
 .max_threads(Target::default_threads, &[64, 128, 192, 256, 384, 512])
 .min_blocks(|_| 1, &[1, 2, 3, 4, 6])
 .parameters(&[
-    Parameter::integer(
-        "stage_x",
-        "the sites along x of a tile that goes through local memory; 0 for none",
-        [0, 64],
-        |_| 0,
-        &[0, 8, 16],
-    )
-    .host_only(),
-    Parameter::integer("stage_y", "its sites along y", [1, 64], |_| 4, &[2, 4, 8]).host_only(),
     Parameter::integer(
         "tile_planes",
         "the z planes that a group's threads are spread over",
@@ -98,12 +85,10 @@ pub static PLAQUETTE: Kernel = Kernel::new(
 pub fn plaquette<T: Real>(links: &Field) -> Result<Vec<f64>> {
     let context = &links.context;
     let plan = context.cached((PLAQUETTE.name, links.layout), || {
-        let values = context.values(&PLAQUETTE, &class_of::<T>(links, ""))?;
-        let staged = StagedTile::new(&values, context.target(), &links.layout);
         let variant =
             TWO_SUMS.define(defines::<T>(links)).with("WORD_NUMBERS", links.layout.word_numbers);
-        let program = context.compile(&values, StagedTile::define(staged, variant))?;
-        Ok((Tiling::new(&program, staged, links.layout.lattice.extents()), program))
+        let program = context.program(&PLAQUETTE, &class_of::<T>(links, ""), variant)?;
+        Ok((Tiling::new(&program, links.layout.lattice.extents()), program))
     })?;
     let &((tiling, columns), ref program) = &*plan;
     // SAFETY: neighbours are taken within the extents, and each tile has its totals.

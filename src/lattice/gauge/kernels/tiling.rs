@@ -2,57 +2,21 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::lattice::field::Columns;
 use crate::lattice::field::geometry::DIRECTIONS;
-use crate::lattice::field::{Columns, Layout};
-use crate::registry::{Defines, Grid, Target, Values};
-use crate::runtime::{Program, Wide};
+use crate::registry::Grid;
+use crate::runtime::Program;
 
 /// The links that a thread reads from memory to start a march, and for each step.
 const START_LINKS: usize = 3;
 const STEP_LINKS: usize = 4;
-const SPACE_DIRECTIONS: usize = 3;
-
-/// A box of sites whose links go through local memory.
-#[derive(Clone, Copy)]
-pub struct StagedTile {
-    size: [usize; SPACE_DIRECTIONS],
-    threads_per_site: usize,
-}
-
-impl StagedTile {
-    /// `None` if none is wanted, or a group cannot take it.
-    pub fn new(values: &Values, target: &Target, layout: &Layout) -> Option<Self> {
-        let size = ["stage_x", "stage_y", "tile_planes"].map(|name| values.integer(name) as usize);
-        let (sites, threads) = (size.iter().product::<usize>(), values.threads() as usize);
-        let shares = threads.checked_div(sites).filter(|&shares| shares > 0)?;
-        let links = DIRECTIONS * sites
-            + SPACE_DIRECTIONS * size.iter().map(|side| sites / side).sum::<usize>();
-        let link_bytes = layout.element.numbers / DIRECTIONS * layout.element.bits as usize / 4;
-        target.holds_local((links * link_bytes + threads * size_of::<Wide>()) as u32).ok()?;
-        Some(Self {
-            size,
-            threads_per_site: if shares < SPACE_DIRECTIONS { 1 } else { SPACE_DIRECTIONS },
-        })
-    }
-
-    pub fn define(tile: Option<Self>, variant: Defines) -> Defines {
-        let Some(Self { size: [x, y, z], threads_per_site }) = tile else {
-            return variant.with("STAGED_X", 0);
-        };
-        variant
-            .with("STAGED_X", x)
-            .with("STAGED_Y", y)
-            .with("STAGED_Z", z)
-            .with("THREADS_PER_SITE", threads_per_site)
-    }
-}
 
 crate::cl_struct! {
     #[derive(Clone, Copy, Debug, Pod, Zeroable)]
     pub struct Tiling {
         /// The time slices that a group goes through.
         march: u32,
-        /// Unless it is staged, a tile has this many sites of the xy plane in each of `planes` along z.
+        /// A tile has this many sites of the xy plane in each of `planes` along z.
         plane_sites: u32,
         planes: u32,
         tiles_per_plane: u32,
@@ -61,25 +25,14 @@ crate::cl_struct! {
 
 impl Tiling {
     /// The tiling of a lattice with those extents, and the order of its tiles.
-    pub fn new(
-        program: &Program,
-        staged: Option<StagedTile>,
-        [x, y, z, t]: [usize; DIRECTIONS],
-    ) -> (Self, Columns) {
+    pub fn new(program: &Program, [x, y, z, t]: [usize; DIRECTIONS]) -> (Self, Columns) {
         let value = |name| program.values().integer(name) as usize;
         let (threads, resident) =
             (program.values().threads() as usize, program.groups(Grid::Automatic));
         let plane_sites = (threads / value("tile_planes").min(z)).clamp(1, x * y);
         let planes = threads / plane_sites;
         let tiles_per_plane = (x * y).div_ceil(plane_sites);
-        let tiles_per_slice = match staged {
-            Some(tile) => [x, y, z]
-                .iter()
-                .zip(tile.size)
-                .map(|(extent, side)| extent.div_ceil(side))
-                .product(),
-            None => tiles_per_plane * z.div_ceil(planes),
-        };
+        let tiles_per_slice = tiles_per_plane * z.div_ceil(planes);
 
         let marches = 1..=value("march").min(t);
         let march =

@@ -2,4 +2,5 @@
 
 pub mod measuring;
 pub mod smoothing;
+pub mod updating;
 mod wave;

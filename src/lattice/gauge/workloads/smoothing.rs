@@ -22,12 +22,15 @@ pub const DOMAIN: Domain = Domain {
 
 const SEED: u64 = 1;
 const STEP: f64 = 0.01;
+/// Its error is far above rounding.
+const LONG_STEP: f64 = 0.06;
 
 fn names(set: Set) -> Vec<String> {
     let names: &[&str] = match set {
         Set::Tiny => &[
             "flow/wilson/f64/3x2x2x3/1x1x2x2",
             "flow/symanzik/f32/3x2x2x3",
+            "adaptive/wilson/f32/3x3x3x3",
             "action/symanzik/f32/3x3x3x3",
             "action/wilson/f64/3x3x3x3",
             "charge/f32/3x3x3x3",
@@ -57,6 +60,8 @@ fn known_case(program: &Specialisation) -> Option<String> {
         if program.variant.get("HAS_RECTANGLES") == Some("1") { "symanzik" } else { "wilson" };
     let operation = match program.values.kernel().name {
         "gauge_smooth" => format!("flow/{action}"),
+        "gauge_rectangles" => "flow/symanzik".into(),
+        "gauge_step_error" => "adaptive/wilson".into(),
         "gauge_action" => format!("action/{action}"),
         "gauge_clover" => "charge".into(),
         _ => return None,
@@ -67,6 +72,8 @@ fn known_case(program: &Specialisation) -> Option<String> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Operation {
     Flow(Action),
+    /// A step of Wilson flow, with its error.
+    Adaptive,
     Action(Action),
     Stout,
     Charge,
@@ -90,6 +97,7 @@ impl<T: Real> Case<T> {
         let operation = match operation {
             "flow/wilson" => Operation::Flow(Action::Wilson),
             "flow/symanzik" => Operation::Flow(Action::Symanzik),
+            "adaptive/wilson" => Operation::Adaptive,
             "action/wilson" => Operation::Action(Action::Wilson),
             "action/symanzik" => Operation::Action(Action::Symanzik),
             "stout" => Operation::Stout,
@@ -121,10 +129,9 @@ impl<T: Real> Workload for Case<T> {
     }
 
     fn family(&self) -> String {
-        let operation = if self.operation == Operation::Stout {
-            Operation::Flow(Action::Wilson)
-        } else {
-            self.operation
+        let operation = match self.operation {
+            Operation::Stout | Operation::Adaptive => Operation::Flow(Action::Wilson),
+            other => other,
         };
         format!(
             "{operation:?} {}",
@@ -137,6 +144,7 @@ impl<T: Real> Workload for Case<T> {
     fn bytes(&self) -> u64 {
         let reals = match self.operation {
             Operation::Flow(_) => 5 * 12 + 18 + 4 * 8,
+            Operation::Adaptive => 5 * 12 + 18 + 10 * 8,
             Operation::Stout => 12 + 18,
             Operation::Action(_) | Operation::Charge => 12,
             Operation::Borders => 0,
@@ -181,6 +189,15 @@ impl<T: Real> Smoothing<T> {
         })
     }
 
+    fn action(&self, action: Action) -> Result<f64> {
+        let partition = self.case.partition()?;
+        partition.action(&self.field, action, partition.time_of(&self.field, Ok(()))?, Ok(()))
+    }
+
+    fn try_step(&mut self, step: f64, largest_error: f64) -> Result<f64> {
+        self.case.partition()?.try_step(&mut self.field, Action::Wilson, step, largest_error)
+    }
+
     fn reset(&mut self) -> Result<()> {
         let inside = self.field.lattice().interior();
         for t in 0..inside.size[3] {
@@ -205,7 +222,8 @@ impl<T: Real> Trial for Smoothing<T> {
         let (partition, field) = (self.case.partition()?, &mut self.field);
         match self.case.operation {
             Operation::Flow(action) => partition.flow(field, action, STEP, 1),
-            Operation::Action(action) => partition.action(field, action, Ok(())).map(|_| ()),
+            Operation::Adaptive => self.try_step(STEP, f64::INFINITY).map(drop),
+            Operation::Action(action) => self.action(action).map(drop),
             Operation::Stout => partition.stout(field, STEP, 1),
             Operation::Charge => partition.clover(field).map(|_| ()),
             Operation::Borders => partition.fill_borders(field),
@@ -221,8 +239,15 @@ impl<T: Real> Trial for Smoothing<T> {
         let expected = match self.case.operation {
             Operation::Flow(action) => self.wave.flowed(STEP, action.c1()),
             Operation::Action(action) => {
-                let found = self.case.partition()?.action(&self.field, action, Ok(()))?;
-                return compare::<T>("the action", [found - self.wave.action(action.c1())]);
+                return compare::<T>(
+                    "the action",
+                    [self.action(action)? - self.wave.action(action.c1())],
+                );
+            }
+            Operation::Adaptive => {
+                let error = self.try_step(LONG_STEP, 0.0)?;
+                compare::<T>("a step's error", [error - self.wave.step_error(LONG_STEP)])?;
+                self.wave.flowed(STEP, 0.0)
             }
             Operation::Stout => self.wave.moved(0.0, &[(STEP, &self.wave)]),
             // The clover reads the borders.

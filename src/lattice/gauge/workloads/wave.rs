@@ -93,6 +93,20 @@ impl Wave {
         )
     }
 
+    /// The root mean square over the links of how far a step of Wilson flow ends from one of second
+    /// order.
+    pub fn step_error(&self, step: f64) -> f64 {
+        let first = self.moved(0.0, &[(step / 4.0, self)]);
+        let ends =
+            [self.flowed(step, 0.0), self.moved(0.0, &[(2.0 * step, &first), (-step, self)])];
+        let [third_order, second_order] = ends.each_ref().map(|wave| wave.angles.as_flattened());
+        let mean_square = |(a, b): (&Vec<f64>, &Vec<f64>)| {
+            a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>() / a.len() as f64
+        };
+        (third_order.iter().zip(second_order).map(mean_square).sum::<f64>() / DIRECTIONS as f64)
+            .sqrt()
+    }
+
     /// As the mean over the planes, of which only xy and zt have any.
     pub fn action(&self, c1: f64) -> f64 {
         const PLANES: f64 = 6.0;

@@ -94,6 +94,8 @@ struct Plan {
     stage_pitch: usize,
     stage_rows: usize,
     stage_length: usize,
+    /// Whether the stage holds a whole block beside the threads' sums, so that it is read only once.
+    keeps_rows: bool,
 }
 
 impl Plan {
@@ -125,7 +127,9 @@ impl Plan {
         let slices = (threads / (side * (side + 1) / 2)).clamp(1, LONGEST_SUM);
         let stage_rows =
             stage_rows(blocking.rows(), (room / stage_pitch).min(LONGEST_SUM * slices), threads);
-        let stage_length = sums.max(stage_rows * stage_pitch);
+        let staged = stage_rows * stage_pitch;
+        let keeps_rows = stage_rows == blocking.rows() && staged + sums <= room;
+        let stage_length = if keeps_rows { staged + sums } else { staged.max(sums) };
         Ok(Self {
             panel,
             matrix_pitch,
@@ -134,6 +138,7 @@ impl Plan {
             stage_pitch,
             stage_rows,
             stage_length,
+            keeps_rows,
         })
     }
 }
@@ -167,6 +172,7 @@ fn compile<T: Real>(
         .with("PANEL", plan.panel)
         .with("MATRIX_PITCH", plan.matrix_pitch)
         .flag("MATRIX_IS_LOCAL", plan.is_matrix_local)
+        .flag("KEEPS_ROWS", plan.keeps_rows)
         .with("STAGE_PITCH", plan.stage_pitch)
         .with("STAGE_ROWS", plan.stage_rows)
         .with("STAGE_LENGTH", plan.stage_length)
