@@ -68,7 +68,7 @@ impl Backend {
         }
         let bytes = bytes as u64;
         let add = |used: u64| used.checked_add(bytes).filter(|&sum| sum <= total);
-        match self.allocated_bytes.fetch_update(Relaxed, Relaxed, add) {
+        match self.allocated_bytes.try_update(Relaxed, Relaxed, add) {
             Ok(_) => Ok(Reservation { backend: self.clone(), bytes }),
             Err(used) => Err(Error::OutOfMemory(format!(
                 "{bytes} bytes are needed, and {used} of the device's {total} are in use"

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::bench::{Case, Run};
 
@@ -20,7 +20,7 @@ pub fn html(runs: &[Run]) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width";
                 title { "hepcl benchmarks" }
-                style { (PreEscaped(include_str!("report.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("report.css"))) }
             }
             body {
                 h1 { "hepcl benchmarks" }
@@ -40,7 +40,7 @@ fn colour(run: usize) -> String {
     format!("background: hsl({} 60% 45%)", (210 + 137 * run) % 360)
 }
 
-fn label(index: usize, run: &Run) -> Markup {
+fn label(index: usize, run: &Run) -> Html {
     html! { span.swatch style=(colour(index)) {} (index + 1) ". " (run.device.name) }
 }
 
@@ -48,7 +48,7 @@ fn find<'a>(run: &'a Run, name: &str) -> Option<&'a Case> {
     run.cases.iter().find(|case| case.name == name)
 }
 
-fn devices(runs: &[Run]) -> Markup {
+fn devices(runs: &[Run]) -> Html {
     html! {
         table {
             tr { th { "Device" } th { "Driver" } th { "hepcl" } th.number { "Bandwidth, GB/s" } }
@@ -64,7 +64,7 @@ fn devices(runs: &[Run]) -> Markup {
     }
 }
 
-fn charts(runs: &[Run], names: &[&str]) -> Markup {
+fn charts(runs: &[Run], names: &[&str]) -> Html {
     let fastest =
         runs.iter().flat_map(|run| &run.cases).map(|case| case.gb_per_s).fold(0.0, f64::max);
     let bars = |name, bar: &dyn Fn(&Case) -> (f64, String)| {
@@ -92,7 +92,7 @@ fn charts(runs: &[Run], names: &[&str]) -> Markup {
     }
 }
 
-fn times(runs: &[Run], names: &[&str]) -> Markup {
+fn times(runs: &[Run], names: &[&str]) -> Html {
     let cell =
         |run: &Run, name| match (find(run, name), run.skipped.iter().find(|s| s.name == name)) {
             (Some(case), _) if case.verified => html! { (format!("{:.1}", case.median_us)) },
