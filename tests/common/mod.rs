@@ -103,7 +103,7 @@ pub fn check_optional_paths(context: &Context) -> Context {
         [kernels.gauge_plaquette]
         keep_links = 0
         [kernels.hopping]
-        bounds = [64]
+        bounds = [64, 1]
         thread_members = 2
         site_threads = 3
         tile_t = 1

@@ -105,10 +105,10 @@ INLINE Link staple_sum(const Site *site, uint mu, uint length) {
         // Two directions take their common plane at the same time.
         const uint nu = mu ^ turn;
         const Real weight = nu == TIME && is_on_open_boundary(site) ? 2 : 1;
-        const Link above = staple(site, mu, nu, ACROSS, length);
-        su3_add(&sum, weight, &above);
         const Link below = staple(site, mu, nu, -ACROSS, length);
         su3_add(&sum, weight, &below);
+        const Link above = staple(site, mu, nu, ACROSS, length);
+        su3_add(&sum, weight, &above);
     }
     return sum;
 }

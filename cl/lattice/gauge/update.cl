@@ -122,12 +122,17 @@ KERNEL void gauge_update(ARGUMENTS) {
     const ulong number = global_site.x + whole.x * (global_site.y + whole.y * (global_site.z + whole.z * global_site.w));
     const Stream stream = {seed, update, number * DIRECTIONS + mu};
 
-    Link staples = staple_sum(&site, mu, 1), u = link_at(&site, mu, mu, 0, 0, mu);
+    Link staples = staple_sum(&site, mu, 1);
+    Link u = link_at(&site, mu, mu, 0, 0, mu);
+#ifdef X_UNROLL
+UNROLL
+#else
     LOOP
+#endif
     for (uint subgroup = 0; subgroup < SU3_COLOURS; subgroup++) {
         update_rows(&u, &staples, beta, stream, subgroup);
         rotate_rows(&u), rotate_rows(&staples);
     }
     su3_restore(&u);
-    gauge_store_rows(&field, field_at(&field, at, 0), mu, 2, &u);
+    gauge_store_rows(&field, field_place(&field, site.index, parity, 0), mu, 2, &u);
 }

@@ -8,13 +8,16 @@
 #define OPEN_OUTPUT(i) fields[i] = FIELD(outputs##i);
 #define OPEN_INPUT(i) fields[OUTPUTS + i] = FIELD(inputs##i);
 
+// Not loops: Intel's compiler would not unroll them, and would keep the fields in memory.
+#define TRANSFER(k, access) access(&fields[k], field_place(&fields[k], index, parity, member), first, OWN_NUMBERS, numbers[k]);
+#define LOAD_OUTPUT(i) TRANSFER(i, field_load)
+#define LOAD_INPUT(i) TRANSFER(OUTPUTS + i, field_load)
+#define STORE_OUTPUT(i) TRANSFER(i, field_store)
+
 INLINE void update_numbers(const Field *fields, uint index, uint parity, uint member, uint first,
                            Complex factor, Complex scalar, Real *sums) {
     Complex numbers[OUTPUTS + INPUTS][OWN_NUMBERS];
-    UNROLL for (uint k = 0; k < OUTPUTS + INPUTS; k++) {
-        const FieldPlace place = field_place(&fields[k], index, parity, member);
-        field_load(&fields[k], place, first, OWN_NUMBERS, numbers[k]);
-    }
+    outputs_EACH(LOAD_OUTPUT) inputs_EACH(LOAD_INPUT);
     UNROLL for (uint i = 0; i < OWN_NUMBERS; i++) {
         Complex out[OUTPUTS + INPUTS], *in = out + OUTPUTS;
         UNROLL for (uint k = 0; k < OUTPUTS + INPUTS; k++) {
@@ -25,10 +28,7 @@ INLINE void update_numbers(const Field *fields, uint index, uint parity, uint me
             numbers[k][i] = out[k];
         }
     }
-    UNROLL for (int k = 0; k < OUTPUTS; k++) {
-        const FieldPlace place = field_place(&fields[k], index, parity, member);
-        field_store(&fields[k], place, first, OWN_NUMBERS, numbers[k]);
-    }
+    outputs_EACH(STORE_OUTPUT);
 }
 
 KERNEL void spinor_update(ARGUMENTS) {
