@@ -6,7 +6,8 @@
 
 INLINE uint4 random_bits(uint4 counter, uint2 key) {
     UNROLL for (uint round = 0; round < PHILOX_ROUNDS; round++) {
-        const uint2 high = mul_hi(PHILOX_MULTIPLIERS, counter.even), low = PHILOX_MULTIPLIERS * counter.even;
+        const uint2 high = mul_hi(PHILOX_MULTIPLIERS, counter.even),
+                    low = PHILOX_MULTIPLIERS * counter.even;
         counter = (uint4)(high.y ^ counter.y ^ key.x, low.y, high.x ^ counter.w ^ key.y, low.x);
         key += PHILOX_KEY_STEPS;
     }

@@ -1,6 +1,6 @@
-// The hopping term onto the sites of one parity. SITE_THREADS of a group share a site, and each takes
-// OWN_MEMBERS of the batch in turn. The groups for the other members come next, and find the links
-// in the cache. With SHARES_LINKS, a group prepares its sites' links once, in local memory.
+// The hopping term onto the sites of one parity. SITE_THREADS of a group share a site, and each
+// takes OWN_MEMBERS of the batch in turn. The groups for the other members come next, and find the
+// links in the cache. With SHARES_LINKS, a group prepares its sites' links once, in local memory.
 
 #define GROUP_SITES (MAX_THREADS / SITE_THREADS)
 #define GROUP_MEMBERS (OWN_MEMBERS * SITE_THREADS)
@@ -25,7 +25,8 @@ typedef struct {
 
 // Whether a step that way leaves the rank's box.
 INLINE bool is_at_end(const Hops *hops, uint mu, bool is_forward) {
-    return site_coordinate(hops->site, mu) == (is_forward ? site_coordinate(hops->links.extents, mu) - 1 : 0);
+    return site_coordinate(hops->site, mu) ==
+           (is_forward ? site_coordinate(hops->links.extents, mu) - 1 : 0);
 }
 
 INLINE bool needs_halo(const Field *field, uint4 site) {
@@ -35,7 +36,8 @@ INLINE bool needs_halo(const Field *field, uint4 site) {
 INLINE HalfSpinor neighbour(const Hops *hops, uint member, uint mu, bool is_forward) {
     const Field *field = &hops->quarks;
     if (site_coordinate(CUTS, mu) && is_at_end(hops, mu, is_forward)) {
-        global const Complex *halo = hops->halo + halo_place(field, mu, is_forward, member, hops->site);
+        global const Complex *halo =
+            hops->halo + halo_place(field, mu, is_forward, member, hops->site);
         HalfSpinor upper;
         UNROLL for (uint i = 0; i < HALF_SPINOR_NUMBERS; i++) {
             upper.at[i] = halo[i * face_sites(field, mu)];
@@ -51,13 +53,16 @@ INLINE HalfSpinor neighbour(const Hops *hops, uint member, uint mu, bool is_forw
 INLINE Link hop_link(const Hops *hops, uint mu, bool is_forward) {
     const Field *links = &hops->links;
     Complex pair[2 * ROW_PAIR], rows[ROW_PAIR];
-    field_load(links, field_place(links, field_index(links, hops->site), hops->parity, 0), mu * 2 * ROW_PAIR, 2 * ROW_PAIR, pair);
+    field_load(links, field_place(links, field_index(links, hops->site), hops->parity, 0),
+               mu * 2 * ROW_PAIR, 2 * ROW_PAIR, pair);
     UNROLL for (uint i = 0; i < ROW_PAIR; i++) {
         rows[i] = is_forward ? pair[ROW_PAIR + i] : pair[i];
     }
     Link u = su3_from_rows(rows, 2);
     if (mu == TIME) {
-        su3_scale(&u, !is_at_end(hops, TIME, is_forward) ? 1 : is_forward ? hops->signs.y : hops->signs.x);
+        su3_scale(&u, !is_at_end(hops, TIME, is_forward) ? 1
+                      : is_forward                       ? hops->signs.y
+                                                         : hops->signs.x);
     }
     return u;
 }
@@ -86,13 +91,21 @@ INLINE Spinor sum_hops(const Hops *hops, uint member) {
 KERNEL void hopping(ARGUMENTS) {
     local SiteLinks shared[SHARES_LINKS ? GROUP_SITES : 1];
     const Field to = FIELD(output);
-    const GroupIndex slot = (uint)get_local_id(0) % GROUP_SITES, lane = SITE_THREADS > 1 ? (uint)get_local_id(0) / GROUP_SITES : 0;
+    const GroupIndex slot = (uint)get_local_id(0) % GROUP_SITES,
+                     lane = SITE_THREADS > 1 ? (uint)get_local_id(0) / GROUP_SITES : 0;
     const uint shares = to.batch / GROUP_MEMBERS;
     const uint number = (uint)get_group_id(0) / shares * GROUP_SITES + slot,
                first = (uint)get_group_id(0) % shares * GROUP_MEMBERS + lane;
     const uint4 site = tiles_site(&to, parity, number);
-    const Hops hops = {FIELD(pairs), FIELD(input), halo, site, parity, (int2)(backward_sign, forward_sign), shared + SHARES_LINKS * slot};
-    const bool is_active = number < box_volume(to.extents) / 2 && lane < SITE_THREADS && needs_halo(&to, site) == is_outer;
+    const Hops hops = {FIELD(pairs),
+                       FIELD(input),
+                       halo,
+                       site,
+                       parity,
+                       (int2)(backward_sign, forward_sign),
+                       shared + SHARES_LINKS * slot};
+    const bool is_active = number < box_volume(to.extents) / 2 && lane < SITE_THREADS &&
+                           needs_halo(&to, site) == is_outer;
     if (SHARES_LINKS && is_active) {
         for (uint mu = lane; mu < DIRECTIONS; mu += SITE_THREADS) {
             hops.shared->at[mu][0] = hop_link(&hops, mu, false);
@@ -107,7 +120,8 @@ KERNEL void hopping(ARGUMENTS) {
         if (is_active) {
             const uint member = first + own * SITE_THREADS;
             const Spinor sum = sum_hops(&hops, member);
-            field_store(&to, field_place(&to, field_index(&to, site), parity, member), 0, SPINOR_NUMBERS, sum.at);
+            field_store(&to, field_place(&to, field_index(&to, site), parity, member), 0,
+                        SPINOR_NUMBERS, sum.at);
         }
     }
 }

@@ -1,6 +1,6 @@
 // Copies sites between a field and an array in lexicographic order, with a thread for each site.
-// It takes PARTS parts of a site from `first_part` on. Each has STORED_PART numbers in the field and
-// PACKED_PART in the array. Where those differ, they are links with two and with three rows.
+// It takes PARTS parts of a site from `first_part` on. Each has STORED_PART numbers in the field
+// and PACKED_PART in the array. Where those differ, they are links with two and with three rows.
 // Defines: IS_IMPORT, PARTS, STORED_PART, PACKED_PART.
 
 #define FOR_PARTS(part) LOOP for (uint part = 0; part < PARTS; part++)
@@ -45,7 +45,8 @@ KERNEL void COPY_KERNEL(ARGUMENTS) {
     }
     FOR_PARTS(part) {
         const Part own = packed_part(array, part);
-        field_store_part(&field, place, (first_part + part) * STORED_PART, STORED_PART, own.numbers, largest);
+        field_store_part(&field, place, (first_part + part) * STORED_PART, STORED_PART, own.numbers,
+                         largest);
     }
 #else
     FOR_PARTS(part) {

@@ -75,7 +75,8 @@ INLINE uint field_shift(const Field *field, uint mu, uint from, uint to) {
                 within = (uint4)(1, b.x, b.x * b.y, b.x * b.y * b.z);
     // A brick's sides are powers of two.
     const uint inner = site_coordinate(b - 1, mu), inner_steps = (to & inner) - (from & inner);
-    return (to - from - inner_steps) * site_coordinate(among, mu) + inner_steps * site_coordinate(within, mu);
+    return (to - from - inner_steps) * site_coordinate(among, mu) +
+           inner_steps * site_coordinate(within, mu);
 }
 
 INLINE uint field_word_bytes(const Field *field) {
@@ -174,21 +175,25 @@ INLINE Real field_offset(const Field *field, FieldPlace place) {
 }
 
 // Number `i` of those in a word. Compilers load a word once for all its numbers.
-INLINE Complex field_word_number(const Field *field, global const uchar *word, uint i, float offset) {
+INLINE Complex field_word_number(const Field *field, global const uchar *word, uint i,
+                                 float offset) {
     if (field->bits == 16) {
         return field_decode(site_coordinate(*(global const uint4 *)word, i), offset);
     } else if (field->word_numbers == 2) {
         const float4 two = *(global const float4 *)word;
         return to_complex(i == 0 ? two.lo : two.hi);
     }
-    return field->bits == 32 ? to_complex(*(global const float2 *)word) : to_complex(*(global const WidestComplex *)word);
+    return field->bits == 32 ? to_complex(*(global const float2 *)word)
+                             : to_complex(*(global const WidestComplex *)word);
 }
 
 // As `field_load`, for a kernel that takes differences, in which the offset cancels exactly.
-INLINE void field_load_shifted(const Field *field, FieldPlace place, uint first, uint count, Complex *numbers) {
+INLINE void field_load_shifted(const Field *field, FieldPlace place, uint first, uint count,
+                               Complex *numbers) {
     place.words = field_word(field, place, first);
     UNROLL for (uint i = 0; i < count; i++) {
-        numbers[i] = field_word_number(field, field_word(field, place, i), i % field->word_numbers, field_offset(field, place));
+        numbers[i] = field_word_number(field, field_word(field, place, i), i % field->word_numbers,
+                                       field_offset(field, place));
     }
 }
 

@@ -44,7 +44,8 @@ INLINE Link su3_product(const Link *a, const Link *b) {
 
 INLINE void su3_add_product(Link *sum, const Link *a, const Link *b) {
     UNROLL for (uint i = 0; i < SU3_NUMBERS * SU3_COLOURS; i++) {
-        const uint row = i / SU3_NUMBERS, column = i / SU3_COLOURS % SU3_COLOURS, k = i % SU3_COLOURS;
+        const uint row = i / SU3_NUMBERS, column = i / SU3_COLOURS % SU3_COLOURS,
+                   k = i % SU3_COLOURS;
         sum->at[row][column] = add_product(sum->at[row][column], a->at[row][k], b->at[k][column]);
     }
 }

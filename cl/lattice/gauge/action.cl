@@ -27,7 +27,9 @@ KERNEL void gauge_action(ARGUMENTS) {
         LOOP for (uint pair = 0; pair < DIRECTIONS * DIRECTIONS; pair++) {
             // A plane has one plaquette, and a rectangle along each of its directions.
             const uint mu = pair / DIRECTIONS, nu = pair % DIRECTIONS;
-            plaquettes += mu < nu ? plaquette_weight(&task.site, nu) * loop_deficit(&task.site, mu, nu, 1) : 0;
+            plaquettes +=
+                mu < nu ? plaquette_weight(&task.site, nu) * loop_deficit(&task.site, mu, nu, 1)
+                        : 0;
             rectangles += HAS_RECTANGLES && mu != nu ? loop_deficit(&task.site, mu, nu, 2) : 0;
         }
     }

@@ -12,8 +12,10 @@ INLINE Link gauge_load_rows(const Field *links, FieldPlace place, uint mu, uint 
     return su3_from_rows(numbers, rows);
 }
 
-INLINE void gauge_store_rows(const Field *links, FieldPlace place, uint mu, uint rows, const Link *u) {
-    field_store(links, place, mu * gauge_rows(links) * SU3_COLOURS, rows * SU3_COLOURS, (const Complex *)u->at);
+INLINE void gauge_store_rows(const Field *links, FieldPlace place, uint mu, uint rows,
+                             const Link *u) {
+    field_store(links, place, mu * gauge_rows(links) * SU3_COLOURS, rows * SU3_COLOURS,
+                (const Complex *)u->at);
 }
 
 // The link that leaves a site along mu.

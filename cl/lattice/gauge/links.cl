@@ -1,5 +1,5 @@
-// The sum of Re tr U, and the largest squared deviation from SU(3). It may omit the links that leave
-// the interior.
+// The sum of Re tr U, and the largest squared deviation from SU(3). It may omit the links that
+// leave the interior.
 KERNEL void gauge_links(ARGUMENTS) {
     local ReduceScratch scratch;
     const Field field = FIELD(links);

@@ -42,11 +42,13 @@ INLINE void step_back(Site *site, uint mu) {
     site->last_slices <<= mu == TIME;
 }
 
-// The link that leaves the site `along` steps along mu and `across` steps along nu, without any sign.
+// The link that leaves the site `along` steps along mu and `across` steps along nu, without any
+// sign.
 INLINE Link link_at(const Site *site, uint mu, uint nu, int along, int across, uint direction) {
     const uint index = site->index + shift(site, mu, along) + shift(site, nu, across);
     const uint parity = site_parity(site->at) ^ (along + across & 1);
-    Link u = gauge_load_rows(&site->links, field_place(&site->links, index, parity, 0), direction, 2);
+    Link u =
+        gauge_load_rows(&site->links, field_place(&site->links, index, parity, 0), direction, 2);
     if (IS_ANTIPERIODIC) {
         su3_scale(&u, folded_sign(site, (mu == TIME) * along + (nu == TIME) * across, direction));
         su3_complete(&u);
@@ -96,12 +98,7 @@ INLINE Link staple(const Site *site, uint mu, uint nu, int side, uint length) {
 // that leads in counts twice.
 INLINE Link staple_sum(const Site *site, uint mu, uint length) {
     Link sum = {0};
-#ifdef X_TURN
- UNROLL
-#else
- LOOP
-#endif
- for (uint turn = 1; turn < DIRECTIONS; turn++) {
+    LOOP for (uint turn = 1; turn < DIRECTIONS; turn++) {
         // Two directions take their common plane at the same time.
         const uint nu = mu ^ turn;
         const Real weight = nu == TIME && is_on_open_boundary(site) ? 2 : 1;

@@ -1,8 +1,8 @@
-// The sums of Re tr P over the spatial and over the temporal planes. A site needs twelve links of its
-// neighbours, so the order of the visits decides the speed. A tile is a stretch of the xy plane in a few
-// z planes, whose threads find each other's links in the first cache. A group marches it through some
-// slices of time, and those that run together are neighbours, which meet in the second cache.
-// Defines: LINK_NUMBERS and WORD_NUMBERS, as the field stores them.
+// The sums of Re tr P over the spatial and over the temporal planes. A site needs twelve links of
+// its neighbours, so the order of the visits decides the speed. A tile is a stretch of the xy plane
+// in a few z planes, whose threads find each other's links in the first cache. A group marches it
+// through some slices of time, and those that run together are neighbours, which meet in the second
+// cache. Defines: LINK_NUMBERS and WORD_NUMBERS, as the field stores them.
 
 #define SPATIAL 0
 #define TEMPORAL 1

@@ -21,7 +21,8 @@ INLINE Link tall_staple(const Site *site, const Field *double_links, uint mu, ui
 }
 
 // Adds the 18 rectangles, relative to the plaquettes.
-INLINE void add_rectangles(Link *sum, const Site *site, const Field *double_links, const Field *long_staples, uint mu) {
+INLINE void add_rectangles(Link *sum, const Site *site, const Field *double_links,
+                           const Field *long_staples, uint mu) {
     const Real weight = RECTANGLE_WEIGHT / PLAQUETTE_WEIGHT;
     LOOP for (uint turn = 1; turn < DIRECTIONS; turn++) {
         const Link above = tall_staple(site, double_links, mu, mu ^ turn, 1);
@@ -30,19 +31,22 @@ INLINE void add_rectangles(Link *sum, const Site *site, const Field *double_link
         su3_add(sum, weight, &below);
     }
     // Six go a step too far and come back, and six start with a step back.
-    const Link too_far = gauge_load(long_staples, site->index, mu), ahead = link_at(site, mu, mu, 1, 0, mu);
+    const Link too_far = gauge_load(long_staples, site->index, mu),
+               ahead = link_at(site, mu, mu, 1, 0, mu);
     Link back = su3_adjoint(&ahead);
     su3_scale(&back, weight);
     su3_add_product(sum, &too_far, &back);
 
-    const Link behind = link_at(site, mu, mu, -1, 0, mu), from_behind = gauge_load(long_staples, site->index + shift(site, mu, -1), mu);
+    const Link behind = link_at(site, mu, mu, -1, 0, mu),
+               from_behind = gauge_load(long_staples, site->index + shift(site, mu, -1), mu);
     back = su3_adjoint(&behind);
     su3_scale(&back, weight);
     su3_add_product(sum, &back, &from_behind);
 }
 
 // Adds `factor` times element number `slot` of a site's forces.
-INLINE Algebra plus_stored(Algebra x, Real factor, const Field *forces, FieldPlace place, uint slot) {
+INLINE Algebra plus_stored(Algebra x, Real factor, const Field *forces, FieldPlace place,
+                           uint slot) {
     Algebra stored;
     field_load(forces, place, slot * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, stored.at);
     UNROLL for (uint i = 0; i < ALGEBRA_ELEMENTS; i++) {
@@ -51,8 +55,8 @@ INLINE Algebra plus_stored(Algebra x, Real factor, const Field *forces, FieldPla
     return x;
 }
 
-// After the last stage of a step, X is not needed, and the links are for others to read. If `forces`
-// has room after X, the step's error is summed there.
+// After the last stage of a step, X is not needed, and the links are for others to read. If
+// `forces` has room after X, the step's error is summed there.
 KERNEL void gauge_smooth(ARGUMENTS) {
     const Task task = OWN_TASK(DIRECTIONS);
     if (!task.is_inside) {
@@ -66,7 +70,8 @@ KERNEL void gauge_smooth(ARGUMENTS) {
     add_rectangles(&staples, &site, &double_links, &long_staples, mu);
     step *= PLAQUETTE_WEIGHT;
 #endif
-    const Link u = link_at(&site, mu, mu, 0, 0, mu), inverse = su3_adjoint(&u), loops = su3_product(&staples, &inverse);
+    const Link u = link_at(&site, mu, mu, 0, 0, mu), inverse = su3_adjoint(&u),
+               loops = su3_product(&staples, &inverse);
     Algebra x = algebra_part(&loops, step);
 
     const Field all_x = FIELD(forces), output = FIELD(smoothed);
@@ -76,7 +81,8 @@ KERNEL void gauge_smooth(ARGUMENTS) {
         if (memory != 0) {
             error = plus_stored(error, 1, &all_x, place, DIRECTIONS + mu);
         }
-        field_store(&all_x, place, (DIRECTIONS + mu) * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS, error.at);
+        field_store(&all_x, place, (DIRECTIONS + mu) * ALGEBRA_ELEMENTS, ALGEBRA_ELEMENTS,
+                    error.at);
     }
     if (memory != 0) {
         x = plus_stored(x, memory, &all_x, place, mu);

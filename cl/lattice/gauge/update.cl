@@ -1,5 +1,5 @@
-// Updates the links along `mu` at the sites of one parity, by a heatbath or by overrelaxation for the
-// Wilson action. Each goes through three SU(2) subgroups, as Cabibbo and Marinari's does.
+// Updates the links along `mu` at the sites of one parity, by a heatbath or by overrelaxation for
+// the Wilson action. Each goes through three SU(2) subgroups, as Cabibbo and Marinari's does.
 // Defines: IS_HEATBATH.
 
 // The matrix with the rows (a, b) and (-conj(b), conj(a)): a multiple of one in SU(2).
@@ -12,8 +12,8 @@ INLINE Quaternion quaternion_product(Quaternion p, Quaternion q) {
                         add_product(times(p.a, q.b), p.b, conjugate(q.a))};
 }
 
-// A link's random numbers. The counter has the update, the link's number in the whole lattice, and in
-// its lowest bits the subgroup and the draw.
+// A link's random numbers. The counter has the update, the link's number in the whole lattice, and
+// in its lowest bits the subgroup and the draw.
 typedef struct {
     ulong seed, update, link;
 } Stream;
@@ -67,20 +67,23 @@ INLINE Quaternion draw_su2(Stream stream, uint subgroup, Real alpha) {
     const uint4 bits = draw(stream, subgroup, LAST_DRAW);
     const Real height = 2 * uniform(bits.x) - 1, turns = 2 * uniform(bits.y);
     return (Quaternion){(Complex)(1 - deficit, sqrt(squared) * height),
-                        sqrt(squared * (1 - height * height)) * (Complex)(cospi(turns), sinpi(turns))};
+                        sqrt(squared * (1 - height * height)) *
+                            (Complex)(cospi(turns), sinpi(turns))};
 }
 
 // Updates the link within the subgroup of its first two rows.
 INLINE void update_rows(Link *u, const Link *staples, Real beta, Stream stream, uint subgroup) {
     // Twice the part of u staples^+ that the subgroup sees, as its adjoint.
-    Quaternion best = {su3_row_dot(staples->at[0], u->at[0]) + su3_row_dot(u->at[1], staples->at[1]),
-                       su3_row_dot(staples->at[0], u->at[1]) - su3_row_dot(u->at[0], staples->at[1])};
+    Quaternion best = {
+        su3_row_dot(staples->at[0], u->at[0]) + su3_row_dot(u->at[1], staples->at[1]),
+        su3_row_dot(staples->at[0], u->at[1]) - su3_row_dot(u->at[0], staples->at[1])};
     const Real squared = dot(best.a, best.a) + dot(best.b, best.b);
     const Real inverse = squared > FLT_MIN ? rsqrt(squared) : 0;
     // Now it is the rotation that would make the action least. Overrelaxation goes twice as far.
     best = (Quaternion){inverse > 0 ? inverse * best.a : (Complex)(1, 0), inverse * best.b};
     const Real alpha = beta / SU3_COLOURS * (squared * inverse);
-    const Quaternion g = quaternion_product(IS_HEATBATH ? draw_su2(stream, subgroup, alpha) : best, best);
+    const Quaternion g =
+        quaternion_product(IS_HEATBATH ? draw_su2(stream, subgroup, alpha) : best, best);
     UNROLL for (uint i = 0; i < SU3_COLOURS; i++) {
         const Complex upper = u->at[0][i], lower = u->at[1][i];
         u->at[0][i] = add_product(times(g.a, upper), g.b, lower);
@@ -99,37 +102,21 @@ INLINE void rotate_rows(Link *u) {
 KERNEL void gauge_update(ARGUMENTS) {
     const Field field = FIELD(links);
     // The odd sites go backward, and so start with what the even ones have left in the cache.
-#ifdef X_FWD
-    const uint visit = get_global_id(0);
-#else
     const uint visit = parity ? visits - 1 - (uint)get_global_id(0) : (uint)get_global_id(0);
-#endif
     const uint4 at = tiles_site(&field, parity, visit), inner = at - field.border;
-#ifdef X_AHEAD
-    { const uint v = parity ? visit - X_AHEAD : visit + X_AHEAD;
-      if (v < visits) { const uint ix = field_index(&field, tiles_site(&field, parity, v));
-        UNROLL for (uint p = 0; p < 2; p++) { const FieldPlace pl = field_place(&field, ix, p, 0);
-          // one lane for each line
-          const uint lane = get_local_id(0) % 32; 
-          UNROLL for (uint i = 0; i < 24 / field.word_numbers * 4; i += 32) if (i + lane < 24 / field.word_numbers * 4)
-            asm volatile("prefetch.global.L2 [%0];" : : "l"((((ulong)pl.words) & ~511ul) + (i + lane) * 128)); } } }
-#endif
     if (visit >= visits || any(inner >= field_interior(&field)) || site_parity(at) != parity) {
         return;
     }
     const Site site = {field, at, field_index(&field, at)};
     const ulong4 global_site = convert_ulong4(own.origin + inner), whole = convert_ulong4(own.size);
-    const ulong number = global_site.x + whole.x * (global_site.y + whole.y * (global_site.z + whole.z * global_site.w));
+    const ulong number =
+        global_site.x +
+        whole.x * (global_site.y + whole.y * (global_site.z + whole.z * global_site.w));
     const Stream stream = {seed, update, number * DIRECTIONS + mu};
 
     Link staples = staple_sum(&site, mu, 1);
     Link u = link_at(&site, mu, mu, 0, 0, mu);
-#ifdef X_UNROLL
-UNROLL
-#else
-    LOOP
-#endif
-    for (uint subgroup = 0; subgroup < SU3_COLOURS; subgroup++) {
+    LOOP for (uint subgroup = 0; subgroup < SU3_COLOURS; subgroup++) {
         update_rows(&u, &staples, beta, stream, subgroup);
         rotate_rows(&u), rotate_rows(&staples);
     }

@@ -9,7 +9,9 @@
 #define OPEN_INPUT(i) fields[OUTPUTS + i] = FIELD(inputs##i);
 
 // Not loops: Intel's compiler would not unroll them, and would keep the fields in memory.
-#define TRANSFER(k, access) access(&fields[k], field_place(&fields[k], index, parity, member), first, OWN_NUMBERS, numbers[k]);
+#define TRANSFER(k, access)                                                                        \
+    access(&fields[k], field_place(&fields[k], index, parity, member), first, OWN_NUMBERS,         \
+           numbers[k]);
 #define LOAD_OUTPUT(i) TRANSFER(i, field_load)
 #define LOAD_INPUT(i) TRANSFER(OUTPUTS + i, field_load)
 #define STORE_OUTPUT(i) TRANSFER(i, field_store)

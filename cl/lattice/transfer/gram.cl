@@ -123,6 +123,7 @@ INLINE void find_gram(const Source *source, local Complex *stage, Matrix gram) {
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     FOR_OWN_TILES(own) {
-        store_tiles(&totals[own], own * TILES_AT_ONCE, stage + KEEPS_ROWS * ROWS * STAGE_PITCH, gram);
+        store_tiles(&totals[own], own * TILES_AT_ONCE, stage + KEEPS_ROWS * ROWS * STAGE_PITCH,
+                    gram);
     }
 }

@@ -1,8 +1,8 @@
 // Divides a block by its triangular factor. A thread substitutes along a row, with PANEL columns in
 // its registers. With KEEPS_ROWS, it finds the row where the Gram matrix left it.
 
-INLINE void solve_panel(const Source *source, local Complex *stage, Matrix factor, global Complex *block, uint row,
-                        uint start) {
+INLINE void solve_panel(const Source *source, local Complex *stage, Matrix factor,
+                        global Complex *block, uint row, uint start) {
     const uint place = source_place(source, row);
     local Complex *kept = stage + KEEPS_ROWS * row * STAGE_PITCH;
     Complex panel[PANEL];
@@ -32,7 +32,8 @@ INLINE void solve_panel(const Source *source, local Complex *stage, Matrix facto
 }
 
 // From the last rows to the first: those that the Gram matrix took last may still be in the cache.
-INLINE void solve(const Source *source, local Complex *stage, Matrix factor, global Complex *block) {
+INLINE void solve(const Source *source, local Complex *stage, Matrix factor,
+                  global Complex *block) {
     for (uint step = PARTS(ROWS, MAX_THREADS); step-- > 0;) {
         const uint row = step * MAX_THREADS + get_local_id(0);
         for (uint start = 0; start < VECTORS && row < ROWS; start += PANEL) {

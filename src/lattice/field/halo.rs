@@ -24,9 +24,7 @@ impl<T: Real> Halo<T> {
         context: &Context,
         messages: impl IntoIterator<Item = (Steps, usize)>,
     ) -> Result<Self> {
-        let most = std::env::var("E_PIECE")
-            .map_or(PIECE_BYTES, |v| v.parse::<usize>().unwrap() << 10)
-            / size_of::<Complex<T>>();
+        let most = PIECE_BYTES / size_of::<Complex<T>>();
         let cut = |(way, len): (Steps, usize)| {
             (0..len).step_by(most).map(move |start| (way, most.min(len - start)))
         };

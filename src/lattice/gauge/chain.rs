@@ -65,10 +65,11 @@ impl<'a> Partition<'a> {
             Ok((self.halo_for(&links, Packing::Link(0))?, links))
         };
         let (mut halo, mut links) = team::agree(self.team, copy())?;
-        let filled = (0..DIRECTIONS).fold(Ok(()), |so_far, mu| {
-            self.pass_borders(&mut links, &mut halo, Packing::Link(mu), so_far, |_| Ok(()))
-        });
-        team::agree(self.team, filled)?;
+        let mut so_far = Ok(());
+        for packing in (0..DIRECTIONS).map(Packing::Link) {
+            so_far = self.pass_borders(&mut links, &mut halo, packing, so_far, |_| Ok(()));
+        }
+        team::agree(self.team, so_far)?;
         let Metadata { sequence, ensemble_id, generated: earlier, .. } = start.metadata();
         let ensemble_id = ensemble_id.clone().filter(|_| *earlier == Some(generated));
         Ok(Chain {

@@ -20,9 +20,9 @@ const BETA: f64 = 6.0;
 const SEED: u64 = 1;
 /// At that β, from Boyd et al., hep-lat/9602007.
 const PLAQUETTE: f64 = 0.593685;
-/// From a cold start, this many heatbaths come within `BIAS` of it.
-const HEATBATHS: usize = 30;
-const BIAS: f64 = 0.004;
+/// From a cold start, n heatbaths leave it too high by less than this over n.
+const BIAS: f64 = 0.15;
+const MOST_HEATBATHS: usize = 40;
 /// Over the root of the volume, it bounds one field's fluctuation and a small lattice's shift.
 const FLUCTUATION: f64 = 0.5;
 
@@ -107,11 +107,12 @@ impl<T: Real> Trial for Updating<T> {
         let (partition, rounding) = (self.partition, 30.0 * T::epsilon().as_());
         self.chain = partition.chain(&self.start, BETA, SEED)?;
         let (sweeps, expected, tolerance) = match self.is_heatbath {
-            true => (
-                HEATBATHS,
-                PLAQUETTE,
-                BIAS + FLUCTUATION / (self.start.lattice().volume() as f64).sqrt(),
-            ),
+            true => {
+                // More would gain little beside the fluctuation.
+                let root = self.start.lattice().volume().isqrt();
+                let sweeps = (root / 2).clamp(1, MOST_HEATBATHS);
+                (sweeps, PLAQUETTE, BIAS / sweeps as f64 + FLUCTUATION / root as f64)
+            }
             false => (1, partition.plaquette(&self.start)?.mean, rounding),
         };
         (0..sweeps).try_for_each(|_| self.run())?;
