@@ -165,7 +165,7 @@ INLINE Complex field_decode(uint pair, float offset) {
 
 INLINE uint field_encode(Complex number, uint scale) {
     const float2 shifted = convert_float2(number) + as_float(scale) * FIXED_MIDDLE;
-    const uint2 parts = min(as_uint2(shifted) - scale, FIXED_MOST);
+    const uint2 parts = min(as_uint2(shifted) - scale, (uint2)FIXED_MOST);
     return parts.x | parts.y << FIXED_BITS;
 }
 
