@@ -58,7 +58,8 @@ impl FlowPlan {
         let time = self.time.unwrap_or(0.0);
         ensure!(time >= 0.0, "the time is {time}, but must be 0 or more");
         self.action.unwrap_or(Action::Wilson).check_step(self.step)?;
-        let steps = (time / self.step).round();
+        // No scale is reached much before t = 1.
+        let steps = (self.time.unwrap_or(1.0) / self.step).round();
         ensure!(steps <= MOST_STEPS, "{steps} steps are past the limit of {MOST_STEPS}");
         if let Some(tolerance) = self.tolerance {
             let (least, most) = TOLERANCES.into_inner();

@@ -12,6 +12,18 @@ pub const ALGEBRA: Source = embed!("lattice/gauge/algebra.cl");
 pub const PATHS: Source = embed!("lattice/gauge/paths.cl");
 pub const STENCIL: Source = embed!("lattice/gauge/stencil.cl");
 
+/// The sources of a kernel: [`PATHS`] with all that it and the order of sites need, and then these.
+macro_rules! after_paths {
+    ($($source:expr),+) => {{
+        use $crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
+        use $crate::lattice::field::{BoxArgument, Columns};
+        use $crate::lattice::gauge::kernels::{common::GAUGE, paths::PATHS};
+        use $crate::registry::headers::COMPLEX;
+        &[COMPLEX, SITES, FIELD, SU3, GAUGE, BoxArgument::TYPEDEF, Columns::TYPEDEF, COLUMNS, PATHS, $($source),+]
+    }};
+}
+pub(super) use after_paths;
+
 /// The complex numbers that hold a traceless anti-Hermitian matrix.
 pub const ALGEBRA_ELEMENTS: usize = 4;
 

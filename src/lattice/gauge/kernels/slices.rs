@@ -1,14 +1,13 @@
 //! The action and the clover, which are summed for each time slice.
 
-use super::common::{GAUGE, TAGS, TWO_SUMS, class_of};
+use super::common::{TAGS, TWO_SUMS, class_of};
 use super::paths::{
-    ALGEBRA, ALGEBRA_ELEMENTS, PATHS, STENCIL, Sweep, Time, path_defines, site_fits,
+    ALGEBRA, ALGEBRA_ELEMENTS, STENCIL, Sweep, Time, after_paths, path_defines, site_fits,
 };
 use crate::lattice::Real;
-use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
-use crate::lattice::field::{BoxArgument, Columns, Field};
+use crate::lattice::field::{Columns, Field};
 use crate::lattice::gauge::Action;
-use crate::registry::headers::{COMPLEX, REDUCE, WIDE};
+use crate::registry::headers::{REDUCE, WIDE};
 use crate::registry::{Constraint, Kernel, embed};
 use crate::runtime::{Arguments, Wide, reduce};
 use crate::{Buffer, Result, arguments};
@@ -27,21 +26,7 @@ arguments! {
 /// Measures the action that the flow lowers.
 pub static ACTION: Kernel = Kernel::new(
     "gauge_action",
-    &[
-        WIDE,
-        REDUCE,
-        COMPLEX,
-        SITES,
-        FIELD,
-        SU3,
-        GAUGE,
-        BoxArgument::TYPEDEF,
-        Columns::TYPEDEF,
-        COLUMNS,
-        PATHS,
-        STENCIL,
-        embed!("lattice/gauge/action.cl"),
-    ],
+    after_paths![WIDE, REDUCE, STENCIL, embed!("lattice/gauge/action.cl")],
 )
 .arguments(SliceSums::SIGNATURE)
 .tags(TAGS)
@@ -53,22 +38,7 @@ pub static ACTION: Kernel = Kernel::new(
 /// Measures the clover energy and charge.
 pub static CLOVER: Kernel = Kernel::new(
     "gauge_clover",
-    &[
-        WIDE,
-        REDUCE,
-        COMPLEX,
-        SITES,
-        FIELD,
-        SU3,
-        GAUGE,
-        BoxArgument::TYPEDEF,
-        Columns::TYPEDEF,
-        COLUMNS,
-        ALGEBRA,
-        PATHS,
-        STENCIL,
-        embed!("lattice/gauge/clover.cl"),
-    ],
+    after_paths![WIDE, REDUCE, ALGEBRA, STENCIL, embed!("lattice/gauge/clover.cl")],
 )
 .arguments(SliceSums::SIGNATURE)
 .tags(TAGS)

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::common::{GAUGE, TAGS, class_of};
+use super::common::{TAGS, class_of};
 use super::paths::{
-    ALGEBRA, ALGEBRA_ELEMENTS, PATHS, STENCIL, Sweep, Time, path_defines, site_fits,
+    ALGEBRA, ALGEBRA_ELEMENTS, STENCIL, Sweep, Time, after_paths, path_defines, site_fits,
 };
 use crate::lattice::field::geometry::DIRECTIONS;
-use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
+use crate::lattice::field::kernels::{FIELD, SITES, SU3};
 use crate::lattice::field::real::arithmetic;
-use crate::lattice::field::{AsReal, BoxArgument, Columns, Element, Field, define_list};
+use crate::lattice::field::{AsReal, Columns, Element, Field, define_list};
 use crate::lattice::gauge::{Action, Storage};
 use crate::lattice::{Real, SiteBox};
 use crate::registry::headers::{COMPLEX, REDUCE, WIDE};
@@ -33,29 +33,14 @@ arguments! {
 }
 
 /// Does a stage of the gradient flow, or a step of stout smearing.
-pub static SMOOTH: Kernel = Kernel::new(
-    "gauge_smooth",
-    &[
-        COMPLEX,
-        SITES,
-        FIELD,
-        SU3,
-        GAUGE,
-        BoxArgument::TYPEDEF,
-        Columns::TYPEDEF,
-        COLUMNS,
-        ALGEBRA,
-        PATHS,
-        STENCIL,
-        embed!("lattice/gauge/smooth.cl"),
-    ],
-)
-.arguments(Smooth::<f32>::SIGNATURE)
-.tags(TAGS)
-.max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
-.min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
-.parameters(&[Columns::SITES])
-.constraints(&[site_fits::<DIRECTIONS>()]);
+pub static SMOOTH: Kernel =
+    Kernel::new("gauge_smooth", after_paths![ALGEBRA, STENCIL, embed!("lattice/gauge/smooth.cl")])
+        .arguments(Smooth::<f32>::SIGNATURE)
+        .tags(TAGS)
+        .max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
+        .min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
+        .parameters(&[Columns::SITES])
+        .constraints(&[site_fits::<DIRECTIONS>()]);
 
 arguments! {
     struct Rectangles<'a> {
@@ -67,28 +52,14 @@ arguments! {
 }
 
 /// Makes the products that the rectangles of Symanzik flow share.
-pub static RECTANGLES: Kernel = Kernel::new(
-    "gauge_rectangles",
-    &[
-        COMPLEX,
-        SITES,
-        FIELD,
-        SU3,
-        GAUGE,
-        BoxArgument::TYPEDEF,
-        Columns::TYPEDEF,
-        COLUMNS,
-        PATHS,
-        STENCIL,
-        embed!("lattice/gauge/rectangles.cl"),
-    ],
-)
-.arguments(Rectangles::SIGNATURE)
-.tags(TAGS)
-.max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
-.min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
-.parameters(&[Columns::SITES])
-.constraints(&[site_fits::<DIRECTIONS>()]);
+pub static RECTANGLES: Kernel =
+    Kernel::new("gauge_rectangles", after_paths![STENCIL, embed!("lattice/gauge/rectangles.cl")])
+        .arguments(Rectangles::SIGNATURE)
+        .tags(TAGS)
+        .max_threads(|target| target.limits.threads.min(128), &[64, 128, 256, 512])
+        .min_blocks(|_| 1, &[1, 2, 3, 4, 6, 8])
+        .parameters(&[Columns::SITES])
+        .constraints(&[site_fits::<DIRECTIONS>()]);
 
 arguments! {
     struct StepError<'a> {

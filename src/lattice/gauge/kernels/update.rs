@@ -1,14 +1,12 @@
 //! The heatbath and overrelaxation.
 
-use super::common::{GAUGE, class_of};
-use super::paths::{PATHS, path_defines};
+use super::common::class_of;
+use super::paths::{after_paths, path_defines};
 use crate::lattice::field::geometry::TIME;
-use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
 use crate::lattice::field::tiles::{self, SIDES};
 use crate::lattice::field::{AsReal, BoxArgument, Columns, Field};
 use crate::lattice::gauge::Boundary;
 use crate::lattice::{Parity, Real, SiteBox};
-use crate::registry::headers::COMPLEX;
 use crate::registry::{Grid, Kernel, embed};
 use crate::runtime::Arguments;
 use crate::{Result, arguments};
@@ -29,20 +27,7 @@ arguments! {
 /// Updates the links of one direction and parity.
 pub static UPDATE: Kernel = Kernel::new(
     "gauge_update",
-    &[
-        COMPLEX,
-        SITES,
-        FIELD,
-        SU3,
-        GAUGE,
-        BoxArgument::TYPEDEF,
-        Columns::TYPEDEF,
-        COLUMNS,
-        tiles::SOURCE,
-        PATHS,
-        embed!("common/random.cl"),
-        embed!("lattice/gauge/update.cl"),
-    ],
+    after_paths![tiles::SOURCE, embed!("common/random.cl"), embed!("lattice/gauge/update.cl")],
 )
 .arguments(Update::<f32>::SIGNATURE)
 .tags(&["f32 f64 r12 small medium large heatbath overrelax"])

@@ -137,15 +137,10 @@ impl<'a> Runner<'a> {
             let mut ahead: Option<thread::ScopedJoinHandle<Result<_>>> = None;
             for round in pending.chunks(places) {
                 let outcome = own_paths.next().map(|path| {
-                    let loaded =
-                        match ahead.take() {
-                            Some(reader) => reader.join().expect("a reader that ends").and_then(
-                                |own: Loaded<T>| Ok((Partition::alone(own.field.lattice())?, own)),
-                            ),
-                            None => args
-                                .load(path, context, self.file_team())
-                                .map(|(own, partition)| (partition, own)),
-                        };
+                    let loaded = match ahead.take() {
+                        Some(reader) => reader.join().expect("a reader that ends").and_then(alone),
+                        None => args.load::<T>(path, context, self.file_team()),
+                    };
                     ahead = own_paths.peek().filter(|_| self.reads_ahead).map(|&next| {
                         scope.spawn(move || Ok(args.load::<T>(next, context, &Solo)?.0))
                     });
@@ -182,13 +177,13 @@ impl<'a> Runner<'a> {
     fn flow_one<T: Real>(
         &self,
         path: &Path,
-        loaded: Result<(Partition, Loaded<T>)>,
+        loaded: Result<(Loaded<T>, Partition)>,
         plan: &FlowPlan,
         progress: &ProgressBar,
     ) -> Result<Outcome> {
         let (before, mut is_stopped) = (progress.position(), false);
         progress.set_message(output::printable(&path.display().to_string()));
-        let flowed = loaded.and_then(|(partition, Loaded { mut field, .. })| {
+        let flowed = loaded.and_then(|(Loaded { mut field, .. }, partition)| {
             let end = plan.end(partition.whole());
             let history = partition.measure_flow(&mut field, plan, |step| {
                 progress.set_position(before + report::progress(step, plan, end));
@@ -232,6 +227,11 @@ impl<'a> Runner<'a> {
             .map(|bytes| Ok(serde_json::from_slice(bytes)?))
             .collect()
     }
+}
+
+/// A partition cannot pass from the thread that has read the field.
+fn alone<'a, T: Real>(loaded: Loaded<T>) -> Result<(Loaded<T>, Partition<'a>)> {
+    Ok(Partition::alone(loaded.field.lattice()).map(|partition| (loaded, partition))?)
 }
 
 /// Refuses a flow that is unlike the others.
