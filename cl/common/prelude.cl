@@ -36,6 +36,12 @@
 #define RARE INLINE
 #endif
 
+#if MAX_THREADS == 1
+// One thread has nothing to wait for. PoCL 5 crashes on some barriers that the optimiser has moved.
+#undef barrier
+#define barrier(fences) ((void)0)
+#endif
+
 #if defined(POCL_DEVICE_ADDRESS_BITS) && MAX_THREADS > 1
 // PoCL mixes up a group's threads once the optimiser has merged their tests across barriers.
 typedef volatile uint GroupIndex;
