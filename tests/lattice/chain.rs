@@ -38,7 +38,7 @@ fn the_plaquette_follows_the_strong_coupling_series_and_perturbation_theory() {
         for (beta, expected, further) in
             [(0.0, 0.0, 0.0), (1.0, strong(1.0), 1e-5), (100.0, weak(100.0), 2e-5)]
         {
-            let found = mean_plaquette(cold::<f32>(context, EXTENTS, beta, 1), [30, 100]);
+            let found = mean_plaquette(cold::<f32>(context, EXTENTS, beta, 1), [30, 250]);
             assert_close([found.value], [expected], 3.0 * found.error + further);
             assert!(found.error < 5e-4, "{found:?}");
         }

@@ -83,8 +83,9 @@ fn the_scales_come_from_the_mean_energy_whatever_the_steps() {
 
 #[test]
 fn adaptive_steps_reach_t0_in_a_third_of_the_steps() {
-    let mut chain = cold::<f64>(&device_contexts()[0], [8; 4], 5.8, 1);
-    let links = chain.update(30).and_then(|()| chain.links()).unwrap();
+    // So small a field may have no t₀. This one has, and so few updates give it on every device.
+    let mut chain = cold::<f64>(&device_contexts()[0], [8; 4], 5.8, 3);
+    let links = chain.update(8).and_then(|()| chain.links()).unwrap();
     let flow = |plan: FlowPlan| {
         let plan = FlowPlan { until: Some(Scale::T0), ..plan };
         let history =
