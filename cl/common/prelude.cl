@@ -36,6 +36,14 @@
 #define RARE INLINE
 #endif
 
+// Has a variable computed by this point. AMD's compiler would load all the terms of a long sum
+// first, and run out of registers.
+#ifdef __AMDGCN__
+#define COMPUTE_NOW(variable) __asm__ volatile("" : "+v"(variable))
+#else
+#define COMPUTE_NOW(variable)
+#endif
+
 #if MAX_THREADS == 1
 // One thread has nothing to wait for. PoCL 5 crashes on some barriers that the optimiser has moved.
 #undef barrier

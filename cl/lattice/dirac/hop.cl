@@ -76,6 +76,9 @@ INLINE void add_neighbour(Spinor *sum, const Hops *hops, uint member, uint mu, b
 INLINE void add_direction(Spinor *sum, const Hops *hops, uint member, uint mu) {
     add_neighbour(sum, hops, member, mu, false);
     add_neighbour(sum, hops, member, mu, true);
+    UNROLL for (uint i = 0; i < SPINOR_NUMBERS; i++) {
+        COMPUTE_NOW(sum->at[i]);
+    }
 }
 
 // Not a loop: Intel's compiler would not unroll one so long, and would keep the sum in memory.
