@@ -188,15 +188,15 @@ fn a_callers_queue_and_buffer_are_used_without_a_copy() {
     devices();
     for platform in ocl::Platform::list() {
         for device in ocl::Device::list_all(platform).unwrap() {
-            let new_queue = || {
-                let own =
-                    ocl::Context::builder().platform(platform).devices(device).build().unwrap();
-                ocl::Queue::new(&own, device, None).unwrap()
-            };
+            // Intel's runtime forgets a context that only a queue refers to.
+            let [own_context, other_context] = [(); 2].map(|()| {
+                ocl::Context::builder().platform(platform).devices(device).build().unwrap()
+            });
+            let new_queue = |context| ocl::Queue::new(context, device, None).unwrap();
             let new_buffer =
                 |queue| ocl::Buffer::<f32>::builder().queue(queue).len(3).build().unwrap();
-            let queue = new_queue();
-            let (own, foreign) = (new_buffer(queue.clone()), new_buffer(new_queue()));
+            let queue = new_queue(&own_context);
+            let (own, foreign) = (new_buffer(queue.clone()), new_buffer(new_queue(&other_context)));
             own.write(&[0.0f32; 3][..]).enq().unwrap();
 
             // SAFETY: the buffer is initialised and aligned, and only this queue uses it.
@@ -207,7 +207,7 @@ fn a_callers_queue_and_buffer_are_used_without_a_copy() {
                 (context.clone(), context.adopt_buffer::<f32>(&own).unwrap())
             };
             own.write(&[0.5f32, 1.5, 1.7][..]).enq().unwrap();
-            drop((own, queue));
+            drop((own, queue, own_context));
             let mut histogram = Histogram::new(&context, Axis::even(2, 0..2).unwrap()).unwrap();
             histogram.fill(&adopted).unwrap();
             assert_eq!(histogram.counts().unwrap().bins, [1, 2]);
