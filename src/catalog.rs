@@ -1,6 +1,6 @@
 //! Every built-in kernel and workload. What is listed here can be profiled, timed and tuned.
 
-use crate::lattice::{dirac, field, gauge, spinor, transfer};
+use crate::lattice::{dirac, field, gauge, solve, spinor, transfer};
 use crate::registry::Kernel;
 use crate::runtime::KnownCases;
 use crate::workload::{Domain, Set, Workload, bandwidth};
@@ -27,6 +27,9 @@ pub static KERNELS: &[&Kernel] = &[
     &dirac::kernels::LINKS,
     &dirac::kernels::PACK,
     &dirac::kernels::HOP,
+    &dirac::kernels::CLOVER,
+    &solve::kernels::RECURRENCE,
+    &solve::kernels::MESONS,
     &transfer::kernels::ORTHOGONALISE,
     &transfer::kernels::RESTRICT,
     &transfer::kernels::PROLONG,
@@ -56,6 +59,7 @@ const DOMAINS: &[Domain] = &[
     gauge::workloads::updating::DOMAIN,
     spinor::workloads::DOMAIN,
     dirac::workloads::DOMAIN,
+    solve::workloads::DOMAIN,
     transfer::workloads::DOMAIN,
     tracking::workloads::DOMAIN,
 ];

@@ -65,6 +65,26 @@ pub enum Error {
     #[error("wrong result: {0}")]
     WrongResult(String),
 
+    /// A solver has stopped short of its tolerance.
+    #[error(
+        "the solver did not converge: after {iterations} iterations the residual is {residual:.2e}, \
+         not {tolerance:.2e}; {cause}"
+    )]
+    NotConverged {
+        /// The largest true residual among the sources.
+        residual: f64,
+        /// What was asked for.
+        tolerance: f64,
+        /// The iterations of that source.
+        iterations: usize,
+        /// Why it stopped.
+        cause: &'static str,
+    },
+
+    /// The caller has cancelled the work.
+    #[error("the work was cancelled")]
+    Cancelled,
+
     /// A rank of a team has failed, and every rank has this error.
     #[error("{0}")]
     Team(String),

@@ -17,7 +17,7 @@ impl ClType for Wide {
 }
 
 /// Real numbers on a device, where one kernel leaves them for the next. As a kernel's argument, they
-/// are a `global const Wide *`.
+/// are a `global const Wide *`, or a `global Wide *` if they are borrowed mutably.
 #[derive(Debug)]
 pub struct Scalars {
     values: Buffer<Wide>,
@@ -51,6 +51,18 @@ impl Scalars {
         self.len == 0
     }
 
+    /// Replaces them, and their number.
+    pub(crate) fn write(&mut self, values: &[f64]) -> Result<()> {
+        let has_doubles = self.values.backend().device.target.capabilities.doubles;
+        let wide = |&value: &f64| match has_doubles {
+            true => Wide(value.to_bits()),
+            false => bytemuck::cast([value as f32, (value - f64::from(value as f32)) as f32]),
+        };
+        self.values.reserve(values.len())?.write(0, &Vec::from_iter(values.iter().map(wide)))?;
+        self.len = values.len();
+        Ok(())
+    }
+
     /// Waits for them, and downloads them.
     pub fn to_vec(&self) -> Result<Vec<f64>> {
         let value = |Wide(bits)| match self.values.backend().device.target.capabilities.doubles {
@@ -64,6 +76,16 @@ impl Scalars {
 impl Argument for &Scalars {
     fn declare(name: &str, variant: &Defines, list: &mut Vec<String>) {
         <&Buffer<Wide>>::declare(name, variant, list);
+    }
+
+    fn bind(&self, name: &str, binder: &mut Binder) -> Result<()> {
+        (&self.values).bind(name, binder)
+    }
+}
+
+impl Argument for &mut Scalars {
+    fn declare(name: &str, variant: &Defines, list: &mut Vec<String>) {
+        <&mut Buffer<Wide>>::declare(name, variant, list);
     }
 
     fn bind(&self, name: &str, binder: &mut Binder) -> Result<()> {

@@ -1,26 +1,46 @@
-// Gives each site a pair of links for each direction: two rows of the one that brings a quark from
-// the site behind it, and of the one that brings it from the site ahead.
+// Fills the pairs of links from a gauge field or, with IS_FROM_PAIRS, from other pairs.
 
-#define ROW_PAIR (2 * SU3_COLOURS)
 // No entry of a link is larger. With 16 bits, 1 itself is rounded down by one step.
 #define LARGEST_ENTRY 0x1.fffp-1f
+
+// The link that brings a quark to a site, without a sign that is folded into it. It is
+// zero if either end lies on an open boundary.
+INLINE Link arriving_link(const Field *links, uint4 site, uint mu, bool is_forward,
+                          QuarkTime time) {
+    const uint4 own = links->border + site,
+                start = is_forward ? own : field_neighbour(links, own, mu, false);
+    const uint first = time_slice(time, site.w + (mu == TIME && !is_forward ? time.slices - 1 : 0)),
+               second = (first + (mu == TIME)) % time.slices;
+    Link u = gauge_load(links, field_index(links, start), mu);
+    su3_scale(&u, is_open_boundary(time, first) || is_open_boundary(time, second) ? 0
+                  : time.is_folded && second < first                              ? -1
+                                                                                  : 1);
+    const Link adjoint = su3_adjoint(&u);
+    return is_forward ? u : adjoint;
+}
 
 KERNEL void hopping_links(ARGUMENTS) {
     const Field from = FIELD(links), to = FIELD(pairs);
     if (get_global_id(0) >= box_volume(to.extents)) {
         return;
     }
-    const uint4 site = field_site(&to, get_global_id(0)), own = from.border + site;
+    const uint4 site = field_site(&to, get_global_id(0));
+    const uint count = pairs_rows(&to) * SU3_COLOURS;
     LOOP for (uint mu = 0; mu < DIRECTIONS; mu++) {
-        const uint behind = field_index(&from, field_neighbour(&from, own, mu, false));
-        const Link arriving = gauge_load_su3(&from, behind, mu), backward = su3_adjoint(&arriving),
-                   forward = gauge_load_su3(&from, field_index(&from, own), mu);
-        Complex pair[2 * ROW_PAIR];
-        UNROLL for (uint i = 0; i < ROW_PAIR; i++) {
-            pair[i] = backward.at[i / SU3_COLOURS][i % SU3_COLOURS];
-            pair[ROW_PAIR + i] = forward.at[i / SU3_COLOURS][i % SU3_COLOURS];
+        Complex pair[2 * SU3_NUMBERS];
+        UNROLL for (uint is_forward = 0; is_forward < 2; is_forward++) {
+#if IS_FROM_PAIRS
+            const Link u = pairs_load(&from, field_at(&from, site, 0), mu, is_forward);
+#else
+            const Link u = arriving_link(&from, site, mu, is_forward, time);
+#endif
+            UNROLL for (uint i = 0; i < count; i++) {
+                const Complex entry = u.at[i / SU3_COLOURS][i % SU3_COLOURS];
+                // Beyond -1, 16 bits would wrap round.
+                pair[is_forward * count + i] = to.bits == 16 ? fmax(entry, -1) : entry;
+            }
         }
-        field_store_part(&to, field_at(&to, site, 0), mu * 2 * ROW_PAIR, 2 * ROW_PAIR, pair,
+        field_store_part(&to, field_at(&to, site, 0), mu * 2 * count, 2 * count, pair,
                          LARGEST_ENTRY);
     }
 }

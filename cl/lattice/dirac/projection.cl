@@ -1,35 +1,11 @@
 // Half spinors. 1 +- gamma_mu has rank two, so a hop multiplies only the upper two spins of the
 // projected spinor by its link, and the lower two follow from those.
-// Defines: CUTS, which is 1 along the directions where other ranks are the neighbours.
+// Defines: IS_ADJOINT; and CUTS, which is 1 along the directions where other ranks are the
+// neighbours.
 
-#define SPINS 4
-#define UPPER_SPINS 2
-#define SPINOR_NUMBERS (SPINS * SU3_COLOURS)
-#define HALF_SPINOR_NUMBERS (UPPER_SPINS * SU3_COLOURS)
-
-// Both have colour fastest.
-typedef struct {
-    Complex at[SPINOR_NUMBERS];
-} Spinor;
-
-typedef struct {
-    Complex at[HALF_SPINOR_NUMBERS];
-} HalfSpinor;
-
-// In the DeGrand-Rossi basis, the row of gamma_mu for an upper spin has one entry, in this column.
-INLINE uint gamma_column(uint mu, uint spin) {
-    return UPPER_SPINS + (mu < 2 ? 1 - spin : spin);
-}
-
-// That entry of gamma_mu, or of -gamma_mu for a hop from the site ahead, as a power of i.
-INLINE uint gamma_power(uint mu, uint spin, bool is_forward) {
-    return site_coordinate(spin == 0 ? (uint4)(1, 2, 1, 0) : (uint4)(1, 0, 3, 0), mu) +
-           2 * is_forward;
-}
-
-INLINE Complex times_power_of_i(Complex a, uint power) {
-    const Complex turned = power % 2 ? times_i(a) : a;
-    return power % 4 < 2 ? turned : -turned;
+// As `gamma_power`, with the sign that gamma_mu has in a hop from the site ahead or behind.
+INLINE uint hop_power(uint mu, uint row, bool is_forward) {
+    return gamma_power(mu, row) + 2 * (is_forward != IS_ADJOINT);
 }
 
 INLINE HalfSpinor project(const Field *field, FieldPlace place, uint mu, bool is_forward) {
@@ -40,7 +16,7 @@ INLINE HalfSpinor project(const Field *field, FieldPlace place, uint mu, bool is
     UNROLL for (uint i = 0; i < HALF_SPINOR_NUMBERS; i++) {
         const uint spin = i / SU3_COLOURS, colour = i % SU3_COLOURS;
         const Complex lower = psi.at[gamma_column(mu, spin) * SU3_COLOURS + colour];
-        const uint power = gamma_power(mu, spin, is_forward);
+        const uint power = hop_power(mu, spin, is_forward);
         // A part that is a sum has both terms' offsets, and one that is a difference has none.
         const Complex signs = times_power_of_i((Complex)(1, 1), power);
         const Complex surplus = (Complex)(signs.x > 0 ? offsets : 0, signs.y > 0 ? offsets : 0);
@@ -59,9 +35,9 @@ INLINE void add_hop(Spinor *sum, const Link *u, const HalfSpinor *upper, uint mu
             moved = add_product(moved, u->at[colour][k], upper->at[spin * SU3_COLOURS + k]);
         }
         sum->at[i] += moved;
-        // The conjugate of a power of i is its third power.
-        sum->at[gamma_column(mu, spin) * SU3_COLOURS + colour] +=
-            times_power_of_i(moved, 3 * gamma_power(mu, spin, is_forward));
+        const uint lower = gamma_column(mu, spin);
+        sum->at[lower * SU3_COLOURS + colour] +=
+            times_power_of_i(moved, hop_power(mu, lower, is_forward));
     }
 }
 

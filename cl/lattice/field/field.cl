@@ -206,6 +206,14 @@ INLINE void field_load(const Field *field, FieldPlace place, uint first, uint co
     }
 }
 
+// Loads any one of a site's numbers.
+INLINE Complex field_number(const Field *field, FieldPlace place, uint number) {
+    const Real offset = field_offset(field, place);
+    return field_word_number(field, field_word(field, place, number), number % field->word_numbers,
+                             offset) -
+           offset;
+}
+
 // Stores part of a site. With 16 bits, all parts must get one `largest`, which bounds their
 // numbers.
 INLINE void field_store_part(const Field *field, FieldPlace place, uint first, uint count,

@@ -47,7 +47,7 @@ enum Command {
     Kernels(kernels::Args),
     /// Histogram a column of a CSV or .npy file
     Hist(hist::Args),
-    /// Check, convert and flow SU(3) gauge files
+    /// Generate, check, convert and flow SU(3) gauge files, and measure mesons on them
     #[command(subcommand)]
     Gauge(gauge::Command),
     /// Orthonormalise multigrid null vectors, block by block

@@ -1,8 +1,10 @@
 //! Charts, in the terminal and as SVG.
 
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use crate::output::{printable, say};
@@ -62,23 +64,21 @@ pub fn frame<'a, 'b>(area: &'a Area<'b>) -> ChartBuilder<'a, 'static, SVGBackend
 /// x, y, and the error of y.
 pub type Point = [f64; 3];
 
-/// Draws a line through `points`, in the band of their errors.
-pub fn draw_band(area: &Area, [x_label, y_label]: [&str; 2], points: &[Point]) -> Result<()> {
-    let edge = |sign: f64| points.iter().map(move |&[x, y, error]| (x, y + sign * error));
-    let band = Vec::from_iter(edge(1.0).chain(edge(-1.0).rev()));
-    let span = |values: &mut dyn Iterator<Item = f64>| {
-        let (low, high) =
-            values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
-        let high = if low == high { low + 1.0 } else { high };
-        // The library's search for tick marks never ends on a range that doubles cannot divide.
-        let is_drawable =
-            (high - low).is_normal() && high - low > 1e-13 * high.abs().max(low.abs());
-        anyhow::ensure!(is_drawable, "cannot plot values from {low:e} to {high:e}");
-        Ok(low..high)
-    };
-    let x = span(&mut band.iter().map(|point| point.0))?;
-    let y = span(&mut band.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
+/// The range of an axis that shows all `values`.
+fn span(values: impl Iterator<Item = f64>) -> Result<Range<f64>> {
+    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
+    let high = if low == high { low + 1.0 } else { high };
+    // The library's search for tick marks never ends on a range that doubles cannot divide.
+    let is_drawable = (high - low).is_normal() && high - low > 1e-13 * high.abs().max(low.abs());
+    anyhow::ensure!(is_drawable, "cannot plot values from {low:e} to {high:e}");
+    Ok(low..high)
+}
 
+fn chart<'a>(
+    area: &Area<'a>,
+    [x_label, y_label]: [&str; 2],
+    [x, y]: [Range<f64>; 2],
+) -> Result<ChartContext<'a, SVGBackend<'a>, Cartesian2d<RangedCoordf64, RangedCoordf64>>> {
     let mut chart = frame(area).build_cartesian_2d(x, y)?;
     chart
         .configure_mesh()
@@ -87,6 +87,45 @@ pub fn draw_band(area: &Area, [x_label, y_label]: [&str; 2], points: &[Point]) -
         .x_desc(printable(x_label))
         .y_desc(y_label)
         .draw()?;
+    Ok(chart)
+}
+
+/// Draws named sets of points with their error bars, from zero up to `highest`.
+pub fn draw_points(
+    area: &Area,
+    labels: [&str; 2],
+    sets: &[(String, Vec<Point>)],
+    highest: f64,
+) -> Result<()> {
+    const MARK: i32 = 3;
+    let points = sets.iter().flat_map(|set| &set.1);
+    let x = span(points.map(|point| point[0] + 0.5).chain([0.0]))?;
+    let mut chart = chart(area, labels, [x, span([0.0, highest].into_iter())?])?;
+    for ((name, points), ink) in sets.iter().zip([INK, SECOND_INK].into_iter().cycle()) {
+        let shown = || points.iter().filter(|point| point[1] <= highest);
+        let bar = |&[x, y, error]: &Point| PathElement::new([(x, y - error), (x, y + error)], ink);
+        chart.draw_series(shown().map(bar))?;
+        chart
+            .draw_series(shown().map(|&[x, y, _]| Circle::new((x, y), MARK, ink.filled())))?
+            .label(name)
+            .legend(move |(x, y)| Circle::new((x + 2 * MARK, y), MARK, ink.filled()));
+    }
+    let mut legend = chart.configure_series_labels();
+    Ok(legend
+        .position(SeriesLabelPosition::UpperRight)
+        .background_style(WHITE)
+        .label_font(FONT)
+        .draw()?)
+}
+
+/// Draws a line through `points`, in the band of their errors.
+pub fn draw_band(area: &Area, labels: [&str; 2], points: &[Point]) -> Result<()> {
+    let edge = |sign: f64| points.iter().map(move |&[x, y, error]| (x, y + sign * error));
+    let band = Vec::from_iter(edge(1.0).chain(edge(-1.0).rev()));
+    let x = span(band.iter().map(|point| point.0))?;
+    let y = span(band.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
+
+    let mut chart = chart(area, labels, [x, y])?;
     let has_errors = points.iter().any(|&[.., error]| error > 0.0);
     if has_errors {
         chart.draw_series([Polygon::new(band, INK.mix(0.3))])?;

@@ -4,6 +4,7 @@
 mod argument;
 mod columns;
 mod copy;
+mod gather;
 pub(super) mod geometry;
 mod halo;
 mod host;

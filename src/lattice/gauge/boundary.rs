@@ -46,7 +46,7 @@ impl Boundary {
     }
 
     /// Of that many time slices, those that do not lie on an open boundary.
-    pub(super) fn inner_slices(self, slices: usize) -> Range<usize> {
+    pub(in crate::lattice) fn inner_slices(self, slices: usize) -> Range<usize> {
         let outer = usize::from(self == Self::Open);
         outer..slices - outer
     }

@@ -1,24 +1,23 @@
 //! Linear algebra on colour-spinor fields.
 
-use num_complex::{Complex, Complex64};
+use num_complex::Complex64;
 
-use super::kernels::{Operands, Update};
-use super::{Shape, SpinorField};
+use super::statement::{Operands, ScalarNames, Statement};
+use super::{Shape, SpinorField, kernels};
 use crate::Result;
 use crate::error::ensure;
 use crate::lattice::field::FieldOutput;
-use crate::lattice::field::real::convert;
 use crate::lattice::{Partition, Precision};
 use crate::runtime::Scalars;
 
-const COPY: Update = Update { statement: "out[0] = in[0]", sums: 0 };
-const AXPY: Update =
-    Update { statement: "out[0] = add_product(out[0], times(factor, scalar), in[0])", sums: 0 };
-const DOT: Update = Update {
-    statement: "sums[0] += dot(in[0], in[1]), sums[1] += dot(times_i(in[0]), in[1])",
-    sums: 2,
-};
-const NORM: Update = Update { statement: "sums[0] += dot(in[0], in[0])", sums: 1 };
+const AXPY: Statement = Statement::new("out[0] = add_product(out[0], factor, in[0])");
+const AXPY_WITH_SCALARS: Statement =
+    Statement::new("out[0] = add_product(out[0], times(factor, own.scalar), in[0])")
+        .reading(ScalarNames { complex: &["scalar"], real: &[] });
+const DOT: Statement =
+    Statement::new("sums[0] += dot(in[0], in[1]), sums[1] += dot(times_i(in[0]), in[1])")
+        .summing(2);
+const NORM: Statement = Statement::new("sums[0] += dot(in[0], in[0])").summing(1);
 
 /// These run on OpenCL devices. Each member of a batch has its own result, and sums have the accuracy
 /// of a [`Reduction`](crate::runtime::Reduction) over the sites.
@@ -34,11 +33,7 @@ impl<P: Precision> SpinorField<P> {
             own.parity().is_none_or(|parity| other.holds(parity)),
             "{own} shares no site with {other}"
         );
-        let (outputs, inputs) = (&[FieldOutput(&mut self.numbers)], &[&from.numbers]);
-        COPY.run::<Q::Real>(
-            Operands { outputs, inputs, factor: Complex::default(), scalars: None },
-            None,
-        )
+        kernels::copy::<Q::Real>(&from.numbers, &mut self.numbers)
     }
 
     /// Adds `a` times `x`.
@@ -62,7 +57,8 @@ impl<P: Precision> SpinorField<P> {
     fn add_multiple(&mut self, a: Complex64, scalars: Option<&Scalars>, x: &Self) -> Result<()> {
         check_alike(self.shape(), x.shape())?;
         let (outputs, inputs) = (&[FieldOutput(&mut self.numbers)], &[&x.numbers]);
-        AXPY.run::<P::Real>(Operands { outputs, inputs, factor: convert(a), scalars }, None)
+        let operands = Operands { factor: a, scalars, ..Operands::new(outputs, inputs) };
+        if scalars.is_some() { AXPY_WITH_SCALARS } else { AXPY }.update::<P::Real>(operands, None)
     }
 
     /// The sum of the conjugates of its numbers times those of `other`.
@@ -74,10 +70,7 @@ impl<P: Precision> SpinorField<P> {
     pub fn dot_into(&self, other: &Self, results: &mut Scalars) -> Result<()> {
         check_alike(self.shape(), other.shape())?;
         let inputs = &[&self.numbers, &other.numbers];
-        DOT.run::<P::Real>(
-            Operands { outputs: &[], inputs, factor: Complex::default(), scalars: None },
-            Some(results),
-        )
+        DOT.update::<P::Real>(Operands::new(&[], inputs), Some(results))
     }
 
     /// The root of the sum of the squared magnitudes.
@@ -101,15 +94,9 @@ impl Partition<'_> {
 
     /// [`SpinorField::norm`] over the whole lattice.
     pub fn norm<P: Precision>(&self, field: &SpinorField<P>) -> Result<Vec<f64>> {
-        let operands = Operands {
-            outputs: &[],
-            inputs: &[&field.numbers],
-            factor: Complex::default(),
-            scalars: None,
-        };
         let own = self.check_shape(field.shape()).and_then(|()| {
             Scalars::measure(&field.numbers.context, |results| {
-                NORM.run::<P::Real>(operands, Some(results))
+                NORM.update::<P::Real>(Operands::new(&[], &[&field.numbers]), Some(results))
             })
         });
         Ok(self.sum(own)?.into_iter().map(f64::sqrt).collect())

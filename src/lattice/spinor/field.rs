@@ -57,7 +57,7 @@ impl<P: Precision> SpinorField<P> {
         let mut numbers = Field::allocate(
             context,
             shape.lattice(),
-            shape.element::<P>(),
+            shape.element(P::BITS),
             shape.parity(),
             shape.batch(),
         )?;
@@ -116,6 +116,18 @@ impl<P: Precision> SpinorField<P> {
         let selections = selections(self.shape, order)?;
         let mut parts = numbers.chunks_mut(self.shape.numbers() / selections.len()).zip(selections);
         parts.try_for_each(|(numbers, sites)| self.numbers.read(sites, numbers, Packing::AsStored))
+    }
+
+    /// Downloads one time slice of a member of a field on all sites.
+    pub(in crate::lattice) fn export_slice(
+        &self,
+        member: usize,
+        t: usize,
+    ) -> Result<Vec<Complex<P::Real>>> {
+        let sites = self.shape.lattice().interior().slice(t);
+        let mut numbers = host_zeros(sites.volume() * self.shape.site_numbers())?;
+        let selection = Selection { sites, parity: None, member };
+        self.numbers.read(selection, &mut numbers, Packing::AsStored).map(|()| numbers)
     }
 
     /// As [`GaugeField::defines`](crate::lattice::GaugeField::defines).

@@ -114,20 +114,20 @@ impl VectorFile {
     }
 }
 
-/// Writes what [`VectorFile`] reads, whole or not at all.
+/// Writes what [`VectorFile`] reads, whole or not at all. `piece` gives each of that many parts of the
+/// array in turn.
 pub(in crate::lattice) fn write_vectors<T: Real>(
     path: &Path,
     shape: Shape,
-    vectors: impl ExactSizeIterator<Item = Result<SpinorField<T>>>,
+    [vectors, pieces]: [usize; 2],
+    mut piece: impl FnMut(usize) -> Result<Vec<Complex<T>>>,
 ) -> Result<()> {
     let [x, y, z, t] = shape.lattice().extents();
-    let extents = [vectors.len(), t, z, y, x, shape.spins(), shape.colours()];
-    let mut numbers = host_zeros(shape.numbers())?;
+    let extents = [vectors, t, z, y, x, shape.spins(), shape.colours()];
     files::replace_with(path, |file| {
         file.write_all(&npy::complex_header(extents, T::BITS)).map_err(Error::io(path))?;
-        for vector in vectors {
-            vector?.export_into(&mut numbers, SiteOrder::Lexicographic)?;
-            file.write_all(bytemuck::cast_slice(&numbers)).map_err(Error::io(path))?;
+        for number in 0..pieces {
+            file.write_all(bytemuck::cast_slice(&piece(number)?)).map_err(Error::io(path))?;
         }
         Ok(())
     })

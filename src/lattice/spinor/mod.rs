@@ -5,6 +5,7 @@ mod field;
 mod file;
 pub mod kernels;
 mod shape;
+pub(super) mod statement;
 pub(crate) mod workloads;
 
 pub use field::{SiteOrder, SpinorField};

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::lattice::field::geometry::DIRECTION_NAMES;
 use crate::lattice::field::{Arrangement, Element};
-use crate::lattice::{Lattice, Parity, Partition, Precision};
+use crate::lattice::{Lattice, Parity, Partition};
 
 /// Keeps a place within a field, and the largest `u32` for none, within 32 bits.
 const MOST_NUMBERS: usize = 4_000_000_000;
@@ -94,13 +94,14 @@ impl Shape {
         Self { parity: None, ..self }
     }
 
-    pub(super) fn element<P: Precision>(&self) -> Element {
+    /// For real numbers of that many bits.
+    pub(in crate::lattice) fn element(&self, bits: u32) -> Element {
         let numbers = self.site_numbers();
         Element {
             numbers,
             // Multigrid takes each chirality apart.
-            granule: if P::BITS == 16 || self.is_staggered() { numbers } else { numbers / 2 },
-            bits: P::BITS,
+            granule: if bits == 16 || self.is_staggered() { numbers } else { numbers / 2 },
+            bits,
             arrangement: if self.spins == 2 {
                 Arrangement::WholeSites
             } else {

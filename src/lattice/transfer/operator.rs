@@ -181,8 +181,8 @@ impl<T: Real> Transfer<T> {
 
     /// Writes every [`Self::vector`] as a [`VectorFile`](crate::lattice::VectorFile).
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        let vectors = (0..self.vector_count()).map(|index| self.vector(index));
-        write_vectors(path.as_ref(), self.blocking().fine(), vectors)
+        let vector = |index| self.vector(index)?.export(SiteOrder::Lexicographic);
+        write_vectors(path.as_ref(), self.blocking().fine(), [self.vector_count(); 2], vector)
     }
 
     /// The largest entry of V†V - 1 in any block, apart from the zero columns. It is measured by

@@ -2,8 +2,6 @@ use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::Path;
 
-use bytemuck::Zeroable;
-
 use super::checksum::Scheme;
 use super::encoding::Encoding;
 use super::header::Summary;
@@ -14,7 +12,7 @@ use crate::lattice::gauge::metadata::DATE;
 use crate::lattice::gauge::observables::measure_slices;
 use crate::lattice::gauge::su3::Site;
 use crate::lattice::{Boundary, GaugeField, Lattice, Metadata, Partition, Real};
-use crate::{Error, Result, files, team};
+use crate::{Error, Result, files};
 
 impl<T: Real> GaugeField<T> {
     /// Writes the interior, with a header that describes exactly these links, and as much of the
@@ -57,58 +55,10 @@ impl Partition<'_> {
             metadata: &field.metadata,
             boundaries,
         };
-        let written = match self.team.own_rank() {
-            0 => {
-                let slice = |t| self.collect_slice(field, Some(t)).map(Option::unwrap_or_default);
-                let written = write(path.as_ref(), &file, slice);
-                self.collect_slice(field, None).and(written)
-            }
-            _ => loop {
-                // Rank 0 has the same errors, and ends the requests after one.
-                if let Ok(None) = self.collect_slice(field, None) {
-                    break Ok(());
-                }
-            },
-        };
-        team::agree(self.team, written)
-    }
-
-    /// Brings rank 0 the slice that it asks for. If it asks for none, that is the result.
-    fn collect_slice<T: Real>(
-        &self,
-        field: &GaugeField<T>,
-        wanted: Option<usize>,
-    ) -> Result<Option<Vec<Site<T>>>> {
-        let Some(&t) = team::collect(self.team, Ok(Vec::from_iter(wanted)))?[0].first() else {
-            return Ok(None);
-        };
-        let (whole, is_leader) = (self.whole().interior().slice(t), self.team.own_rank() == 0);
-        let part_of = |rank| {
-            let sites = self.sites_of(rank);
-            t.checked_sub(sites.origin[TIME])
-                .filter(|&own| own < sites.size[TIME])
-                .map(|own| (own, sites.slice(own)))
-        };
-        let own = part_of(self.team.own_rank())
-            .map(|(own, _)| field.sites(field.lattice().interior().slice(own)));
-        let mut part = team::agree(self.team, own.transpose())?.unwrap_or_default();
-        if !is_leader || part.len() == whole.volume() {
-            self.team.pass_bytes((!is_leader).then_some((0, bytemuck::cast_slice(&part))), None);
-            return Ok(Some(part));
-        }
-        let mut slice = vec![Zeroable::zeroed(); whole.volume()];
-        for (rank, (_, sites)) in
-            (0..self.team.ranks()).filter_map(|rank| Some((rank, part_of(rank)?)))
-        {
-            part.resize(sites.volume(), Zeroable::zeroed());
-            self.team.pass_bytes(
-                None,
-                (rank > 0).then_some((rank, bytemuck::cast_slice_mut(&mut part))),
-            );
-            let places = sites.runs_in(whole, 0..sites.volume()).flatten();
-            places.zip(&part).for_each(|(place, &links)| slice[place] = links);
-        }
-        Ok(Some(slice))
+        self.gather_slices(
+            |_, t| field.sites(field.lattice().interior().slice(t)),
+            |slice| write(path.as_ref(), &file, slice),
+        )
     }
 }
 

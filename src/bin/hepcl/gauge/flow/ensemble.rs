@@ -14,9 +14,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::args::Args;
-use super::members::{self, Member};
-use super::report;
+use super::report::{self, Member};
 use super::store::Store;
+use crate::gauge::members;
 use crate::output::{self, progress_bar, remark};
 use crate::setup::Setup;
 use crate::{paths, ranks, signals};
@@ -27,8 +27,8 @@ const OVERSHOOT: f64 = 1.1;
 const LENGTHENING: f64 = 1.25;
 
 pub fn run<T: Real>(setup: &Setup, context: &Context, team: &dyn Team, args: &Args) -> Result<()> {
-    let mut members = members::survey(args, team)?;
-    let first = members.first().ok_or(Error::Team("none of the files can be read".into()))?;
+    let mut members = members::survey(&args.files, &args.reading, team)?;
+    let first = &members[0];
     let plan = FlowPlan { overshoot: OVERSHOOT, ..args.plan() };
     let (runner, limit) =
         (Runner::new::<T>(setup, context, team, args, first)?, plan.end(first.lattice));
@@ -36,12 +36,11 @@ pub fn run<T: Real>(setup: &Setup, context: &Context, team: &dyn Team, args: &Ar
     let mut is_finished = runner.flow::<T>(&mut members, &plan, |_| true)?;
     while is_finished && let Some(time) = longer_time(&members, &plan, limit) {
         let longer = FlowPlan { time: Some(time), until: None, ..plan };
-        let is_short =
-            |member: &Member| member.history.as_ref().is_some_and(|own| own.end() < time);
+        let is_short = |member: &Member| member.result.as_ref().is_some_and(|own| own.end() < time);
         is_finished = runner.flow::<T>(&mut members, &longer, is_short)?;
     }
 
-    let (flowed, all) = (members::flowed(&members).count(), args.files.len());
+    let (flowed, all) = (members::measured(&members).count(), args.files.len());
     if flowed > 0 {
         report::many(args, &members)?;
     }
@@ -57,7 +56,7 @@ pub fn run<T: Real>(setup: &Setup, context: &Context, team: &dyn Team, args: &Ar
 
 /// The time that all flows must reach, if some are too short for the ensemble's scale.
 fn longer_time(members: &[Member], plan: &FlowPlan, limit: f64) -> Option<f64> {
-    let (scale, histories) = (plan.until?, || members::flowed(members).map(|flowed| flowed.1));
+    let (scale, histories) = (plan.until?, || members::measured(members).map(|flowed| flowed.1));
     let ensemble =
         Ensemble::new(histories()).ok().filter(|ensemble| !ensemble.has_passed(scale))?;
     let shortest = ensemble.end();
@@ -153,7 +152,7 @@ impl<'a> Runner<'a> {
                             .into_iter()
                             .try_for_each(|history| accept(members, index, history))?,
                         Err(message) => {
-                            members[index].history = None;
+                            members[index].result = None;
                             progress.suspend(|| remark!("error: {message}"));
                         }
                     }
@@ -236,12 +235,12 @@ fn alone<'a, T: Real>(loaded: Loaded<T>) -> Result<(Loaded<T>, Partition<'a>)> {
 
 /// Refuses a flow that is unlike the others.
 fn accept(members: &mut [Member], index: usize, history: FlowHistory) -> Result<()> {
-    if let Some((other, earlier)) = members::flowed(members).next() {
+    if let Some((other, earlier)) = members::measured(members).next() {
         let names = || format!("{} and {}", members[index].path.display(), other.path.display());
         history
             .check_like(earlier)
             .map_err(|error| Error::Team(format!("{}: {error}", names())))?;
     }
-    members[index].history = Some(history);
+    members[index].result = Some(history);
     Ok(())
 }

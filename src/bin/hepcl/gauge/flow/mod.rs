@@ -2,7 +2,6 @@
 
 mod args;
 mod ensemble;
-mod members;
 mod report;
 mod single;
 mod store;

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::args::Args;
-use super::members::{self, Member};
+use crate::gauge::members;
 use crate::output::{self, remark, say};
 use crate::plot;
 
@@ -20,6 +20,8 @@ pub const PROGRESS_PARTS: u64 = 1000;
 /// Errors are reliable if the chain is this many autocorrelation times long.
 const RELIABLE_LENGTH: f64 = 20.0;
 const PANEL_HEIGHT: u32 = 320;
+
+pub type Member<'a> = members::Member<'a, FlowHistory>;
 
 /// The JSON of one file.
 #[derive(Serialize)]
@@ -98,7 +100,7 @@ pub fn many(args: &Args, members: &[Member]) -> Result<()> {
     }
 
     if args.json {
-        let files = members::flowed(members).map(|(member, own)| FileFlow::new(member.path, own));
+        let files = members::measured(members).map(|(member, own)| FileFlow::new(member.path, own));
         output::json(&json!({
             "files": Vec::from_iter(files),
             "t0": t0.map(|t0| t0.value), "t0_error": t0.map(|t0| t0.error), "t0_tau": t0.map(|t0| t0.tau),
@@ -117,7 +119,7 @@ pub fn many(args: &Args, members: &[Member]) -> Result<()> {
         }
         print_window(chain[0].1);
         say!("from {} files, with Q at t = {}:", chain.len(), ensemble.end());
-        [("t0", t0), ("w0", w0), ("Q", Some(charge))].into_iter().for_each(print_estimate);
+        [("t0", t0), ("w0", w0), ("Q", Some(charge))].into_iter().for_each(members::print_estimate);
     }
 
     let band = |scale| {
@@ -139,18 +141,6 @@ pub fn many(args: &Args, members: &[Member]) -> Result<()> {
             (["file, in the chain's order", "Q"], history.collect()),
         ],
     )
-}
-
-fn print_estimate((name, estimate): (&str, Option<Estimate>)) {
-    match estimate {
-        None => say!("{name} not reached"),
-        Some(Estimate { value, error, .. }) if error.is_nan() => say!("{name} = {value:.6}"),
-        Some(Estimate { value, error, tau, tau_error }) => {
-            say!(
-                "{name} = {value:.6} +- {error:.6}, autocorrelation time {tau:.2} +- {tau_error:.2} files"
-            )
-        }
-    }
 }
 
 fn warn_of_repeats(chain: &[(&Member, &FlowHistory)]) {

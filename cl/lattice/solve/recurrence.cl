@@ -1,0 +1,77 @@
+// The scalar part of a Krylov method, with a thread for each member of the batch. STATEMENT calls
+// one of these steps with the sums that the operator has just measured.
+
+INLINE Complex quotient(Complex a, Complex b) {
+    return times(a, conjugate(b)) / dot(b, b);
+}
+
+INLINE bool is_finite(Complex a) {
+    return isfinite(a.x) && isfinite(a.y);
+}
+
+// Stops a member until the host restarts it.
+INLINE void break_down_unless(MemberScalars *own, bool is_sound) {
+    if (!is_sound) {
+        own->is_running = false, own->must_restart = true;
+    }
+}
+
+INLINE void end_iteration(MemberScalars *own, Real squared) {
+    own->iterations += 1;
+    own->squared = squared;
+    own->peak = fmax(own->peak, squared);
+    own->is_due = own->is_due || squared < own->due_share * own->peak;
+    own->is_running = squared > own->goal;
+    break_down_unless(own, isfinite(squared) && is_finite(own->beta));
+}
+
+// From (shadow, v).
+INLINE void bicgstab_alpha(MemberScalars *own, const Real *sums) {
+    own->alpha = quotient(own->rho, vload2(0, sums));
+    break_down_unless(own, is_finite(own->alpha));
+}
+
+// From (t, s), (shadow, t), (shadow, s), (t, t) and (s, s). They also give the next residual's
+// product with the shadow and its norm, so the update needs no reduction.
+INLINE void bicgstab_omega(MemberScalars *own, const Real *sums) {
+    const Complex ts = vload2(0, sums), shadow_t = vload2(1, sums), shadow_s = vload2(2, sums);
+    const Real tt = sums[6], ss = sums[7];
+    own->omega = tt > 0 ? ts / tt : 0;
+    own->has_stepped = is_finite(own->omega) && isfinite(tt + ss);
+    const Complex rho = add_product(shadow_s, -own->omega, shadow_t);
+    own->beta = times(quotient(rho, own->rho), quotient(own->alpha, own->omega));
+    own->rho = rho;
+    // Below that share of (s, s), the difference is rounding.
+    const Real least = 0x1p-20f * ss, squared = ss - dot(own->omega, ts);
+    end_iteration(own, squared < least ? least : squared);
+}
+
+// From (p, p).
+INLINE void cg_alpha(MemberScalars *own, const Real *sums) {
+    own->alpha.x = own->squared / sums[0];
+    break_down_unless(own, is_finite(own->alpha));
+}
+
+// From the new residual's products with itself and with the old one. This is Polak and Ribiere's
+// form, which suffers less from rounding.
+INLINE void cg_beta(MemberScalars *own, const Real *sums) {
+    own->beta.x = fdim(sums[0], sums[1]) / own->squared;
+    end_iteration(own, sums[0]);
+}
+
+KERNEL void solver_recurrence(ARGUMENTS) {
+    const uint member = get_global_id(0);
+    if (member >= members) {
+        return;
+    }
+    MemberScalars own = load_scalars(scalars, member);
+    Real sums[SUMS];
+    UNROLL for (uint k = 0; k < SUMS; k++) {
+        sums[k] = unwiden(totals[member * SUMS + k]);
+    }
+    own.has_stepped = false;
+    if (own.is_running) {
+        STATEMENT(&own, sums);
+    }
+    store_scalars(scalars, member, own);
+}

@@ -1,0 +1,144 @@
+//! `hepcl gauge mesons`.
+
+mod args;
+mod report;
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, ensure};
+use hepcl::lattice::{Boundary, Progress, Quark, Real, Solver};
+use hepcl::team::{Team, agree};
+use hepcl::{Context, Error};
+use indicatif::ProgressBar;
+
+use self::report::Measured;
+use super::members;
+use crate::output::{self, progress_bar, remark};
+use crate::setup::Setup;
+use crate::{paths, ranks, signals};
+
+pub use args::Args;
+
+/// A smaller κ is a bare mass of over 6, and more likely a mass that was given in its place.
+const USUAL_KAPPA: f64 = 0.05;
+const DOUBLE_TOLERANCE: f64 = 1e-10;
+const SINGLE_TOLERANCE: f64 = 1e-6;
+/// The progress bar has this many parts for each file.
+const PROGRESS_PARTS: u64 = 1000;
+
+pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
+    args.quark().check()?;
+    if args.kappa < USUAL_KAPPA {
+        remark!(
+            "warning: kappa = {0} is an extremely heavy quark; if {0} is a bare mass, give --kappa {1:.9}",
+            args.kappa,
+            Quark::kappa_of_mass(args.kappa)
+        );
+    }
+    ensure!(
+        args.propagator.is_none() || args.files.len() == 1,
+        "--propagator takes one file, not an ensemble"
+    );
+    ensure!(
+        args.window.is_none_or(|[first, last]| first < last),
+        "--window needs a last distance beyond its first"
+    );
+    args.tolerance.into_iter().try_for_each(hepcl::lattice::solve::check_tolerance)?;
+    let outputs = [(&args.propagator, "npy"), (&args.means, "json"), (&args.plot, "svg")];
+    let outputs = outputs.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)));
+    let inputs = args.files.iter().map(|path| &**path);
+    agree(team, paths::check(setup, outputs, inputs).map_err(ranks::shared))?;
+
+    let context = setup.device_context(team, "the solver")?;
+    let mut has_doubles = [context.target().capabilities.doubles.into()];
+    team.add_counts(&mut has_doubles);
+    if has_doubles == [team.ranks() as u64] {
+        return run_in::<f64>(&context, team, args, args.tolerance.unwrap_or(DOUBLE_TOLERANCE));
+    }
+    remark!(
+        "note: the device has no doubles, and f32 reaches residuals of about {SINGLE_TOLERANCE:e}"
+    );
+    run_in::<f32>(&context, team, args, args.tolerance.unwrap_or(SINGLE_TOLERANCE))
+}
+
+fn run_in<T: Real>(context: &Context, team: &dyn Team, args: &Args, tolerance: f64) -> Result<()> {
+    let mut members = members::survey::<Measured>(&args.files, &args.reading, team)?;
+    let progress = progress_bar(members.len() as u64 * PROGRESS_PARTS)?;
+    let mut is_stopped = false;
+    for index in 0..members.len() {
+        let path = members[index].path;
+        progress.set_position(index as u64 * PROGRESS_PARTS);
+        let measured = measure::<T>(context, team, args, path, tolerance, &progress);
+        let measured = measured.and_then(|own| {
+            members::measured(&members).take(1).try_for_each(|other| own.check_like(other.1))?;
+            Ok(own)
+        });
+        match measured {
+            Ok(own) => {
+                progress.suspend(|| report::one(args, &own));
+                members[index].result = Some(own);
+            }
+            Err(error) => match error.downcast_ref() {
+                Some(Error::Cancelled) => is_stopped = true,
+                Some(Error::Unusable { .. }) => return Err(error),
+                _ => progress.suspend(|| remark!("error: {error:#}")),
+            },
+        }
+        if is_stopped {
+            break;
+        }
+    }
+    progress.finish_and_clear();
+
+    let (done, all) = (members::measured(&members).count(), args.files.len());
+    if done > 0 {
+        report::means(args, &members)?;
+    }
+    if is_stopped {
+        remark!("note: it was stopped after {done} of {all} files");
+    }
+    ensure!(
+        is_stopped || done == all,
+        Error::Team(format!("{} of {all} files failed", all - done))
+    );
+    Ok(())
+}
+
+fn measure<T: Real>(
+    context: &Context,
+    team: &dyn Team,
+    args: &Args,
+    path: &Path,
+    tolerance: f64,
+    progress: &ProgressBar,
+) -> Result<Measured> {
+    let (file, start) = (path.display().to_string(), progress.position());
+    let (loaded, partition) =
+        args.reading.load::<T>(&args.reading.open(path, team)?, context, team, 1)?;
+    args.reading.verify(path, team, &loaded, partition.boundaries(&loaded.field)?)?;
+    let dirac = partition.dirac::<T>(&loaded.field, args.quark()).context(file.clone())?;
+    drop(loaded);
+
+    let boundary = dirac.boundary();
+    let source = args.source.unwrap_or([0, 0, 0, usize::from(boundary == Boundary::Open)]);
+    let name = output::printable(&file);
+    let watch = |&Progress { iterations, residual, share, .. }: &Progress| {
+        progress.set_position(start + (share * PROGRESS_PARTS as f64) as u64);
+        progress.set_message(format!("{name}: {iterations} iterations, residual {residual:.1e}"));
+        signals::defer();
+        if signals::is_received() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let solved = Solver::new(&dirac, args.solver)?.with_watch(watch).propagator(source, tolerance);
+    let (propagator, report) = solved.context(file.clone())?;
+    let correlators = propagator.mesons()?;
+    args.propagator.iter().try_for_each(|path| propagator.write(path))?;
+    Ok(Measured {
+        file,
+        correlators,
+        iterations: report.iterations.into_iter().max().unwrap_or(0),
+        residual: report.residuals.into_iter().fold(0.0, f64::max),
+        source,
+        boundary,
+    })
+}

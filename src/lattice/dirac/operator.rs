@@ -1,0 +1,229 @@
+use std::array::from_fn;
+use std::sync::Arc;
+
+use super::terms::rounded_term;
+use super::{Stencil, Terms, kernels};
+use crate::error::ensure;
+use crate::lattice::field::real::Stored;
+use crate::lattice::field::{Field, FieldOutput};
+use crate::lattice::spinor::statement::{Operands, Statement};
+use crate::lattice::{Boundary, GaugeField, Parity, Partition, Precision, Real, SpinorField};
+use crate::{Error, Result, team};
+
+/// The critical κ rises to this as the coupling grows.
+const LARGEST_KAPPA: f64 = 0.25;
+/// Far beyond any physical value, and far within the range of `f32`.
+const LARGEST_COEFFICIENT: f64 = 1e9;
+
+const APPLY: Statement = Statement::new("out[0] = plus(term(in[0]), -kappa, hop)");
+/// The two steps of the even-odd form, whose `term` is the inverse: onto the odd sites, and back.
+pub const EVEN_ODD_FIRST: Statement = Statement::new("out[0] = term(hop)");
+pub const EVEN_ODD_SECOND: &str = "out[0] = plus(in[0], -kappa * kappa, term(hop))";
+
+/// The parameters of a [`Dirac`] operator.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quark {
+    /// The hopping parameter κ = 1 / (2 m₀ + 8), between 0 and 1/4. It has no default.
+    pub kappa: f64,
+    /// The clover coefficient. The default, 0, gives plain Wilson quarks.
+    pub csw: f64,
+    /// The coefficient c_F of open boundaries; by default 1.
+    pub cf: f64,
+    /// The quarks' boundary in time, whether or not the links have a sign folded into them. The default
+    /// is antiperiodic, which open links turn into open.
+    pub time: Boundary,
+}
+
+impl Default for Quark {
+    fn default() -> Self {
+        Self { kappa: 0.0, csw: 0.0, cf: 1.0, time: Boundary::Antiperiodic }
+    }
+}
+
+impl Quark {
+    /// The κ of a bare mass in lattice units.
+    pub fn kappa_of_mass(mass: f64) -> f64 {
+        1.0 / (2.0 * mass + 8.0)
+    }
+
+    /// Refuses parameters that no operator can have.
+    pub fn check(&self) -> Result<()> {
+        let (kappa, of_mass) = (self.kappa, Self::kappa_of_mass(self.kappa));
+        let is_kappa = |kappa: f64| kappa > 0.0 && kappa < LARGEST_KAPPA;
+        let hint = match is_kappa(of_mass) {
+            true => {
+                format!("; if that is a bare mass m, its kappa = 1 / (2 m + 8) is {of_mass:.9}")
+            }
+            false => String::new(),
+        };
+        ensure!(is_kappa(kappa), "kappa is {kappa}, not between 0 and {LARGEST_KAPPA}{hint}");
+        for (name, value) in [("csw", self.csw), ("cf", self.cf)] {
+            ensure!(
+                value.abs() <= LARGEST_COEFFICIENT,
+                "{name} is {value}, not a number of a size up to {LARGEST_COEFFICIENT:e}"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The Wilson-clover operator M = A − κ H, with the [`Hopping`](super::Hopping) term H and the site term
+///
+/// A = 1 − κ c_sw Σ γ_μ γ_ν F_μν, over μ < ν.
+///
+/// It keeps its own copy of the links, in the precision `P`. On a [`Partition`] it is collective.
+///
+/// ```
+/// use hepcl::lattice::{Dirac, GaugeField, Lattice, Quark, Shape, SpinorField, Storage};
+///
+/// let (context, lattice) = (hepcl::Context::auto()?, Lattice::new([4; 4])?);
+/// let links = GaugeField::<f32>::random(&context, lattice, Storage::Full, 1)?;
+/// let mut dirac = Dirac::<f32>::new(&links, Quark { kappa: 0.12, csw: 1.5, ..Default::default() })?;
+///
+/// let psi = SpinorField::random(&context, Shape::wilson(lattice)?, 2)?;
+/// let mut result = SpinorField::zeros(&context, psi.shape())?;
+/// dirac.apply(&psi, &mut result)?;
+/// # Ok::<(), hepcl::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Dirac<'a, P: Precision> {
+    pub(in crate::lattice) stencil: Stencil<'a, P::Real>,
+    /// The links with A, and with its inverse.
+    pub(in crate::lattice) direct: Terms,
+    pub(in crate::lattice) inverse: Terms,
+    /// The even-odd form's quarks between its two steps.
+    odd: Option<Field>,
+}
+
+impl<'a> Partition<'a> {
+    /// [`Dirac::new`] for the whole lattice.
+    pub fn dirac<P: Precision>(
+        &self,
+        links: &GaugeField<impl Real>,
+        quark: Quark,
+    ) -> Result<Dirac<'a, P>> {
+        let Quark { kappa, csw, cf, time } = quark;
+        let described = quark.check().map(|()| vec![kappa, csw, cf, f64::from(time as u8)]);
+        team::check_same(self.team, described, "their quarks' parameters")?;
+        let hopping = Terms { kappa, ..self.hopping_terms::<P>(links, time)? };
+        let is_open = hopping.boundary == Boundary::Open;
+        ensure!(
+            is_open || cf == 1.0,
+            "cf belongs to open boundaries, which these links do not have"
+        );
+        let [direct, inverse] = match is_open || csw != 0.0 {
+            true => team::agree(self.team, self.site_terms::<P>(links, &hopping, quark))?.map(Some),
+            false => [None, None],
+        }
+        .map(|site_term| Terms { site_term: site_term.map(Arc::new), ..hopping.clone() });
+        Ok(Dirac { stencil: Stencil::new(*self), direct, inverse, odd: None })
+    }
+
+    /// A and its inverse.
+    fn site_terms<P: Precision>(
+        &self,
+        links: &GaugeField<impl Real>,
+        hopping: &Terms,
+        Quark { kappa, csw, cf, .. }: Quark,
+    ) -> Result<[Field; 2]> {
+        let boundary_term = 2.0 * kappa * (cf - 1.0);
+        let ([term, inverse], singular) =
+            kernels::site_terms::<P::Real>(&links.links, hopping.time, kappa * csw, boundary_term)?;
+        if let Some(own) = singular.map(|index| hopping.lattice().interior().site(index)) {
+            let site: [_; 4] = from_fn(|mu| self.sites().origin[mu] + own[mu]);
+            return Err(Error::Invalid(format!(
+                "the clover term is singular at the site {site:?}, with kappa = {kappa}, csw = {csw} \
+                 and cf = {cf}"
+            )));
+        }
+        if P::BITS == P::Real::BITS {
+            return Ok([term, inverse]);
+        }
+        Ok([rounded_term::<P::Real>(&term, P::BITS)?, rounded_term::<P::Real>(&inverse, P::BITS)?])
+    }
+}
+
+impl<P: Precision> Dirac<'_, P> {
+    /// Later changes to `links` do not reach it.
+    ///
+    /// # Errors
+    /// If [`Quark::check`] fails, an extent is odd, a link is not in SU(3), A is singular at some site,
+    /// or the context is the host.
+    pub fn new(links: &GaugeField<impl Real>, quark: Quark) -> Result<Self> {
+        Partition::alone_with(links)?.dirac(links, quark)
+    }
+
+    /// The quarks' boundary in time.
+    pub fn boundary(&self) -> Boundary {
+        self.direct.boundary
+    }
+
+    /// Replaces `output` by M `input`, for each member of their batch. Both have all sites.
+    pub fn apply(&mut self, input: &SpinorField<P>, output: &mut SpinorField<P>) -> Result<()> {
+        self.apply_terms(&self.direct.clone(), input, output)
+    }
+
+    /// As [`Self::apply`], for M† = γ₅ M γ₅.
+    pub fn apply_adjoint(
+        &mut self,
+        input: &SpinorField<P>,
+        output: &mut SpinorField<P>,
+    ) -> Result<()> {
+        self.apply_terms(&Terms { is_adjoint: true, ..self.direct.clone() }, input, output)
+    }
+
+    fn apply_terms(
+        &mut self,
+        terms: &Terms,
+        input: &SpinorField<P>,
+        output: &mut SpinorField<P>,
+    ) -> Result<()> {
+        self.stencil.prepare(terms, [input, output], check_parity([input, output], None))?;
+        let (outputs, inputs) = (&[FieldOutput(&mut output.numbers)], &[&input.numbers]);
+        let mut so_far = Ok(());
+        for parity in Parity::BOTH {
+            let operands = Operands::new(outputs, inputs);
+            so_far = self.stencil.hop((terms, APPLY), (inputs[0], parity), operands, None, so_far);
+        }
+        team::agree(self.stencil.partition.team, so_far)
+    }
+
+    /// As [`Self::apply`], for the even-odd form 1 − κ² A⁻¹ H A⁻¹ H. Both fields have the even sites.
+    pub fn apply_even_odd(
+        &mut self,
+        input: &SpinorField<P>,
+        output: &mut SpinorField<P>,
+    ) -> Result<()> {
+        let Self { stencil, inverse, odd, .. } = self;
+        let ready = check_parity([input, output], Some(Parity::Even)).and_then(|()| {
+            let (layout, parity) = (input.numbers.layout, Some(Parity::Odd));
+            if odd.as_ref().is_none_or(|odd| odd.layout.batch != layout.batch) {
+                inverse.check_quarks([input, output])?;
+                *odd = None;
+                let context = inverse.context();
+                let field =
+                    Field::allocate(context, layout.lattice, layout.element, parity, layout.batch);
+                *odd = Some(field?);
+            }
+            Ok(())
+        });
+        stencil.prepare(inverse, [input, output], ready)?;
+        let (even, odd) = (&input.numbers, odd.as_mut().expect("a field for the odd sites"));
+        let (first, outputs) = ((&*inverse, EVEN_ODD_FIRST), &[FieldOutput(odd)]);
+        let so_far =
+            stencil.hop(first, (even, Parity::Odd), Operands::new(outputs, &[]), None, Ok(()));
+        let (outputs, inputs) = (&[FieldOutput(&mut output.numbers)], &[even]);
+        let second = (&*inverse, Statement::new(EVEN_ODD_SECOND));
+        let so_far =
+            stencil.hop(second, (odd, Parity::Even), Operands::new(outputs, inputs), None, so_far);
+        team::agree(stencil.partition.team, so_far)
+    }
+}
+
+fn check_parity<P: Precision>(fields: [&SpinorField<P>; 2], wanted: Option<Parity>) -> Result<()> {
+    let sites = if wanted.is_some() { "the even sites" } else { "all sites" };
+    fields.into_iter().map(SpinorField::shape).try_for_each(|shape| {
+        ensure!(shape.parity() == wanted, "the operator takes fields on {sites}, not {shape}");
+        Ok(())
+    })
+}

@@ -1,0 +1,115 @@
+//! What the operator's kernel multiplies by: the links, and a matrix at each site.
+
+use std::sync::Arc;
+
+use num_traits::{AsPrimitive, Float};
+
+use super::kernels::{self, QuarkTime};
+use crate::error::ensure;
+use crate::lattice::field::geometry::TIME;
+use crate::lattice::field::{Element, Field};
+use crate::lattice::gauge::su3::COLOURS;
+use crate::lattice::{Boundary, GaugeField, Lattice, Partition, Precision, Real, Storage, spinor};
+use crate::{Result, team};
+
+/// Two rows stand for a link that is within this many roundings of SU(3).
+const TWO_ROW_ROUNDINGS: f64 = 16.0;
+
+/// The fields never change, and clones share them.
+#[derive(Clone, Debug)]
+pub struct Terms {
+    pub(super) pairs: Arc<Field>,
+    pub(super) time: QuarkTime,
+    /// The quarks' boundary in time.
+    pub boundary: Boundary,
+    /// The matrices that a statement calls `term`, unless they are 1.
+    pub(super) site_term: Option<Arc<Field>>,
+    pub(super) kappa: f64,
+    /// Whether the γ matrices of the hops have the other sign.
+    pub(super) is_adjoint: bool,
+}
+
+impl Partition<'_> {
+    /// The terms of the hopping term alone.
+    pub(super) fn hopping_terms<P: Precision>(
+        &self,
+        links: &GaugeField<impl Real>,
+        in_time: Boundary,
+    ) -> Result<Terms> {
+        let sites = self.sites();
+        let checked = Lattice::new(sites.size).and_then(|lattice| {
+            ensure!(lattice.is_even(), "quarks need even extents on each rank, not {lattice}");
+            Ok(())
+        });
+        let found = self.time_of(links, checked)?;
+        let is_open = in_time == Boundary::Open || found.boundary == Boundary::Open;
+        ensure!(
+            !is_open || in_time != Boundary::Periodic,
+            "the links have open boundaries, so the quarks cannot be periodic in time"
+        );
+        ensure!(!is_open || found.slices > 2, "open boundaries need a time slice between them");
+        let time = QuarkTime {
+            first_slice: sites.origin[TIME] as u32,
+            slices: found.slices as u32,
+            is_open: is_open.into(),
+            is_folded: (found.boundary == Boundary::Antiperiodic).into(),
+        };
+        let has_two_rows = self.boundaries(links)?.su3_deviation
+            <= TWO_ROW_ROUNDINGS * P::Real::epsilon().as_()
+            || P::BITS == 16
+            || links.storage() == Storage::TwoRows;
+        let rows = if has_two_rows { 2 } else { COLOURS };
+        let pairs = kernels::copy_links::<P::Real>(&links.links, time, rows, P::BITS);
+        Ok(Terms {
+            pairs: team::agree(self.team, pairs)?.into(),
+            time,
+            boundary: if is_open { Boundary::Open } else { in_time },
+            site_term: None,
+            kappa: 1.0,
+            is_adjoint: false,
+        })
+    }
+}
+
+impl Terms {
+    pub fn context(&self) -> &crate::Context {
+        &self.pairs.context
+    }
+
+    /// This rank's sites.
+    pub fn lattice(&self) -> Lattice {
+        self.pairs.layout.lattice
+    }
+
+    /// Whether this rank has the whole lattice's first slice, and its last.
+    pub fn has_ends(&self) -> [bool; 2] {
+        let QuarkTime { first_slice, slices, .. } = self.time;
+        [first_slice == 0, first_slice + self.lattice().extents()[TIME] as u32 == slices]
+    }
+
+    /// The signs of the hops backward and forward across the ends of this rank's time.
+    pub(super) fn time_signs(&self) -> [i32; 2] {
+        self.has_ends()
+            .map(|is_end| if is_end && self.boundary == Boundary::Antiperiodic { -1 } else { 1 })
+    }
+
+    /// With numbers of that many bits, from those of `T`.
+    pub fn rounded<T: Real>(&self, bits: u32) -> Result<Self> {
+        if bits == T::BITS {
+            return Ok(self.clone());
+        }
+        let site_term = self.site_term.as_ref().map(|term| rounded_term::<T>(term, bits));
+        Ok(Self {
+            pairs: kernels::copy_pairs::<T>(&self.pairs, bits)?.into(),
+            site_term: site_term.transpose()?.map(Arc::new),
+            ..*self
+        })
+    }
+}
+
+pub(super) fn rounded_term<T: Real>(term: &Field, bits: u32) -> Result<Field> {
+    let (lattice, element) = (term.layout.lattice, term.layout.element);
+    let element = Element { bits, granule: element.numbers, ..element };
+    let mut rounded = Field::allocate(&term.context, lattice, element, None, 1)?;
+    spinor::kernels::copy::<T>(term, &mut rounded).map(|()| rounded)
+}

@@ -1,0 +1,24 @@
+//! Solvers of the Dirac equation, and the propagators and correlators that they give.
+
+// Each uses only those above it.
+mod recurrence;
+
+pub mod kernels;
+mod launcher;
+
+mod krylov;
+mod member;
+
+mod mixed;
+mod sources;
+
+mod solver;
+
+mod propagator;
+mod spectrum;
+pub(crate) mod workloads;
+
+pub use propagator::{Channel, Correlators, Propagator};
+pub use solver::{Method, Progress, Report, Solver};
+pub use sources::check_tolerance;
+pub use spectrum::Spectrum;

@@ -1,0 +1,306 @@
+use std::ops::ControlFlow;
+
+use super::krylov::Algorithm;
+use super::member::Demand;
+use super::mixed::{Job, Mixed, Workspace};
+use super::sources;
+use crate::error::ensure;
+use crate::lattice::dirac::Terms;
+use crate::lattice::{Dirac, Partition, Real, Shape, SpinorField};
+use crate::{Error, Result, team};
+
+const MOST_ITERATIONS: usize = 100_000;
+/// One part in this many of the device's memory is left to its driver and to scratch.
+const SPARE_MEMORY: u64 = 20;
+/// Below this many roundings of the outer precision, no other method would get further.
+const ATTAINABLE_ROUNDINGS: f64 = 100.0;
+
+/// How a [`Solver`] iterates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// BiCGStab, and then CG for any source that it fails on.
+    #[default]
+    Auto,
+    /// Conjugate gradients on the normal equations. It is slower, but converges for any regular operator.
+    Cg,
+    /// Stabilised biconjugate gradients.
+    BiCgStab,
+}
+
+/// From `auto`, `cg` or `bicgstab`.
+impl std::str::FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut all = [Self::Auto, Self::Cg, Self::BiCgStab].into_iter();
+        all.find(|method| format!("{method:?}").eq_ignore_ascii_case(name))
+            .ok_or_else(|| Error::Invalid("choose from auto, cg, bicgstab".into()))
+    }
+}
+
+/// What a solve took and reached, for each member of the batch.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// Each applies the even-odd form twice.
+    pub iterations: Vec<usize>,
+    /// |b − M x| / |b| of the full system, or zero if b is.
+    pub residuals: Vec<f64>,
+}
+
+/// How far a solve has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The most iterations among the sources that are under way.
+    pub iterations: usize,
+    /// The largest estimate of their relative residuals.
+    pub residual: f64,
+    /// The share of the whole batch that is done, judged by the digits that have been gained.
+    pub share: f64,
+}
+
+/// An algorithm, and the bits of its vectors.
+type Attempt = (Algorithm, u32);
+type Watch<'a> = Box<dyn FnMut(&Progress) -> ControlFlow<()> + 'a>;
+
+/// Solves M x = b for a batch of sources together, in mixed precision. On a [`Partition`] it is collective.
+///
+/// ```no_run
+/// use hepcl::lattice::{Dirac, GaugeField, Method, Quark, Shape, Solver, SpinorField};
+///
+/// let context = hepcl::Context::auto()?;
+/// let links = GaugeField::<f64>::read(&context, "b6.lime")?;
+/// let dirac = Dirac::<f64>::new(&links, Quark { kappa: 0.134, csw: 1.769, ..Default::default() })?;
+///
+/// let sources = SpinorField::random(&context, Shape::wilson(links.lattice())?.with_batch(4)?, 1)?;
+/// let mut solutions = SpinorField::zeros(&context, sources.shape())?;
+/// let report = Solver::new(&dirac, Method::Auto)?.solve(&sources, &mut solutions, 1e-10)?;
+/// assert!(report.residuals.iter().all(|&residual| residual <= 1e-10));
+/// # Ok::<(), hepcl::Error>(())
+/// ```
+pub struct Solver<'a, T> {
+    pub(super) partition: Partition<'a>,
+    /// The links with the site term, and with its inverse.
+    pub(super) terms: [Terms; 2],
+    method: Method,
+    inner_bits: Option<u32>,
+    most_iterations: usize,
+    watch: Watch<'a>,
+    workspace: Option<Reserved<'a>>,
+    precision: std::marker::PhantomData<T>,
+}
+
+/// The memory of the last solve.
+struct Reserved<'a> {
+    /// What it was made for, with the size of the caller's batch.
+    purpose: (Attempt, usize),
+    /// The members that it takes at a time.
+    members: usize,
+    workspace: Box<dyn Workspace + 'a>,
+}
+
+impl<'a, T: Real> Solver<'a, T> {
+    /// It shares the operator's links, and outlives it.
+    pub fn new(dirac: &Dirac<'a, T>, method: Method) -> Result<Self> {
+        let partition = dirac.stencil.partition;
+        team::check_same(partition.team, Ok(vec![method as u8]), "their solvers' methods")?;
+        Ok(Self {
+            partition,
+            terms: [dirac.direct.clone(), dirac.inverse.clone()],
+            method,
+            inner_bits: None,
+            most_iterations: MOST_ITERATIONS,
+            watch: Box::new(|_| ControlFlow::Continue(())),
+            workspace: None,
+            precision: std::marker::PhantomData,
+        })
+    }
+
+    /// Iterates with numbers of 16, 32 or 64 bits alone. By default it takes 16, and those of `T` if that
+    /// fails.
+    ///
+    /// # Errors
+    /// For other bits, or more than `T` has.
+    pub fn with_inner_bits(self, bits: u32) -> Result<Self> {
+        ensure!(
+            [16, 32, 64].contains(&bits) && bits <= T::BITS,
+            "the inner precision has 16, 32 or 64 bits and at most {}, not {bits}",
+            T::BITS
+        );
+        Ok(Self { inner_bits: Some(bits), ..self })
+    }
+
+    /// Gives a source up after that many iterations, instead of 100,000.
+    pub fn with_most_iterations(self, most_iterations: usize) -> Self {
+        Self { most_iterations, ..self }
+    }
+
+    /// Calls `watch` every few iterations. If it breaks on any rank, the solve ends with
+    /// [`Error::Cancelled`].
+    pub fn with_watch(self, watch: impl FnMut(&Progress) -> ControlFlow<()> + 'a) -> Self {
+        Self { watch: Box::new(watch), ..self }
+    }
+
+    /// Replaces `solutions` by M⁻¹ `sources`, to a true residual within `tolerance` for each member. A batch
+    /// that the memory cannot hold is solved in parts.
+    ///
+    /// # Errors
+    /// [`Error::NotConverged`] or [`Error::Cancelled`]. `solutions` then holds what was reached, for
+    /// [`Self::improve`]. A source must be finite, and vanish on open boundaries.
+    pub fn solve(
+        &mut self,
+        sources: &SpinorField<T>,
+        solutions: &mut SpinorField<T>,
+        tolerance: f64,
+    ) -> Result<Report> {
+        self.run(sources, solutions, tolerance, false)
+    }
+
+    /// As [`Self::solve`], but it starts from `solutions`.
+    pub fn improve(
+        &mut self,
+        sources: &SpinorField<T>,
+        solutions: &mut SpinorField<T>,
+        tolerance: f64,
+    ) -> Result<Report> {
+        self.run(sources, solutions, tolerance, true)
+    }
+
+    /// The first attempt, and the one that follows if it fails.
+    fn attempts(&self) -> Vec<Attempt> {
+        let (first, second) = match self.method {
+            Method::Auto => (Algorithm::BiCgStab, Algorithm::Cg),
+            Method::Cg => (Algorithm::Cg, Algorithm::Cg),
+            Method::BiCgStab => (Algorithm::BiCgStab, Algorithm::BiCgStab),
+        };
+        let bits = |default| self.inner_bits.unwrap_or(default);
+        let mut attempts = vec![(first, bits(16)), (second, bits(T::BITS))];
+        attempts.dedup();
+        attempts
+    }
+
+    fn run(
+        &mut self,
+        sources: &SpinorField<T>,
+        solutions: &mut SpinorField<T>,
+        tolerance: f64,
+        mut has_guess: bool,
+    ) -> Result<Report> {
+        let (batch, rounding) = (sources.shape().batch(), T::epsilon().as_());
+        let checked = sources::check(&self.terms[0], sources, solutions, tolerance);
+        let [bits, most] = [self.inner_bits.unwrap_or(0) as usize, self.most_iterations];
+        let described = [batch, tolerance.to_bits() as usize, has_guess.into(), bits, most];
+        let what = "their batches, tolerances or solvers' settings";
+        team::agree_on(self.partition.team, checked, &described, what)?;
+        let scales = sources::scales(&self.partition, sources)?;
+
+        let mut report = Report { iterations: vec![0; batch], residuals: vec![1.0; batch] };
+        let mut failure = Error::Cancelled;
+        for attempt in self.attempts() {
+            let most_iterations = most - report.iterations.iter().max().unwrap_or(&0);
+            let demand = Demand { tolerance, rounding, most_iterations };
+            self.reserve(attempt, sources.shape())?;
+            self.attempt((sources, &scales), (solutions, has_guess), demand, &mut report)?;
+
+            let is_solved = |k: &usize| scales[*k] == 0.0 || demand.is_met_by(report.residuals[*k]);
+            let unsolved = (0..batch).filter(|k| !is_solved(k));
+            let by_residual =
+                |a: &usize, b: &usize| report.residuals[*a].total_cmp(&report.residuals[*b]);
+            let Some(worst) = unsolved.max_by(by_residual) else { return Ok(report) };
+            let (residual, iterations) = (report.residuals[worst], report.iterations[worst]);
+            let (cause, is_final) = match T::BITS {
+                _ if iterations >= most => ("that is the limit of its iterations", true),
+                _ if residual > ATTAINABLE_ROUNDINGS * rounding => (
+                    "it has stopped falling, as it does if kappa is past its critical value",
+                    false,
+                ),
+                32 => ("that is what f32 can reach", true),
+                _ => ("that is what f64 can reach", true),
+            };
+            failure = Error::NotConverged { residual, tolerance, iterations, cause };
+            if is_final {
+                break;
+            }
+            log::info!("{attempt:?}: {failure}");
+            has_guess = true;
+        }
+        Err(failure)
+    }
+
+    /// Solves the batch part by part, in the reserved workspace.
+    fn attempt(
+        &mut self,
+        (sources, scales): (&SpinorField<T>, &[f64]),
+        (solutions, has_guess): (&mut SpinorField<T>, bool),
+        demand: Demand,
+        report: &mut Report,
+    ) -> Result<()> {
+        let Reserved { members: most, workspace, .. } =
+            self.workspace.as_mut().expect("a workspace");
+        let (batch, mut is_cancelled) = (scales.len(), false);
+        for first in (0..batch).step_by(*most) {
+            let members = first..batch.min(first + *most);
+            let mut watch = |iterations, residual: f64| {
+                let digits = (residual.ln() / demand.tolerance.ln()).clamp(0.0, 1.0);
+                let share = (first as f64 + digits * members.len() as f64) / batch as f64;
+                let is_broken = (self.watch)(&Progress { iterations, residual, share }).is_break();
+                is_cancelled = team::any(self.partition.team, is_broken);
+                !is_cancelled
+            };
+            let outcomes = workspace.solve(Job {
+                sources: &sources.numbers,
+                solutions: &mut solutions.numbers,
+                members: members.clone(),
+                scales: &scales[members.clone()],
+                has_guess,
+                demand,
+                watch: &mut watch,
+            })?;
+            if is_cancelled {
+                return Err(Error::Cancelled);
+            }
+            for (k, (iterations, residual)) in members.zip(outcomes) {
+                report.iterations[k] += iterations;
+                report.residuals[k] = residual;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the largest workspace that all ranks can hold, for equal parts of the batch.
+    fn reserve(&mut self, attempt: Attempt, shape: Shape) -> Result<()> {
+        let (team, batch) = (self.partition.team, shape.batch());
+        if self.workspace.as_ref().is_some_and(|own| own.purpose == (attempt, batch)) {
+            return Ok(());
+        }
+        self.workspace = None;
+        let context = self.terms[0].context();
+        let mut members = batch;
+        loop {
+            let made = self.allocate(attempt, shape.with_batch(members)?);
+            let is_tight = matches!(made, Err(Error::OutOfMemory(_)))
+                || context.free_bytes() < context.target().limits.memory_bytes / SPARE_MEMORY;
+            if !team::any(team, is_tight) || members == 1 {
+                let workspace = team::agree(team, made)?;
+                self.workspace = Some(Reserved { purpose: (attempt, batch), members, workspace });
+                return Ok(());
+            }
+            members = batch.div_ceil(batch.div_ceil(members - 1));
+        }
+    }
+
+    fn allocate(&self, attempt: Attempt, shape: Shape) -> Result<Box<dyn Workspace + 'a>> {
+        let Self { partition, terms, .. } = self;
+        Ok(match attempt.1 {
+            64 => Box::new(Mixed::<T, f64>::new(attempt, *partition, terms, shape)?),
+            _ => Box::new(Mixed::<T, f32>::new(attempt, *partition, terms, shape)?),
+        })
+    }
+}
+
+impl<T> std::fmt::Debug for Solver<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Solver").field("method", &self.method).finish_non_exhaustive()
+    }
+}
