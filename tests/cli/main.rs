@@ -8,6 +8,7 @@ mod ensembles;
 mod flow;
 mod gauge;
 mod hist;
+mod mesons;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod ortho;

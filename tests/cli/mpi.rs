@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::common::reference;
 use crate::ensembles::{FILES, GENERATE};
-use crate::{Shell, ensembles, flow};
+use crate::{Shell, ensembles, flow, mesons};
 
 fn lines(text: &str) -> Value {
     text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
@@ -181,4 +181,17 @@ fn ranks_that_see_different_files_are_refused() {
             shell.on_ranks(Some(1)).fails(&format!("{command} : {second}"), "differ in the file");
         }
     }
+}
+
+#[test]
+fn meson_correlators() {
+    let mut shell = mesons::shell();
+    let command = format!("gauge mesons c.2 c.4 {} --tolerance 1e-14 --grid", mesons::QUARK);
+    let [found, expected] = [(Some(4), "2,1,1,2"), (None, "1,1,1,1")].map(|(ranks, grid)| {
+        let mut all =
+            lines(&shell.on_ranks(ranks).run(&format!("{command} {grid} --json")).unwrap());
+        all.as_array_mut().unwrap().iter_mut().for_each(|line| line["iterations"] = 0.into());
+        all
+    });
+    assert_alike(&found, &expected);
 }

@@ -15,7 +15,7 @@ use crate::links::Links;
 use crate::partitions::{EXTENTS, own_field, partition};
 use crate::spinors::{C, wilson};
 
-fn upload<P: Precision>(context: &Context, shape: Shape, numbers: &[C]) -> SpinorField<P> {
+pub fn upload<P: Precision>(context: &Context, shape: Shape, numbers: &[C]) -> SpinorField<P> {
     let mut field = SpinorField::zeros(context, shape).unwrap();
     field
         .copy_from(&SpinorField::from_host(context, shape, numbers, Lexicographic).unwrap())
@@ -23,7 +23,7 @@ fn upload<P: Precision>(context: &Context, shape: Shape, numbers: &[C]) -> Spino
     field
 }
 
-fn download<P: Precision>(context: &Context, field: &SpinorField<P>) -> Vec<C> {
+pub fn download<P: Precision>(context: &Context, field: &SpinorField<P>) -> Vec<C> {
     let mut wide = SpinorField::<f64>::zeros(context, field.shape()).unwrap();
     wide.copy_from(field).and_then(|()| wide.export(Lexicographic)).unwrap()
 }
@@ -39,14 +39,14 @@ fn hopped<P: Precision>(
     download(context, &output)
 }
 
-fn random_numbers(shape: Shape, seed: u64) -> Vec<C> {
+pub fn random_numbers(shape: Shape, seed: u64) -> Vec<C> {
     SpinorField::<f64>::random(&device_contexts()[0], shape, seed)
         .unwrap()
         .export(Lexicographic)
         .unwrap()
 }
 
-fn dot(a: &[C], b: &[C]) -> C {
+pub fn dot(a: &[C], b: &[C]) -> C {
     a.iter().zip(b).map(|(a, b)| a.conj() * b).sum()
 }
 
@@ -209,7 +209,10 @@ fn what_it_cannot_take_is_named() {
         Hopping::<f64>::new(&links.field::<f64>(context, Storage::Full, [0; 4]).unwrap(), in_time)
     };
     assert_fails(new(context, &Links::random([4, 3, 2, 2], 1), Boundary::Periodic), "even extents");
-    assert_fails(new(context, &links, Boundary::Open), "no open boundary");
+    assert_fails(
+        new(context, &links.with_last_slice(0.0), Boundary::Periodic),
+        "cannot be periodic",
+    );
     assert_fails(new(context, &links.scaled(|_, _| 1.1), Boundary::Periodic), "from SU(3)");
     assert_fails(new(&contexts()[0], &links, Boundary::Periodic), "need an OpenCL device");
 

@@ -1,16 +1,20 @@
-//! Gauge fields, spinors and the hopping term, on the host and on every device.
+//! Gauge fields, spinors, quarks and solvers, on the host and on every device.
 
 mod chain;
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
+mod dirac;
 mod ensembles;
 mod fields;
 mod files;
 mod flow;
 mod hopping;
 mod links;
+mod mesons;
 mod metadata;
 mod partitions;
+mod quarks;
 mod reference;
+mod solver;
 mod spinors;
