@@ -5,6 +5,7 @@
 mod common;
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use common::{check_optional_paths, devices, open, random, restrict};
 use hepcl::registry::{Capabilities, Class, Limits, Profile, shipped};
@@ -103,18 +104,32 @@ fn random_valid_parameters() {
     }
 }
 
+/// A driver that has got one case wrong gets no further ones, so each has a process and a cache of its own.
 #[test]
-#[ignore = "for a driver that miscompiles, which scripts/portability installs"]
+#[ignore = "for a driver that miscompiles, which scripts/rusticl installs"]
 fn each_result_is_right_or_refused() {
-    for (device, workload) in devices().iter().flat_map(|device| {
-        catalog::workloads(Set::Tiny).into_iter().map(move |workload| (device, workload))
-    }) {
-        match workload.prepare(&open(device, |_| {})).and_then(|mut trial| trial.check()) {
-            Ok(()) => println!("{} is right", workload.name()),
-            Err(error @ (Error::Unusable { .. } | Error::Unsupported(_))) => {
-                println!("{} is refused: {error}", workload.name());
-            }
-            Err(error) => panic!("{} on {device}: {error}", workload.name()),
+    let Ok(name) = std::env::var("HEPCL_TEST_WORKLOAD") else {
+        for workload in catalog::workloads(Set::Tiny) {
+            let mut test = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/rusticl"));
+            test.arg(std::env::current_exe().unwrap()).env("HEPCL_TEST_WORKLOAD", workload.name());
+            let status = test.args(["--ignored", "--nocapture", "-q", "right_or_refused"]).status();
+            assert!(status.unwrap().success(), "{}", workload.name());
         }
+        return;
+    };
+    let context = open(&devices()[0], |options| options.cache_dir = None);
+    let run = || catalog::workload(&name).unwrap().prepare(&context)?.check();
+    let is_refusal = |error: &Error| match error {
+        Error::Team(message) => message.contains("cannot be used: "),
+        other => matches!(other, Error::Unusable { .. } | Error::Unsupported(_)),
+    };
+    match run() {
+        Ok(()) => println!("{name} is right"),
+        Err(error) if is_refusal(&error) => {
+            println!("{name} is refused: {error}");
+            // Nor may the next attempt give a result or crash.
+            assert!(run().is_err());
+        }
+        Err(error) => panic!("{name} on {}: {error}", context.device()),
     }
 }

@@ -65,7 +65,7 @@ fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
 }
 
 /// The benchmark's vectors, blocks and bins, which decide what is compiled, with little data.
-const REAL_SHAPES: [&str; 16] = [
+const REAL_SHAPES: [&str; 20] = [
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/24",
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/32",
     "ortho/wilson/f32/4x4x4x4/2x2x2x2/24",
@@ -78,6 +78,10 @@ const REAL_SHAPES: [&str; 16] = [
     "hop/f64/4x4x4x4/12",
     "hop/f32/4x4x4x4/12",
     "hop/f16/4x4x4x4/12",
+    "dirac/f64/4x4x4x4/12",
+    "solve/bicgstab/4x4x4x4/0.1/12/1",
+    "solve/cg/4x4x4x4/0.1/12/1",
+    "mesons/f64/4x4x4x4",
     "hist/even/f32/10000/uniform/9MiB",
     "hist/even/f32/65536/uniform/9MiB",
     "hist/weighted/f32/1200/uniform/9MiB",

@@ -44,6 +44,14 @@
 #define COMPUTE_NOW(variable)
 #endif
 
+// Keeps later loads from starting before this point, by a branch that is never taken. In a kernel
+// with barriers, Intel's scheduler would start too many, and run out of registers.
+#ifdef __SPIR__
+#define LOAD_NO_EARLIER() (get_global_offset(0) ? mem_fence(CLK_GLOBAL_MEM_FENCE) : (void)0)
+#else
+#define LOAD_NO_EARLIER()
+#endif
+
 #if MAX_THREADS == 1
 // One thread has nothing to wait for. PoCL 5 crashes on some barriers that the optimiser has moved.
 #undef barrier

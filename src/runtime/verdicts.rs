@@ -38,6 +38,10 @@ impl Verdicts {
         }
         let path = self.path(name, "passed");
         if !path.as_ref().is_some_and(|path| path.exists()) {
+            // What a faulty compiler makes of a further program may write anywhere.
+            if let Some(cause) = lock(&FAILURES).get(&self.device.identity()) {
+                return Err(self.device.unusable(cause.clone()));
+            }
             match case() {
                 Ok(()) => keep(path, ""),
                 Err(error) if error.is_beyond_device() => {

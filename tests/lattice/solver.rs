@@ -96,7 +96,7 @@ fn without_doubles_it_reaches_what_f32_can_and_says_so() {
             links.residuals(QUARK, &b, &Vec::from_iter(x.map(|z| C::new(z.re.into(), z.im.into()))))
         };
         let report = solver.solve(&sources, &mut x, 1e-6).unwrap();
-        assert_true(&report, &residuals(&x), 1e-6, f32::EPSILON.into());
+        assert_true(&report, &residuals(&x), 1e-6, 2.4e-7);
 
         let failure = solver.solve(&sources, &mut x, 1e-12).unwrap_err();
         assert!(failure.to_string().contains("what f32 can reach"), "{failure}");

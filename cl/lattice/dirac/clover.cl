@@ -58,8 +58,8 @@ INLINE void add_plane(const Field *term, FieldPlace place, uint mu, uint nu, Rea
 }
 
 // Gauss-Jordan elimination of row and column `k`, in the form that keeps a matrix Hermitian. All
-// six leave minus the inverse. It returns the pivot.
-INLINE Real eliminate(Block *block, uint k) {
+// six leave minus the inverse. False unless the pivot is larger than `least`.
+INLINE bool eliminate(Block *block, uint k, Real least) {
     const Real pivot = block_entry(block, k, k).x, inverse = 1 / pivot;
     FOR_LOWER_TRIANGLE(row, column) {
         if (row != k && column != k) {
@@ -72,17 +72,17 @@ INLINE Real eliminate(Block *block, uint k) {
     UNROLL for (uint row = 0; row < BLOCK_ROWS; row++) {
         block_set(block, row, k, inverse * (row == k ? -1 : block_entry(block, row, k)));
     }
-    return pivot;
+    return fabs(pivot) > least;
 }
 
 // False if the block is singular.
 INLINE bool invert(Block *block) {
     // The unit matrix is one of its terms, whose rounding counts even if it has cancelled.
     const Real least = LEAST_PIVOT * field_largest(1, BLOCK_NUMBERS, block->at);
-    bool is_regular = true;
-    UNROLL for (uint k = 0; k < BLOCK_ROWS; k++) {
-        is_regular &= fabs(eliminate(block, k)) > least;
-    }
+    // Not a loop: Intel's compiler would keep the block in memory.
+    const bool is_regular = eliminate(block, 0, least) && eliminate(block, 1, least) &&
+                            eliminate(block, 2, least) && eliminate(block, 3, least) &&
+                            eliminate(block, 4, least) && eliminate(block, 5, least);
     UNROLL for (uint i = 0; i < BLOCK_NUMBERS; i++) {
         block->at[i] = -block->at[i];
     }

@@ -57,6 +57,7 @@ INLINE Link hop_link(const Hops *hops, uint mu, bool is_forward) {
 }
 
 INLINE void add_neighbour(Spinor *sum, const Hops *hops, uint member, uint mu, bool is_forward) {
+    LOAD_NO_EARLIER();
     const HalfSpinor upper = neighbour(hops, member, mu, is_forward);
     const Link u = SHARES_LINKS ? hops->shared->at[mu][is_forward] : hop_link(hops, mu, is_forward);
     add_hop(sum, &u, &upper, mu, is_forward);

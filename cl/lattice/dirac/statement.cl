@@ -71,33 +71,39 @@ typedef struct {
     uint hash;
 } StatementSite;
 
-INLINE void do_statement(const StatementSite *site, OperandPlace at, const Spinor *hops,
-                         MemberScalars own, Real *sums) {
-    const Real kappa = site->kappa;
-    const uint hash = site->hash;
-    Complex numbers[OPERANDS][SPINOR_NUMBERS];
-    load_operands(site->operands, at, numbers);
-    UNROLL for (uint chirality = 0; chirality < CHIRALITIES; chirality++) {
-        const uint first = chirality * HALF_SPINOR_NUMBERS;
-        const Real gamma5 = chirality ? -1 : 1;
-        Block block;
-        if (HAS_TERM) {
-            const FieldPlace place = field_place(&site->term, at.index, at.parity, 0);
-            block = block_load(&site->term, place, chirality);
-        }
-        HalfSpinor hop, out[OPERANDS], *in = out + OUTPUTS;
-        FOR_NUMBERS(i) {
-            hop.at[i] = hops->at[first + i];
-            UNROLL for (uint k = 0; k < OPERANDS; k++) {
-                out[k].at[i] = numbers[k][first + i];
-            }
-        }
-        STATEMENT;
-        FOR_NUMBERS(i) {
-            UNROLL for (int k = 0; k < OUTPUTS; k++) {
-                numbers[k][first + i] = out[k].at[i];
-            }
+INLINE void do_chirality(const StatementSite *site, OperandPlace at, const Spinor *hops,
+                         MemberScalars own, uint chirality, Complex numbers[][SPINOR_NUMBERS],
+                         Real *sums) {
+    const uint first = chirality * HALF_SPINOR_NUMBERS, hash = site->hash;
+    const Real kappa = site->kappa, gamma5 = chirality ? -1 : 1;
+    LOAD_NO_EARLIER();
+    load_operands(site->operands, at, first, first + HALF_SPINOR_NUMBERS, numbers);
+    Block block;
+    if (HAS_TERM) {
+        block =
+            block_load(&site->term, field_place(&site->term, at.index, at.parity, 0), chirality);
+    }
+    HalfSpinor hop, out[OPERANDS], *in = out + OUTPUTS;
+    FOR_NUMBERS(i) {
+        hop.at[i] = hops->at[first + i];
+        UNROLL for (uint k = 0; k < OPERANDS; k++) {
+            out[k].at[i] = numbers[k][first + i];
         }
     }
+    STATEMENT;
+    FOR_NUMBERS(i) {
+        UNROLL for (int k = 0; k < OUTPUTS; k++) {
+            numbers[k][first + i] = out[k].at[i];
+            COMPUTE_NOW(numbers[k][first + i]);
+        }
+    }
+}
+
+// Not a loop: Intel's compiler would keep the numbers in memory.
+INLINE void do_statement(const StatementSite *site, OperandPlace at, const Spinor *hops,
+                         MemberScalars own, Real *sums) {
+    Complex numbers[OPERANDS][SPINOR_NUMBERS];
+    do_chirality(site, at, hops, own, 0, numbers, sums);
+    do_chirality(site, at, hops, own, 1, numbers, sums);
     store_outputs(site->operands, at, numbers);
 }

@@ -37,12 +37,16 @@ INLINE void bicgstab_omega(MemberScalars *own, const Real *sums) {
     const Complex ts = vload2(0, sums), shadow_t = vload2(1, sums), shadow_s = vload2(2, sums);
     const Real tt = sums[6], ss = sums[7];
     own->omega = tt > 0 ? ts / tt : 0;
+    if (own->angle > 0 && tt > 0) {
+        own->omega *= fmax((Real)1, own->angle * sqrt(tt) * sqrt(ss) / length(ts));
+    }
     own->has_stepped = is_finite(own->omega) && isfinite(tt + ss);
     const Complex rho = add_product(shadow_s, -own->omega, shadow_t);
     own->beta = times(quotient(rho, own->rho), quotient(own->alpha, own->omega));
     own->rho = rho;
     // Below that share of (s, s), the difference is rounding.
-    const Real least = 0x1p-20f * ss, squared = ss - dot(own->omega, ts);
+    const Real least = 0x1p-20f * ss,
+               squared = ss - 2 * dot(own->omega, ts) + dot(own->omega, own->omega) * tt;
     end_iteration(own, squared < least ? least : squared);
 }
 

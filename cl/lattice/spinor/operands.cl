@@ -8,11 +8,10 @@
 #define OPEN_INPUT(i) fields[OUTPUTS + i] = FIELD(inputs##i);
 #define OPEN_OPERANDS outputs_EACH(OPEN_OUTPUT) inputs_EACH(OPEN_INPUT)
 
-#define TRANSFER(k, access)                                                                        \
-    access(&fields[k], operand_place(&fields[k], at), at.first, OWN_NUMBERS, numbers[k]);
-#define LOAD_OUTPUT(i) TRANSFER(i, field_load)
-#define LOAD_INPUT(i) TRANSFER(OUTPUTS + i, field_load)
-#define STORE_OUTPUT(i) TRANSFER(i, field_store)
+#define LOAD_OUTPUT(i) load_operand(&fields[i], at, start, end, numbers[i]);
+#define LOAD_INPUT(i) LOAD_OUTPUT(OUTPUTS + i)
+#define STORE_OUTPUT(i)                                                                            \
+    field_store(&fields[i], operand_place(&fields[i], at), at.first, OWN_NUMBERS, numbers[i]);
 
 // Which numbers a thread takes.
 typedef struct {
@@ -26,7 +25,18 @@ INLINE FieldPlace operand_place(const Field *field, OperandPlace at) {
                        at.member + (field->batch > at.batch ? at.offset : 0));
 }
 
-INLINE void load_operands(const Field *fields, OperandPlace at, Complex numbers[][OWN_NUMBERS]) {
+INLINE void load_operand(const Field *field, OperandPlace at, uint start, uint end,
+                         Complex *numbers) {
+    FieldPlace place = operand_place(field, at);
+    place.words = field_word(field, place, at.first);
+    UNROLL for (uint i = start; i < end; i++) {
+        numbers[i] = field_number(field, place, i);
+    }
+}
+
+// Loads the thread's numbers from `start` up to `end`.
+INLINE void load_operands(const Field *fields, OperandPlace at, uint start, uint end,
+                          Complex numbers[][OWN_NUMBERS]) {
     outputs_EACH(LOAD_OUTPUT) inputs_EACH(LOAD_INPUT);
 }
 

@@ -4,7 +4,7 @@
 INLINE void update_numbers(const Field *fields, OperandPlace at, Complex factor, MemberScalars own,
                            Real *sums) {
     Complex numbers[OPERANDS][OWN_NUMBERS];
-    load_operands(fields, at, numbers);
+    load_operands(fields, at, 0, OWN_NUMBERS, numbers);
     UNROLL for (uint i = 0; i < OWN_NUMBERS; i++) {
         Complex out[OPERANDS], *in = out + OUTPUTS;
         UNROLL for (uint k = 0; k < OPERANDS; k++) {

@@ -11,7 +11,7 @@ pub fn tunable(name: &str, default: f64) -> f64 {
 }
 
 /// The true residual is due when the recurrence's has fallen to this share of its peak.
-const DUE: f64 = 0.1;
+const DUE: f64 = 0.03;
 /// The recurrence stops at this share of the last true residual, below which 16 bits mean little.
 const DEEPEST: f64 = 1e-3;
 /// Each aim is this share of what is needed, so that it is seldom just missed.
@@ -74,7 +74,7 @@ impl Member {
     pub fn new(norm: f64, demand: &Demand) -> (Self, Recurrence) {
         let member = Self {
             norm,
-            target: MARGIN * demand.tolerance * norm,
+            target: MARGIN * (demand.tolerance - demand.rounding).max(0.0) * norm,
             latest: f64::INFINITY,
             halved: (f64::INFINITY, 0.0),
             setbacks: 0,
@@ -82,7 +82,15 @@ impl Member {
             has_given_up: false,
         };
         let due_share = tunable("DUE", DUE).powi(2);
-        (member, Recurrence { must_restart: 1.0, due_share, ..Default::default() })
+        (
+            member,
+            Recurrence {
+                must_restart: 1.0,
+                due_share,
+                angle: tunable("ANGLE", 0.0),
+                ..Default::default()
+            },
+        )
     }
 
     /// Takes the true residual of the even-odd form, and decides whether `own` runs on.

@@ -12,8 +12,10 @@ use crate::{Error, Result, team};
 const MOST_ITERATIONS: usize = 100_000;
 /// One part in this many of the device's memory is left to its driver and to scratch.
 const SPARE_MEMORY: u64 = 20;
-/// Below this many roundings of the outer precision, no other method would get further.
-const ATTAINABLE_ROUNDINGS: f64 = 100.0;
+/// Below this many times the error of a computed residual, no other method would get further.
+const ATTAINABLE_ROUNDINGS: f64 = 50.0;
+/// About how far a computed residual is from the exact one, in units of the last place.
+const RESIDUAL_ROUNDINGS: f64 = 2.0;
 
 /// How a [`Solver`] iterates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -187,7 +189,7 @@ impl<'a, T: Real> Solver<'a, T> {
         tolerance: f64,
         mut has_guess: bool,
     ) -> Result<Report> {
-        let (batch, rounding) = (sources.shape().batch(), T::epsilon().as_());
+        let (batch, rounding) = (sources.shape().batch(), RESIDUAL_ROUNDINGS * T::epsilon().as_());
         let checked = sources::check(&self.terms[0], sources, solutions, tolerance);
         let [bits, most] = [self.inner_bits.unwrap_or(0) as usize, self.most_iterations];
         let described = [batch, tolerance.to_bits() as usize, has_guess.into(), bits, most];
