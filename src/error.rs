@@ -68,7 +68,7 @@ pub enum Error {
     /// A solver has stopped short of its tolerance.
     #[error(
         "the solver did not converge: after {iterations} iterations the residual is {residual:.2e}, \
-         not {tolerance:.2e}; {cause}"
+         for a tolerance of {tolerance:.2e}; {cause}"
     )]
     NotConverged {
         /// The largest true residual among the sources.

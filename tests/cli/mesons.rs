@@ -57,6 +57,8 @@ fn what_it_cannot_take_is_named() {
         ("--kappa -0.25 --csw 1", "its kappa = 1 / (2 m + 8) is 0.133333333"),
         ("--kappa 0.5 --csw 1", "not between 0 and 0.25"),
         ("--kappa 0.1", "--csw"),
+        ("--mass -0.25 --csw 1", "for that bare mass is 0.133333333"),
+        ("--kappa 0.1 --csw 1 --window 1,3", "up to 2"),
         ("--kappa 0.1 --csw 1 --cf 1.1", "cf belongs to open boundaries"),
         ("--kappa 0.1 --csw 1 --source 0,0,4", "give 4 whole numbers"),
         ("--kappa 0.1 --csw 1 --source 0,0,0,4", "outside 4x4x4x4"),
@@ -69,7 +71,8 @@ fn what_it_cannot_take_is_named() {
     ] {
         shell.fails(&format!("gauge mesons c.2 {options}"), cause);
     }
-    let remarks = shell.remarks("gauge mesons c.2 --kappa 0.01 --csw 1");
+    let remarks = shell.remarks("gauge mesons c.2 c.2 --kappa 0.01 --csw 1");
+    assert!(remarks.contains("the same field"), "{remarks}");
     assert!(remarks.contains("if 0.01 is a bare mass, give --kappa 0.124688279"), "{remarks}");
 }
 

@@ -100,6 +100,34 @@ fn a_propagator_past_the_largest_allocation_is_kept_in_parts() {
     }
 }
 
+/// The series 1 + (1 − M) + (1 − M)² + ... has the accuracy of each slice's own size.
+#[test]
+fn slices_far_below_the_tolerance_are_right_or_missing() {
+    let (links, b) = (Links::random(EXTENTS, 2), crate::solver::points());
+    for context in device_contexts() {
+        let field = links.field::<f64>(context, Storage::Full, [0; 4]).unwrap();
+        let pion = |kappa| {
+            let dirac = Dirac::<f64>::new(&field, quark(kappa, 1.5)).unwrap();
+            let solved = Solver::new(&dirac, Method::Auto).unwrap().propagator([0; 4], 1e-10);
+            let (propagator, report) = solved.unwrap();
+            assert!(report.residuals.iter().all(|&residual| residual <= 1e-10));
+            propagator.mesons().unwrap().pion
+        };
+        let series = (0..4).fold(b.clone(), |x, _| {
+            let applied = links.apply(quark(1e-6, 1.5), &x);
+            x.iter().zip(applied).zip(&b).map(|((x, applied), b)| x - applied + b).collect()
+        });
+        let mut expected = [0.0; 4];
+        let slices = series.chunks(MEMBER / 4).enumerate();
+        slices.for_each(|(t, x)| expected[t % 4] += x.iter().map(C::norm_sqr).sum::<f64>());
+        assert!(expected[2] < 1e-21);
+        assert_near(&pion(1e-6), &expected, 1e-5);
+
+        let beyond = pion(1e-15);
+        assert!(beyond[2].is_nan() && (beyond[0] - 12.0).abs() < 1e-9, "{beyond:?}");
+    }
+}
+
 fn correlators(value: impl FnMut(usize) -> f64) -> Correlators {
     let pion = Vec::from_iter((0..24).map(value));
     let scalar = vec![1.0; pion.len()];
@@ -125,6 +153,8 @@ fn one_state_has_its_mass_at_every_distance() {
         assert_eq!(spectrum.mass(Channel::Scalar, spectrum.window()), None);
         assert_eq!(spectrum.mass(Channel::Pion, 0..distances + 1), None);
     }
+    let cut = correlators(|t| if (10..=14).contains(&t) { f64::NAN } else { 1.0 });
+    assert_eq!(Spectrum::new([&cut], 0, Boundary::Periodic).unwrap().window(), 6..9);
     assert_fails(Spectrum::new([&round], 24, Boundary::Open), "no time slice 24");
 }
 

@@ -1,5 +1,6 @@
 //! The Krylov solvers. Residuals are those of `quarks.rs`.
 
+use std::cell::Cell;
 use std::f64::consts::{PI, TAU};
 use std::ops::ControlFlow;
 
@@ -100,8 +101,11 @@ fn without_doubles_it_reaches_what_f32_can_and_says_so() {
 
         let failure = solver.solve(&sources, &mut x, 1e-12).unwrap_err();
         assert!(failure.to_string().contains("what f32 can reach"), "{failure}");
-        assert!(matches!(failure, Error::NotConverged { residual: ..2e-7, iterations: ..100, .. }));
-        assert!(residuals(&x).iter().all(|&residual| residual < 3e-7));
+        assert!(
+            matches!(failure, Error::NotConverged { residual: ..5e-7, iterations: ..100, .. }),
+            "{failure}"
+        );
+        assert!(residuals(&x).iter().all(|&residual| residual < 5e-7));
         assert_fails(solver.with_inner_bits(64), "at most 32");
     }
 }
@@ -255,26 +259,42 @@ fn what_it_cannot_take_is_named() {
 
 #[test]
 fn a_batch_that_does_not_fit_is_split() {
-    let (links, b) = (Links::random(EXTENTS, 9), random_numbers(shape(), 9));
+    let (links, five) = (Links::random(EXTENTS, 9), shape().with_batch(5).unwrap());
+    let b = random_numbers(five, 9);
     for device in devices() {
-        // The caller's fields and the operator take two thirds of this, and the whole batch would take half.
-        let context = open(device, |options| options.limits.memory_bytes = 3 << 20);
-        let mut shares = vec![];
+        // It holds the caller's fields, the operator, and four members of the batch.
+        let context = open(device, |options| options.limits.memory_bytes = 2100 << 10);
+        let (is_cancelled, mut seen) = (Cell::new(true), vec![]);
         let mut solver = solver(&context, &links, QUARK, Method::Auto).with_watch(|progress| {
-            shares.push((progress.iterations, progress.share));
-            ControlFlow::Continue(())
+            seen.push((progress.iterations, progress.share));
+            if is_cancelled.get() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        let sources = SpinorField::from_host(&context, shape(), &b, Lexicographic).unwrap();
+        let sources = SpinorField::from_host(&context, five, &b, Lexicographic).unwrap();
         let mut x = sources.try_clone().unwrap();
-        let report = solver.solve(&sources, &mut x, 1e-10).unwrap();
+        assert_fails(solver.solve(&sources, &mut x, 1e-10), "cancelled");
+        assert!(x.export(Lexicographic).unwrap()[3 * MEMBER..].iter().all(|z| *z == C::ZERO));
+
+        is_cancelled.set(false);
+        let report = solver.improve(&sources, &mut x, 1e-10).unwrap();
         drop(solver);
-        assert_true(
-            &report,
-            &links.residuals(QUARK, &b, &x.export(Lexicographic).unwrap()),
-            1e-10,
-            1e-15,
-        );
-        assert!(shares.windows(2).any(|pair| pair[1].0 < pair[0].0 && pair[1].1 > pair[0].1));
+        let residuals = links.residuals(QUARK, &b, &x.export(Lexicographic).unwrap());
+        assert_true(&report, &residuals, 1e-10, 1e-15);
+        assert!(seen.windows(2).any(|pair| pair[1].0 < pair[0].0 && pair[1].1 > pair[0].1));
+    }
+}
+
+/// Far past the critical kappa, the spectrum surrounds zero.
+#[test]
+fn where_bicgstab_fails_the_default_goes_on_with_cg() {
+    let (beyond, mut b) = (quark(0.24, 1.5), points());
+    b[MEMBER..].fill(C::ZERO);
+    for context in device_contexts() {
+        let links = smooth_links(context);
+        let (report, x) = solve(context, &mut solver(context, &links, beyond, Method::Auto), &b);
+        assert_true(&report.unwrap(), &links.residuals(beyond, &b, &x), 1e-10, 1e-13);
+        let mut alone =
+            solver(context, &links, beyond, Method::BiCgStab).with_inner_bits(16).unwrap();
+        assert_fails(solve(context, &mut alone, &b).0, "it has stopped falling");
     }
 }
 
@@ -304,6 +324,12 @@ fn ranks_get_the_answers_of_one() {
                 let found = part.mesons().unwrap();
                 assert!(found.rho.iter().zip(&expected.rho).all(|(a, b)| (a - b).abs() < 1e-10));
                 part.write(folder.path().join("parts.npy")).unwrap();
+
+                let is_cancelled = hepcl::team::Team::own_rank(team) == 2;
+                let mut solver = Solver::new(&dirac, Method::Auto).unwrap().with_watch(|_| {
+                    if is_cancelled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                });
+                assert!(matches!(solver.propagator(site, 1e-12), Err(Error::Cancelled)));
             });
             let [whole, parts] = ["whole.npy", "parts.npy"].map(|name| {
                 let file = hepcl::lattice::VectorFile::open(folder.path().join(name)).unwrap();

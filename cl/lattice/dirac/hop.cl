@@ -24,7 +24,7 @@ INLINE void sum_sites(local const SiteTerms *terms, uint first, global Wide *par
 }
 
 KERNEL void hopping(ARGUMENTS) {
-    local SiteLinks shared[SHARES_LINKS ? GROUP_SITES : 1];
+    local SiteMatrices shared[SHARES_LINKS ? GROUP_SITES : 1];
     local SiteTerms terms[ROOM(SITE_THREADS * SUMS)];
     const Field quarks = FIELD(input);
     const GroupIndex slot = (uint)get_local_id(0) % GROUP_SITES,
@@ -39,7 +39,7 @@ KERNEL void hopping(ARGUMENTS) {
                        parity,
                        (int2)(backward_sign, forward_sign),
                        shared + SHARES_LINKS * slot};
-    StatementSite statement = {.kappa = kappa, .hash = site_hash(origin + site)};
+    StatementSite statement = {.shared = hops.shared, .kappa = kappa, .hash = site_hash(origin + site)};
     Field *fields = statement.operands;
     OPEN_OPERANDS;
 #if HAS_TERM
@@ -49,9 +49,17 @@ KERNEL void hopping(ARGUMENTS) {
                            needs_halo(&quarks, site) == is_outer;
     if (SHARES_LINKS && is_active) {
         for (uint mu = lane; mu < DIRECTIONS; mu += SITE_THREADS) {
-            hops.shared->at[mu][0] = hop_link(&hops, mu, false);
-            hops.shared->at[mu][1] = hop_link(&hops, mu, true);
+            hops.shared->links[mu][0] = hop_link(&hops, mu, false);
+            hops.shared->links[mu][1] = hop_link(&hops, mu, true);
         }
+#if SHARES_TERM
+        UNROLL for (uint chirality = 0; chirality < CHIRALITIES; chirality++) {
+            if (lane == chirality % SITE_THREADS) {
+                hops.shared->term[chirality] =
+                    block_load(&statement.term, field_at(&statement.term, site, 0), chirality);
+            }
+        }
+#endif
     }
     LOOP for (uint turn = 0; turn < OWN_MEMBERS; turn++) {
 #if SHARES_LINKS || SUMS && OWN_MEMBERS > 1
@@ -63,8 +71,9 @@ KERNEL void hopping(ARGUMENTS) {
         const MemberScalars own = load_scalars(scalars, member);
         Real sums[ROOM(SUMS)] = {0};
         if (is_active && (CONDITION)) {
-            const Spinor sum = sum_hops(&hops, member);
             const OperandPlace at = {field_index(&quarks, site), parity, member, 0, quarks.batch};
+            fetch_operands(&statement, at);
+            const Spinor sum = sum_hops(&hops, member);
             do_statement(&statement, at, &sum, own, sums);
         }
 #if SUMS

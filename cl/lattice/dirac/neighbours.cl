@@ -1,10 +1,13 @@
-// The hopping term at one site. Defines: SHARES_LINKS, if the site's links are in local memory.
+// The hopping term at one site. Defines: SHARES_LINKS and SHARES_TERM, if the site's links and its term are in local memory.
 
 // The padding spreads neighbouring sites over the banks.
 typedef struct __attribute__((aligned(16))) {
-    Link at[DIRECTIONS][2];
+    Link links[DIRECTIONS][2];
+#if SHARES_TERM
+    Block term[CHIRALITIES];
+#endif
     float4 padding;
-} SiteLinks;
+} SiteMatrices;
 
 // What a thread hops to.
 typedef struct {
@@ -14,7 +17,7 @@ typedef struct {
     uint parity;
     // Of the hops backward and forward across the ends of time.
     int2 signs;
-    local SiteLinks *shared;
+    local SiteMatrices *shared;
 } Hops;
 
 // Whether a step that way leaves the rank's box.
@@ -59,7 +62,7 @@ INLINE Link hop_link(const Hops *hops, uint mu, bool is_forward) {
 INLINE void add_neighbour(Spinor *sum, const Hops *hops, uint member, uint mu, bool is_forward) {
     LOAD_NO_EARLIER();
     const HalfSpinor upper = neighbour(hops, member, mu, is_forward);
-    const Link u = SHARES_LINKS ? hops->shared->at[mu][is_forward] : hop_link(hops, mu, is_forward);
+    const Link u = SHARES_LINKS ? hops->shared->links[mu][is_forward] : hop_link(hops, mu, is_forward);
     add_hop(sum, &u, &upper, mu, is_forward);
 }
 

@@ -1,6 +1,8 @@
 // The scalar part of a Krylov method, with a thread for each member of the batch. STATEMENT calls
 // one of these steps with the sums that the operator has just measured.
 
+#define LEAST_COSINE 0.7f
+
 INLINE Complex quotient(Complex a, Complex b) {
     return times(a, conjugate(b)) / dot(b, b);
 }
@@ -36,10 +38,9 @@ INLINE void bicgstab_alpha(MemberScalars *own, const Real *sums) {
 INLINE void bicgstab_omega(MemberScalars *own, const Real *sums) {
     const Complex ts = vload2(0, sums), shadow_t = vload2(1, sums), shadow_s = vload2(2, sums);
     const Real tt = sums[6], ss = sums[7];
-    own->omega = tt > 0 ? ts / tt : 0;
-    if (own->angle > 0 && tt > 0) {
-        own->omega *= fmax((Real)1, own->angle * sqrt(tt) * sqrt(ss) / length(ts));
-    }
+    // Where s and t are nearly orthogonal, the least residual would leave rho too small to be accurate. This is Sleijpen and van der Vorst's remedy.
+    const Real cosine = length(ts / sqrt(tt) / sqrt(ss));
+    own->omega = cosine > 0 ? ts / tt * fmax((Real)1, LEAST_COSINE / cosine) : 0;
     own->has_stepped = is_finite(own->omega) && isfinite(tt + ss);
     const Complex rho = add_product(shadow_s, -own->omega, shadow_t);
     own->beta = times(quotient(rho, own->rho), quotient(own->alpha, own->omega));

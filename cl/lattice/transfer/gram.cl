@@ -48,6 +48,9 @@ INLINE void stage_rows(const Source *source, uint first, local Complex *stage) {
                     own[i] = values[i];
                 }
             }
+            if (LOOKS_AHEAD & 1) {
+                source_fetch(source, first + STAGE_ROWS + row, start, LOADS_PER_THREAD);
+            }
         }
     }
 }

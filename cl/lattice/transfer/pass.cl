@@ -25,3 +25,13 @@ INLINE uint source_place(const Source *source, uint row) {
 INLINE Complex source_value(const Source *source, uint vector, uint place) {
     return read_place(source->columns[vector], place);
 }
+
+// Starts `count` columns of a row on their way to the cache, if the block has that row.
+INLINE void source_fetch(const Source *source, uint row, uint start, uint count) {
+    const uint place = source_place(source, min(row, ROWS - 1));
+    if (row < ROWS && !is_gap(place)) {
+        UNROLL for (uint k = 0; k < count; k++) {
+            fetch_early(source->columns[min(start + k, VECTORS - 1u)] + place);
+        }
+    }
+}

@@ -1,4 +1,4 @@
-use super::{Stencil, Terms};
+use super::{Quark, Stencil, Terms};
 use crate::error::ensure;
 use crate::lattice::field::FieldOutput;
 use crate::lattice::spinor::statement::{Operands, Statement};
@@ -39,7 +39,8 @@ impl<'a> Partition<'a> {
         links: &GaugeField<impl Real>,
         in_time: Boundary,
     ) -> Result<Hopping<'a, P>> {
-        let terms = self.hopping_terms::<P>(links, in_time)?;
+        let terms =
+            self.hopping_terms::<P>(links, Quark { time: in_time, ..Default::default() })?;
         Ok(Hopping { stencil: Stencil::new(*self), terms })
     }
 
@@ -54,7 +55,7 @@ impl<'a> Partition<'a> {
 }
 
 impl<P: Precision> Hopping<'_, P> {
-    /// For quarks that are periodic in space. `in_time` is as [`Quark::time`](super::Quark::time).
+    /// For quarks that are periodic in space. `in_time` is as [`Quark::time`].
     ///
     /// # Errors
     /// If an extent is odd, a link is not in SU(3), or the context is the host.

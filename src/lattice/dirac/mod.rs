@@ -3,12 +3,14 @@
 mod hopping;
 pub mod kernels;
 mod operator;
+mod quark;
 mod stencil;
 mod terms;
 pub(crate) mod workloads;
 
 pub use hopping::Hopping;
-pub use operator::{Dirac, Quark};
+pub use operator::Dirac;
 pub(super) use operator::{EVEN_ODD_FIRST, EVEN_ODD_SECOND};
+pub use quark::Quark;
 pub(super) use stencil::Stencil;
 pub(super) use terms::Terms;

@@ -2,7 +2,7 @@ use std::array::from_fn;
 use std::sync::Arc;
 
 use super::terms::rounded_term;
-use super::{Stencil, Terms, kernels};
+use super::{Quark, Stencil, Terms, kernels};
 use crate::error::ensure;
 use crate::lattice::field::real::Stored;
 use crate::lattice::field::{Field, FieldOutput};
@@ -10,62 +10,10 @@ use crate::lattice::spinor::statement::{Operands, Statement};
 use crate::lattice::{Boundary, GaugeField, Parity, Partition, Precision, Real, SpinorField};
 use crate::{Error, Result, team};
 
-/// The critical κ rises to this as the coupling grows.
-const LARGEST_KAPPA: f64 = 0.25;
-/// Far beyond any physical value, and far within the range of `f32`.
-const LARGEST_COEFFICIENT: f64 = 1e9;
-
 const APPLY: Statement = Statement::new("out[0] = plus(term(in[0]), -kappa, hop)");
 /// The two steps of the even-odd form, whose `term` is the inverse: onto the odd sites, and back.
 pub const EVEN_ODD_FIRST: Statement = Statement::new("out[0] = term(hop)");
 pub const EVEN_ODD_SECOND: &str = "out[0] = plus(in[0], -kappa * kappa, term(hop))";
-
-/// The parameters of a [`Dirac`] operator.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Quark {
-    /// The hopping parameter κ = 1 / (2 m₀ + 8), between 0 and 1/4. It has no default.
-    pub kappa: f64,
-    /// The clover coefficient. The default, 0, gives plain Wilson quarks.
-    pub csw: f64,
-    /// The coefficient c_F of open boundaries; by default 1.
-    pub cf: f64,
-    /// The quarks' boundary in time, whether or not the links have a sign folded into them. The default
-    /// is antiperiodic, which open links turn into open.
-    pub time: Boundary,
-}
-
-impl Default for Quark {
-    fn default() -> Self {
-        Self { kappa: 0.0, csw: 0.0, cf: 1.0, time: Boundary::Antiperiodic }
-    }
-}
-
-impl Quark {
-    /// The κ of a bare mass in lattice units.
-    pub fn kappa_of_mass(mass: f64) -> f64 {
-        1.0 / (2.0 * mass + 8.0)
-    }
-
-    /// Refuses parameters that no operator can have.
-    pub fn check(&self) -> Result<()> {
-        let (kappa, of_mass) = (self.kappa, Self::kappa_of_mass(self.kappa));
-        let is_kappa = |kappa: f64| kappa > 0.0 && kappa < LARGEST_KAPPA;
-        let hint = match is_kappa(of_mass) {
-            true => {
-                format!("; if that is a bare mass m, its kappa = 1 / (2 m + 8) is {of_mass:.9}")
-            }
-            false => String::new(),
-        };
-        ensure!(is_kappa(kappa), "kappa is {kappa}, not between 0 and {LARGEST_KAPPA}{hint}");
-        for (name, value) in [("csw", self.csw), ("cf", self.cf)] {
-            ensure!(
-                value.abs() <= LARGEST_COEFFICIENT,
-                "{name} is {value}, not a number of a size up to {LARGEST_COEFFICIENT:e}"
-            );
-        }
-        Ok(())
-    }
-}
 
 /// The Wilson-clover operator M = A − κ H, with the [`Hopping`](super::Hopping) term H and the site term
 ///
@@ -105,12 +53,8 @@ impl<'a> Partition<'a> {
         let Quark { kappa, csw, cf, time } = quark;
         let described = quark.check().map(|()| vec![kappa, csw, cf, f64::from(time as u8)]);
         team::check_same(self.team, described, "their quarks' parameters")?;
-        let hopping = Terms { kappa, ..self.hopping_terms::<P>(links, time)? };
+        let hopping = self.hopping_terms::<P>(links, quark)?;
         let is_open = hopping.boundary == Boundary::Open;
-        ensure!(
-            is_open || cf == 1.0,
-            "cf belongs to open boundaries, which these links do not have"
-        );
         let [direct, inverse] = match is_open || csw != 0.0 {
             true => team::agree(self.team, self.site_terms::<P>(links, &hopping, quark))?.map(Some),
             false => [None, None],
@@ -151,6 +95,12 @@ impl<P: Precision> Dirac<'_, P> {
     /// or the context is the host.
     pub fn new(links: &GaugeField<impl Real>, quark: Quark) -> Result<Self> {
         Partition::alone_with(links)?.dirac(links, quark)
+    }
+
+    /// The same operator, with the same links and its own scratch memory.
+    pub(in crate::lattice) fn share(&self) -> Self {
+        let (direct, inverse) = (self.direct.clone(), self.inverse.clone());
+        Self { stencil: Stencil::new(self.stencil.partition), direct, inverse, odd: None }
     }
 
     /// The quarks' boundary in time.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use num_traits::{AsPrimitive, Float};
 
+use super::Quark;
 use super::kernels::{self, QuarkTime};
 use crate::error::ensure;
 use crate::lattice::field::geometry::TIME;
@@ -34,7 +35,7 @@ impl Partition<'_> {
     pub(super) fn hopping_terms<P: Precision>(
         &self,
         links: &GaugeField<impl Real>,
-        in_time: Boundary,
+        quark: Quark,
     ) -> Result<Terms> {
         let sites = self.sites();
         let checked = Lattice::new(sites.size).and_then(|lattice| {
@@ -42,11 +43,8 @@ impl Partition<'_> {
             Ok(())
         });
         let found = self.time_of(links, checked)?;
-        let is_open = in_time == Boundary::Open || found.boundary == Boundary::Open;
-        ensure!(
-            !is_open || in_time != Boundary::Periodic,
-            "the links have open boundaries, so the quarks cannot be periodic in time"
-        );
+        let boundary = quark.boundary_on(found.boundary)?;
+        let is_open = boundary == Boundary::Open;
         ensure!(!is_open || found.slices > 2, "open boundaries need a time slice between them");
         let time = QuarkTime {
             first_slice: sites.origin[TIME] as u32,
@@ -63,9 +61,9 @@ impl Partition<'_> {
         Ok(Terms {
             pairs: team::agree(self.team, pairs)?.into(),
             time,
-            boundary: if is_open { Boundary::Open } else { in_time },
+            boundary,
             site_term: None,
-            kappa: 1.0,
+            kappa: quark.kappa,
             is_adjoint: false,
         })
     }

@@ -11,7 +11,7 @@ pub fn tunable(name: &str, default: f64) -> f64 {
 }
 
 /// The true residual is due when the recurrence's has fallen to this share of its peak.
-const DUE: f64 = 0.03;
+const DUE: f64 = 0.02;
 /// The recurrence stops at this share of the last true residual, below which 16 bits mean little.
 const DEEPEST: f64 = 1e-3;
 /// Each aim is this share of what is needed, so that it is seldom just missed.
@@ -82,15 +82,7 @@ impl Member {
             has_given_up: false,
         };
         let due_share = tunable("DUE", DUE).powi(2);
-        (
-            member,
-            Recurrence {
-                must_restart: 1.0,
-                due_share,
-                angle: tunable("ANGLE", 0.0),
-                ..Default::default()
-            },
-        )
+        (member, Recurrence { must_restart: 1.0, due_share, ..Default::default() })
     }
 
     /// Takes the true residual of the even-odd form, and decides whether `own` runs on.

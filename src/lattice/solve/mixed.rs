@@ -13,7 +13,7 @@ use crate::Result;
 use crate::lattice::dirac::Terms;
 use crate::lattice::field::{Field, FieldOutput};
 use crate::lattice::spinor::statement::{Operands, ScalarNames, Statement};
-use crate::lattice::{Parity, Partition, Real, Shape};
+use crate::lattice::{Dirac, Parity, Real, Shape};
 
 /// The iterations that are queued before the host looks at the scalars.
 const QUEUED_ITERATIONS: usize = 4;
@@ -48,6 +48,8 @@ pub struct Job<'a> {
     pub members: Range<usize>,
     /// The powers of two that bring each member's source to a size that suits any precision.
     pub scales: &'a [f64],
+    /// What each has taken in earlier attempts.
+    pub iterations: &'a [usize],
     pub has_guess: bool,
     pub demand: Demand,
     /// It gets the most iterations and the largest estimate of a residual, and says whether to go on.
@@ -58,7 +60,7 @@ pub struct Job<'a> {
 pub type Outcome = (usize, f64);
 
 /// What solves jobs, whatever its precisions.
-pub trait Workspace {
+pub trait SolvesJobs {
     fn solve(&mut self, job: Job) -> Result<Vec<Outcome>>;
 }
 
@@ -76,12 +78,11 @@ pub struct Mixed<'a, T, I> {
 impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
     /// The inner fields have that many `bits`.
     pub fn new(
+        Dirac { stencil, direct, inverse, .. }: &Dirac<'a, T>,
         (algorithm, bits): (Algorithm, u32),
-        partition: Partition<'a>,
-        [direct, inverse]: &[Terms; 2],
         shape: Shape,
     ) -> Result<Self> {
-        let context = direct.context();
+        let (context, partition) = (direct.context(), stencil.partition);
         let half = |parity| allocate(context, shape, parity, T::BITS);
         let whole = || Ok::<_, crate::Error>([half(Parity::Even)?, half(Parity::Odd)?]);
         Ok(Self {
@@ -182,11 +183,15 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
     }
 }
 
-impl<T: Real, I: Real> Workspace for Mixed<'_, T, I> {
+impl<T: Real, I: Real> SolvesJobs for Mixed<'_, T, I> {
     fn solve(&mut self, mut job: Job) -> Result<Vec<Outcome>> {
         let (algorithm, demand) = (self.krylov.algorithm, job.demand);
         let (mut members, mut scalars): (Vec<_>, Vec<_>) =
             self.load(&job)?.into_iter().map(|norm| Member::new(norm, &demand)).unzip();
+        scalars
+            .iter_mut()
+            .zip(job.iterations)
+            .for_each(|(own, &done)| own.iterations = done as f64);
         let mut is_wanted = true;
         let mut residuals = loop {
             for (k, measured) in self.replace_residual()?.into_iter().enumerate() {

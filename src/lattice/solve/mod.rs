@@ -12,13 +12,16 @@ mod member;
 mod mixed;
 mod sources;
 
-mod solver;
+mod workspace;
 
 mod propagator;
+mod solver;
+
+mod point;
 mod spectrum;
 pub(crate) mod workloads;
 
 pub use propagator::{Channel, Correlators, Propagator};
 pub use solver::{Method, Progress, Report, Solver};
-pub use sources::check_tolerance;
+pub use sources::{check_source, check_tolerance};
 pub use spectrum::Spectrum;

@@ -5,21 +5,18 @@ use std::fmt;
 use std::ops::Index;
 use std::path::Path;
 
-use num_complex::Complex;
 use serde::Serialize;
 
 use super::kernels::{self, CHANNELS};
-use super::{Report, Solver};
 use crate::error::ensure;
 use crate::lattice::dirac::kernels::{SPINS, Spinor};
-use crate::lattice::field::geometry::{DIRECTIONS, TIME};
-use crate::lattice::field::{Packing, Selection};
+use crate::lattice::field::geometry::TIME;
 use crate::lattice::gauge::su3::COLOURS;
 use crate::lattice::spinor::write_vectors;
-use crate::lattice::{Partition, Real, Shape, SiteBox, SpinorField};
+use crate::lattice::{Partition, Real, Shape, SpinorField};
 use crate::{Result, team};
 
-const SOURCES: usize = SPINS * COLOURS;
+pub(super) const SOURCES: usize = SPINS * COLOURS;
 
 /// A kind of meson, by the matrix Γ between its quarks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,58 +64,11 @@ impl Index<Channel> for Correlators {
 /// The solutions S for twelve sources, one of each spin and colour. On a [`Partition`] it is collective.
 #[derive(Debug)]
 pub struct Propagator<'a, T> {
-    partition: Partition<'a>,
+    pub(super) partition: Partition<'a>,
     /// One field or, where that would not fit, one for each colour of the source.
-    parts: Vec<SpinorField<T>>,
-}
-
-impl<'a, T: Real> Solver<'a, T> {
-    /// Solves for the twelve unit sources at a site of the whole lattice. The report has the source's colour
-    /// faster than its spin.
-    ///
-    /// # Errors
-    /// As [`Self::solve`], or if the site is outside the lattice or on an open boundary.
-    pub fn propagator(
-        &mut self,
-        site: [usize; DIRECTIONS],
-        tolerance: f64,
-    ) -> Result<(Propagator<'a, T>, Report)> {
-        let (partition, terms) = (self.partition, &self.terms[0]);
-        let (team, whole, context) = (partition.team, partition.whole(), terms.context().clone());
-        team::check_same(team, Ok(site.into()), "their sources' sites")?;
-        ensure!(whole.interior().index(site).is_some(), "the source {site:?} is outside {whole}");
-        let slices = terms.boundary.inner_slices(whole.extents()[TIME]);
-        ensure!(
-            slices.contains(&site[TIME]),
-            "the source {site:?} is on an open boundary; its time must be from 1 to {}",
-            slices.end - 1
-        );
-
-        let shape = Shape::wilson(terms.lattice())?;
-        let fields = |parts: usize| {
-            let zeros = || SpinorField::zeros(&context, shape.with_batch(SOURCES / parts)?);
-            Ok((zeros()?, (0..parts).map(|_| zeros()).collect::<Result<Vec<_>>>()?))
-        };
-        // Sources and solutions for all twelve should leave the solver a third of the memory.
-        let bytes = (SOURCES * shape.numbers() * size_of::<Complex<T>>()) as u64;
-        let is_tight =
-            bytes > context.target().limits.allocation_bytes.min(context.free_bytes() / 3);
-        let made = fields(if team::any(team, is_tight) { COLOURS } else { 1 });
-        let (mut sources, mut parts) = team::agree(team, made)?;
-
-        let mut report = Report { iterations: vec![0; SOURCES], residuals: vec![0.0; SOURCES] };
-        let count = parts.len();
-        for (part, solutions) in parts.iter_mut().enumerate() {
-            let numbers = Vec::from_iter((part..SOURCES).step_by(count));
-            team::agree(team, partition.write_points(&mut sources, site, &numbers))?;
-            let own = self.solve(&sources, solutions, tolerance)?;
-            for (member, number) in numbers.into_iter().enumerate() {
-                report.iterations[number] = own.iterations[member];
-                report.residuals[number] = own.residuals[member];
-            }
-        }
-        Ok((Propagator { partition, parts }, report))
-    }
+    pub(super) parts: Vec<SpinorField<T>>,
+    /// The time slices where it is too small to be told from the solver's error.
+    pub(super) unresolved: Vec<usize>,
 }
 
 impl<'a> Partition<'a> {
@@ -132,24 +82,21 @@ impl<'a> Partition<'a> {
             Ok(())
         });
         team::agree(self.team, checked)?;
-        Ok(Propagator { partition: *self, parts: vec![solutions] })
+        Ok(Propagator { partition: *self, parts: vec![solutions], unresolved: vec![] })
     }
 
-    /// Gives each member a 1 for that spin and colour at a site of the whole lattice, and zeros for the rest.
-    pub(super) fn write_points<T: Real>(
-        &self,
-        sources: &mut SpinorField<T>,
-        site: [usize; DIRECTIONS],
-        numbers: &[usize],
-    ) -> Result<()> {
-        let Some(index) = self.sites().index(site) else { return Ok(()) };
-        let origin = sources.shape().lattice().interior().site(index);
-        numbers.iter().enumerate().try_for_each(|(member, &number)| {
-            let sites = SiteBox { origin, size: [1; DIRECTIONS] };
-            let unit: [_; SOURCES] = from_fn(|own| T::nearest((own == number).into()).into());
-            let selection = Selection { sites, parity: None, member };
-            sources.numbers.write::<T>(selection, 0, &unit, Packing::AsStored)
-        })
+    /// The sums over the parts of a propagator.
+    pub(super) fn contract<T: Real>(&self, parts: &[SpinorField<T>]) -> Result<Correlators> {
+        let (first, slices) = (self.sites().origin[TIME], self.whole().extents()[TIME]);
+        let own = parts.iter().try_fold(vec![0.0; slices * CHANNELS], |mut sums, part| {
+            let terms = kernels::contract::<T>(&part.numbers)?;
+            sums[first * CHANNELS..].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+            Ok(sums)
+        });
+        let sums = self.sum(own)?;
+        let [pion, rho, scalar, axial] =
+            from_fn(|channel| sums[channel..].iter().step_by(CHANNELS).copied().collect());
+        Ok(Correlators { pion, rho, scalar, axial })
     }
 }
 
@@ -162,17 +109,11 @@ impl<T: Real> Propagator<'_, T> {
 
     /// Contracts it on the device.
     pub fn mesons(&self) -> Result<Correlators> {
-        let (first, slices) =
-            (self.partition.sites().origin[TIME], self.partition.whole().extents()[TIME]);
-        let own = self.parts.iter().try_fold(vec![0.0; slices * CHANNELS], |mut sums, part| {
-            let terms = kernels::contract::<T>(&part.numbers)?;
-            sums[first * CHANNELS..].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-            Ok(sums)
-        });
-        let sums = self.partition.sum(own)?;
-        let [pion, rho, scalar, axial] =
-            from_fn(|channel| sums[channel..].iter().step_by(CHANNELS).copied().collect());
-        Ok(Correlators { pion, rho, scalar, axial })
+        let mut all = self.partition.contract(&self.parts)?;
+        for channel in [&mut all.pion, &mut all.rho, &mut all.scalar, &mut all.axial] {
+            self.unresolved.iter().for_each(|&t| channel[t] = f64::NAN);
+        }
+        Ok(all)
     }
 
     /// Writes a [`VectorFile`](crate::lattice::VectorFile) of twelve, with the source's colour faster than its

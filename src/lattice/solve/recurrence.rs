@@ -50,7 +50,6 @@ member_scalars! {
             /// The true residual is due once the residual has been below this share of the peak.
             due_share,
             is_due,
-            angle,
             is_running,
             /// Whether BiCGStab's vectors are to take the step that the last scalars describe.
             has_stepped,

@@ -2,16 +2,14 @@ use std::ops::ControlFlow;
 
 use super::krylov::Algorithm;
 use super::member::Demand;
-use super::mixed::{Job, Mixed, Workspace};
+use super::mixed::Job;
 use super::sources;
+use super::workspace::{Attempt, Workspace};
 use crate::error::ensure;
-use crate::lattice::dirac::Terms;
-use crate::lattice::{Dirac, Partition, Real, Shape, SpinorField};
+use crate::lattice::{Dirac, Partition, Real, SpinorField};
 use crate::{Error, Result, team};
 
 const MOST_ITERATIONS: usize = 100_000;
-/// One part in this many of the device's memory is left to its driver and to scratch.
-const SPARE_MEMORY: u64 = 20;
 /// Below this many times the error of a computed residual, no other method would get further.
 const ATTAINABLE_ROUNDINGS: f64 = 50.0;
 /// About how far a computed residual is from the exact one, in units of the last place.
@@ -24,7 +22,7 @@ pub enum Method {
     /// BiCGStab, and then CG for any source that it fails on.
     #[default]
     Auto,
-    /// Conjugate gradients on the normal equations. It is slower, but converges for any regular operator.
+    /// Conjugate gradients on the normal equations. It is slower, but does not break down.
     Cg,
     /// Stabilised biconjugate gradients.
     BiCgStab,
@@ -62,8 +60,6 @@ pub struct Progress {
     pub share: f64,
 }
 
-/// An algorithm, and the bits of its vectors.
-type Attempt = (Algorithm, u32);
 type Watch<'a> = Box<dyn FnMut(&Progress) -> ControlFlow<()> + 'a>;
 
 /// Solves M x = b for a batch of sources together, in mixed precision. On a [`Partition`] it is collective.
@@ -81,25 +77,14 @@ type Watch<'a> = Box<dyn FnMut(&Progress) -> ControlFlow<()> + 'a>;
 /// assert!(report.residuals.iter().all(|&residual| residual <= 1e-10));
 /// # Ok::<(), hepcl::Error>(())
 /// ```
-pub struct Solver<'a, T> {
-    pub(super) partition: Partition<'a>,
-    /// The links with the site term, and with its inverse.
-    pub(super) terms: [Terms; 2],
+pub struct Solver<'a, T: Real> {
+    pub(super) dirac: Dirac<'a, T>,
     method: Method,
     inner_bits: Option<u32>,
     most_iterations: usize,
     watch: Watch<'a>,
-    workspace: Option<Reserved<'a>>,
-    precision: std::marker::PhantomData<T>,
-}
-
-/// The memory of the last solve.
-struct Reserved<'a> {
-    /// What it was made for, with the size of the caller's batch.
-    purpose: (Attempt, usize),
-    /// The members that it takes at a time.
-    members: usize,
-    workspace: Box<dyn Workspace + 'a>,
+    /// That of the last solve.
+    workspace: Option<Workspace<'a>>,
 }
 
 impl<'a, T: Real> Solver<'a, T> {
@@ -108,14 +93,12 @@ impl<'a, T: Real> Solver<'a, T> {
         let partition = dirac.stencil.partition;
         team::check_same(partition.team, Ok(vec![method as u8]), "their solvers' methods")?;
         Ok(Self {
-            partition,
-            terms: [dirac.direct.clone(), dirac.inverse.clone()],
+            dirac: dirac.share(),
             method,
             inner_bits: None,
             most_iterations: MOST_ITERATIONS,
             watch: Box::new(|_| ControlFlow::Continue(())),
             workspace: None,
-            precision: std::marker::PhantomData,
         })
     }
 
@@ -156,7 +139,7 @@ impl<'a, T: Real> Solver<'a, T> {
         solutions: &mut SpinorField<T>,
         tolerance: f64,
     ) -> Result<Report> {
-        self.run(sources, solutions, tolerance, false)
+        self.run(sources, solutions, tolerance, (false, [0.0, 1.0]))
     }
 
     /// As [`Self::solve`], but it starts from `solutions`.
@@ -166,7 +149,11 @@ impl<'a, T: Real> Solver<'a, T> {
         solutions: &mut SpinorField<T>,
         tolerance: f64,
     ) -> Result<Report> {
-        self.run(sources, solutions, tolerance, true)
+        self.run(sources, solutions, tolerance, (true, [0.0, 1.0]))
+    }
+
+    pub(super) fn partition(&self) -> Partition<'a> {
+        self.dirac.stencil.partition
     }
 
     /// The first attempt, and the one that follows if it fails.
@@ -182,28 +169,36 @@ impl<'a, T: Real> Solver<'a, T> {
         attempts
     }
 
-    fn run(
+    /// Its progress goes from one of `shares` to the other.
+    pub(super) fn run(
         &mut self,
         sources: &SpinorField<T>,
         solutions: &mut SpinorField<T>,
         tolerance: f64,
-        mut has_guess: bool,
+        (mut has_guess, shares): (bool, [f64; 2]),
     ) -> Result<Report> {
         let (batch, rounding) = (sources.shape().batch(), RESIDUAL_ROUNDINGS * T::epsilon().as_());
-        let checked = sources::check(&self.terms[0], sources, solutions, tolerance);
+        let checked = sources::check(&self.dirac.direct, sources, solutions, tolerance);
         let [bits, most] = [self.inner_bits.unwrap_or(0) as usize, self.most_iterations];
         let described = [batch, tolerance.to_bits() as usize, has_guess.into(), bits, most];
         let what = "their batches, tolerances or solvers' settings";
-        team::agree_on(self.partition.team, checked, &described, what)?;
-        let scales = sources::scales(&self.partition, sources)?;
+        team::agree_on(self.partition().team, checked, &described, what)?;
+        let scales = sources::scales(&self.partition(), sources)?;
 
         let mut report = Report { iterations: vec![0; batch], residuals: vec![1.0; batch] };
         let mut failure = Error::Cancelled;
+        let demand = Demand { tolerance, rounding, most_iterations: most };
         for attempt in self.attempts() {
-            let most_iterations = most - report.iterations.iter().max().unwrap_or(&0);
-            let demand = Demand { tolerance, rounding, most_iterations };
-            self.reserve(attempt, sources.shape())?;
-            self.attempt((sources, &scales), (solutions, has_guess), demand, &mut report)?;
+            if self.workspace.as_ref().is_none_or(|own| own.purpose != (attempt, batch)) {
+                self.workspace = None;
+                self.workspace = Some(Workspace::new(&self.dirac, attempt, sources.shape())?);
+            }
+            self.attempt(
+                (sources, &scales),
+                (solutions, has_guess),
+                (demand, shares),
+                &mut report,
+            )?;
 
             let is_solved = |k: &usize| scales[*k] == 0.0 || demand.is_met_by(report.residuals[*k]);
             let unsolved = (0..batch).filter(|k| !is_solved(k));
@@ -217,8 +212,8 @@ impl<'a, T: Real> Solver<'a, T> {
                     "it has stopped falling, as it does if kappa is past its critical value",
                     false,
                 ),
-                32 => ("that is what f32 can reach", true),
-                _ => ("that is what f64 can reach", true),
+                32 => ("that is what f32 can reach and confirm", true),
+                _ => ("that is what f64 can reach and confirm", true),
             };
             failure = Error::NotConverged { residual, tolerance, iterations, cause };
             if is_final {
@@ -235,26 +230,31 @@ impl<'a, T: Real> Solver<'a, T> {
         &mut self,
         (sources, scales): (&SpinorField<T>, &[f64]),
         (solutions, has_guess): (&mut SpinorField<T>, bool),
-        demand: Demand,
+        (demand, [start, end]): (Demand, [f64; 2]),
         report: &mut Report,
     ) -> Result<()> {
-        let Reserved { members: most, workspace, .. } =
-            self.workspace.as_mut().expect("a workspace");
-        let (batch, mut is_cancelled) = (scales.len(), false);
+        let (team, batch, mut is_cancelled) = (self.partition().team, scales.len(), false);
+        let Workspace { members: most, mixed, .. } = self.workspace.as_mut().expect("a workspace");
+        if *most < batch && !has_guess {
+            // It may be cancelled before the later parts are written.
+            team::agree(team, solutions.numbers.clear())?;
+        }
         for first in (0..batch).step_by(*most) {
             let members = first..batch.min(first + *most);
             let mut watch = |iterations, residual: f64| {
                 let digits = (residual.ln() / demand.tolerance.ln()).clamp(0.0, 1.0);
-                let share = (first as f64 + digits * members.len() as f64) / batch as f64;
+                let done = (first as f64 + digits * members.len() as f64) / batch as f64;
+                let share = start + (end - start) * done;
                 let is_broken = (self.watch)(&Progress { iterations, residual, share }).is_break();
-                is_cancelled = team::any(self.partition.team, is_broken);
+                is_cancelled = team::any(team, is_broken);
                 !is_cancelled
             };
-            let outcomes = workspace.solve(Job {
+            let outcomes = mixed.solve(Job {
                 sources: &sources.numbers,
                 solutions: &mut solutions.numbers,
                 members: members.clone(),
                 scales: &scales[members.clone()],
+                iterations: &report.iterations[members.clone()],
                 has_guess,
                 demand,
                 watch: &mut watch,
@@ -263,45 +263,15 @@ impl<'a, T: Real> Solver<'a, T> {
                 return Err(Error::Cancelled);
             }
             for (k, (iterations, residual)) in members.zip(outcomes) {
-                report.iterations[k] += iterations;
+                report.iterations[k] = iterations;
                 report.residuals[k] = residual;
             }
         }
         Ok(())
     }
-
-    /// Makes the largest workspace that all ranks can hold, for equal parts of the batch.
-    fn reserve(&mut self, attempt: Attempt, shape: Shape) -> Result<()> {
-        let (team, batch) = (self.partition.team, shape.batch());
-        if self.workspace.as_ref().is_some_and(|own| own.purpose == (attempt, batch)) {
-            return Ok(());
-        }
-        self.workspace = None;
-        let context = self.terms[0].context();
-        let mut members = batch;
-        loop {
-            let made = self.allocate(attempt, shape.with_batch(members)?);
-            let is_tight = matches!(made, Err(Error::OutOfMemory(_)))
-                || context.free_bytes() < context.target().limits.memory_bytes / SPARE_MEMORY;
-            if !team::any(team, is_tight) || members == 1 {
-                let workspace = team::agree(team, made)?;
-                self.workspace = Some(Reserved { purpose: (attempt, batch), members, workspace });
-                return Ok(());
-            }
-            members = batch.div_ceil(batch.div_ceil(members - 1));
-        }
-    }
-
-    fn allocate(&self, attempt: Attempt, shape: Shape) -> Result<Box<dyn Workspace + 'a>> {
-        let Self { partition, terms, .. } = self;
-        Ok(match attempt.1 {
-            64 => Box::new(Mixed::<T, f64>::new(attempt, *partition, terms, shape)?),
-            _ => Box::new(Mixed::<T, f32>::new(attempt, *partition, terms, shape)?),
-        })
-    }
 }
 
-impl<T> std::fmt::Debug for Solver<'_, T> {
+impl<T: Real> std::fmt::Debug for Solver<'_, T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Solver").field("method", &self.method).finish_non_exhaustive()
     }

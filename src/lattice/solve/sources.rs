@@ -1,13 +1,18 @@
-//! What a solver asks of its sources, and how it scales them.
+//! Sources: what a solver asks of them, how it scales them, and those at a point.
+
+use std::array::from_fn;
 
 use num_complex::Complex;
 
 use crate::Result;
 use crate::error::ensure;
 use crate::lattice::dirac::Terms;
-use crate::lattice::field::geometry::TIME;
+use crate::lattice::dirac::kernels::SPINS;
+use crate::lattice::field::geometry::{DIRECTIONS, TIME};
+use crate::lattice::field::{Packing, Selection};
+use crate::lattice::gauge::su3::COLOURS;
 use crate::lattice::spinor::statement::{Operands, Statement};
-use crate::lattice::{Boundary, Partition, Real, SpinorField};
+use crate::lattice::{Boundary, Lattice, Partition, Real, SiteBox, SpinorField};
 use crate::runtime::Scalars;
 
 /// Unlike squares, magnitudes neither overflow nor vanish.
@@ -22,7 +27,7 @@ const HEADROOM: f64 = 1024.0;
 pub fn check_tolerance(tolerance: f64) -> Result<()> {
     ensure!(
         tolerance > 0.0 && tolerance < 1.0,
-        "the tolerance is {tolerance}, not between 0 and 1"
+        "the tolerance is {tolerance:?}, not between 0 and 1"
     );
     Ok(())
 }
@@ -70,4 +75,37 @@ pub fn scales<T: Real>(partition: &Partition, sources: &SpinorField<T>) -> Resul
         Ok(if size == 0.0 { 0.0 } else { scale })
     };
     partition.sum(own)?.into_iter().enumerate().map(scale).collect()
+}
+
+/// Refuses a site that cannot hold a source, in the whole lattice of quarks with that boundary.
+pub fn check_source(site: [usize; DIRECTIONS], whole: Lattice, boundary: Boundary) -> Result<()> {
+    ensure!(whole.interior().index(site).is_some(), "the source {site:?} is outside {whole}");
+    let slices = boundary.inner_slices(whole.extents()[TIME]);
+    ensure!(
+        slices.contains(&site[TIME]),
+        "the source {site:?} is on an open boundary; its time must be from 1 to {}",
+        slices.end - 1
+    );
+    Ok(())
+}
+
+impl Partition<'_> {
+    /// Gives each member a 1 for that spin and colour at a site of the whole lattice, and zeros for the rest.
+    pub(super) fn write_points<T: Real>(
+        &self,
+        sources: &mut SpinorField<T>,
+        site: [usize; DIRECTIONS],
+        numbers: &[usize],
+    ) -> Result<()> {
+        sources.numbers.clear()?;
+        let Some(index) = self.sites().index(site) else { return Ok(()) };
+        let origin = sources.shape().lattice().interior().site(index);
+        numbers.iter().enumerate().try_for_each(|(member, &number)| {
+            let sites = SiteBox { origin, size: [1; DIRECTIONS] };
+            let unit: [_; SPINS * COLOURS] =
+                from_fn(|own| T::nearest((own == number).into()).into());
+            let selection = Selection { sites, parity: None, member };
+            sources.numbers.write::<T>(selection, 0, &unit, Packing::AsStored)
+        })
+    }
 }

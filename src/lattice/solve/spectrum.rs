@@ -17,7 +17,7 @@ pub struct Spectrum<'a> {
     chain: Vec<&'a Correlators>,
     source: usize,
     slices: usize,
-    is_open: bool,
+    boundary: Boundary,
 }
 
 impl<'a> Spectrum<'a> {
@@ -37,7 +37,7 @@ impl<'a> Spectrum<'a> {
             chain.iter().all(|own| Channel::ALL.iter().all(|&kind| own[kind].len() == slices)),
             "the correlators differ in their numbers of time slices"
         );
-        Ok(Self { chain, source, slices, is_open: boundary == Boundary::Open })
+        Ok(Self { chain, source, slices, boundary })
     }
 
     /// For each time slice.
@@ -47,27 +47,40 @@ impl<'a> Spectrum<'a> {
         (0..self.slices).map(mean).collect()
     }
 
+    /// The greatest distance from a source that a mass can reach, among that many time slices.
+    pub fn greatest_distance(slices: usize, source: usize, boundary: Boundary) -> usize {
+        match boundary {
+            Boundary::Open => source.max(slices.saturating_sub(source + 1)).saturating_sub(1),
+            _ => slices / 2,
+        }
+    }
+
+    fn is_open(&self) -> bool {
+        self.boundary == Boundary::Open
+    }
+
     /// How far the correlators fall: half way round the lattice, or to the further open boundary.
     fn reach(&self) -> usize {
-        if self.is_open { self.source.max(self.slices - 1 - self.source) } else { self.slices / 2 }
+        self.distances().end + usize::from(self.is_open())
     }
 
     /// The distances from the source at which an effective mass is defined.
     pub fn distances(&self) -> Range<usize> {
-        0..self.reach() - usize::from(self.is_open)
+        0..Self::greatest_distance(self.slices, self.source, self.boundary)
     }
 
-    /// The distances that a mass is taken from by default: the last third, or with open boundaries the middle one.
+    /// The distances that a mass is taken from by default: of those before the first NaN, the last third, or with open boundaries the middle one.
     pub fn window(&self) -> Range<usize> {
-        let end = self.distances().end;
-        if self.is_open { end / 3..end - end / 3 } else { 2 * end / 3..end }
+        let is_known = |&near: &usize| self.at(Channel::Pion, near + 1).iter().all(|c| !c.is_nan());
+        let end = self.distances().take_while(is_known).count();
+        if self.is_open() { end / 3..end - end / 3 } else { 2 * end / 3..end }
     }
 
     /// Each field's correlator at a distance. Round a lattice it is the mean of both ways.
     fn at(&self, channel: Channel, distance: usize) -> Vec<f64> {
         let Self { source, slices, .. } = *self;
         let (ahead, behind) = ((source + distance) % slices, (source + slices - distance) % slices);
-        let ways = match self.is_open {
+        let ways = match self.is_open() {
             true if source == self.reach() => [behind; 2],
             true => [ahead; 2],
             false => [ahead, behind],
@@ -78,7 +91,7 @@ impl<'a> Spectrum<'a> {
     /// The logarithm of the factor by which one state of that mass falls from a distance to the next. It
     /// follows a cosh round the lattice, and a sinh towards an open boundary.
     fn fall(&self, mass: f64, distance: usize) -> f64 {
-        let sign = if self.is_open { -1.0 } else { 1.0 };
+        let sign = if self.is_open() { -1.0 } else { 1.0 };
         let reflected = |left: usize| (sign * (-2.0 * mass * left as f64).exp()).ln_1p();
         mass + reflected(self.reach() - distance) - reflected(self.reach() - distance - 1)
     }

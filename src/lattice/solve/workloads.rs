@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use num_complex::Complex64;
 
 use super::kernels::MESONS;
+use super::propagator::SOURCES;
 use super::{Channel, Correlators, Method, Propagator, Solver};
 use crate::lattice::dirac::kernels::{SPINS, Spinor};
 use crate::lattice::dirac::workloads::reference::{gamma, gamma5, widened};
@@ -37,7 +38,6 @@ const BETA: f64 = 6.0;
 const CSW: f64 = 1.769;
 const UPDATES: u64 = 200;
 const SEED: u64 = 1;
-const SOURCES: usize = SPINS * COLOURS;
 
 fn names(set: Set) -> Vec<String> {
     let names: &[&str] = match set {
@@ -138,7 +138,7 @@ impl Workload for Solve {
     }
 }
 
-struct Solves<T> {
+struct Solves<T: Real> {
     case: Solve,
     links: GaugeField<T>,
     solver: Option<Solver<'static, T>>,

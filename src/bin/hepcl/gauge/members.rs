@@ -1,5 +1,6 @@
 //! The files of an ensemble, and the means over them.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -99,6 +100,20 @@ pub fn print_estimate((name, estimate): (&str, Option<Estimate>)) {
             say!(
                 "{name} = {value:.6} +- {error:.6}, autocorrelation time {tau:.2} +- {tau_error:.2} files"
             )
+        }
+    }
+}
+
+/// Fields are the same if two of their results are.
+pub fn warn_of_repeats<R>(members: &[Member<R>], results: impl Fn(&R) -> [f64; 2]) {
+    let mut seen = HashMap::new();
+    for (member, result) in measured(members) {
+        if let Some(earlier) = seen.insert(results(result).map(f64::to_bits), member.path) {
+            remark!(
+                "warning: {} and {} hold the same field, which counts twice",
+                earlier.display(),
+                member.path.display()
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The operator's term at each site, and its inverse.
 
-use super::common::{BLOCK, GAMMA, QuarkTime, TIME_SLICES};
+use super::common::{BLOCK, BLOCK_NUMBERS, GAMMA, QuarkTime, TIME_SLICES};
 use crate::lattice::field::kernels::{FIELD, SITES, SU3};
 use crate::lattice::field::real::{Sealed, arithmetic};
 use crate::lattice::field::{Arrangement, AsReal, Element, Field};
@@ -11,8 +11,6 @@ use crate::registry::{Class, Grid, Kernel, embed};
 use crate::runtime::Arguments;
 use crate::{Buffer, Result, arguments};
 
-/// The complex numbers that hold a Hermitian 6 × 6 matrix.
-const BLOCK_NUMBERS: usize = 18;
 /// A smaller pivot has fewer than two digits that are not rounding.
 const LEAST_PIVOT: f64 = 100.0;
 

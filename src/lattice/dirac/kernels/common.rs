@@ -13,6 +13,8 @@ pub const BLOCK: Source = embed!("lattice/dirac/block.cl");
 pub const TIME_SLICES: Source = embed!("lattice/dirac/time.cl");
 
 pub const SPINS: usize = 4;
+/// The complex numbers that hold a Hermitian 6 × 6 matrix.
+pub const BLOCK_NUMBERS: usize = 18;
 
 pub type Spinor<T = f64> = [[Complex<T>; COLOURS]; SPINS];
 

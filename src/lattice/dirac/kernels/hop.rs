@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use num_complex::Complex;
 
-use super::common::{BLOCK, GAMMA, PAIRS, SPINS};
+use super::common::{BLOCK, BLOCK_NUMBERS, GAMMA, PAIRS, SPINS};
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
 use crate::lattice::field::real::arithmetic;
@@ -13,7 +13,7 @@ use crate::lattice::field::{AsReal, Columns, Field, FieldOutput, Layout, define_
 use crate::lattice::gauge::su3::{COLOURS, Link};
 use crate::lattice::spinor::statement::{OPERANDS, Operands, SCALARS, Statement};
 use crate::lattice::{Parity, Real};
-use crate::registry::headers::{COMPLEX, WIDE};
+use crate::registry::headers::{COMPLEX, PREFETCH, WIDE};
 use crate::registry::{Class, Constraint, Defines, Grid, Kernel, Parameter};
 use crate::registry::{Source, Target, Values, embed};
 use crate::runtime::{Arguments, Program, Scalars, Uint4, Wide};
@@ -73,6 +73,7 @@ pub static HOP: Kernel = Kernel::new(
     &[
         COMPLEX,
         WIDE,
+        PREFETCH,
         SITES,
         FIELD,
         SU3,
@@ -116,17 +117,33 @@ pub static HOP: Kernel = Kernel::new(
         &[1, 2, 3, 4, 6],
     )
     .host_only(),
+    Parameter::integer(
+        "shared_term",
+        "1 to share the site term in local memory as the links are",
+        [0, 1],
+        |_| 1,
+        &[0, 1],
+    )
+    .host_only(),
+    Parameter::integer(
+        "looks_ahead",
+        "1 to fetch what a statement reads into the cache before the hops",
+        [0, 3],
+        |_| 0,
+        &[0, 1],
+    ),
 ])
 .constraints(&[Constraint {
     parameters: &["max_threads"],
-    check: |values, target| target.holds_local(local_bytes::<f64>(values, MOST_SUMS, 1)),
+    check: |values, target| target.holds_local(local_bytes::<f64>(values, MOST_SUMS, 1, false)),
 }]);
 
-/// What a group needs for that many sums, and for the links of that many sites.
-fn local_bytes<T>(values: &Values, sums: usize, shared_sites: usize) -> u32 {
+/// What a group needs for that many sums, and for the matrices of that many sites.
+fn local_bytes<T>(values: &Values, sums: usize, shared_sites: usize, shares_term: bool) -> u32 {
     const PADDING_BYTES: usize = 16;
+    let term = usize::from(shares_term) * 2 * BLOCK_NUMBERS * size_of::<Complex<T>>();
     let terms = sums.max(1) * (values.threads() + MOST_SITE_THREADS) as usize * size_of::<T>();
-    (terms + shared_sites * (2 * DIRECTIONS * size_of::<Link<T>>() + PADDING_BYTES)) as u32
+    (terms + shared_sites * (2 * DIRECTIONS * size_of::<Link<T>>() + term + PADDING_BYTES)) as u32
 }
 
 /// For quarks whose numbers have that many bits.
@@ -151,17 +168,21 @@ fn spread<T: Real>(
     values: &Values,
     target: &Target,
     layout: &Layout,
-    sums: usize,
+    (sums, has_term): (usize, bool),
 ) -> (Defines, [usize; 2]) {
     let (value, threads) = (|name| values.integer(name) as usize, values.threads() as usize);
     let site_threads = divisor(layout.batch, value("site_threads").min(threads));
     let own_members = divisor(layout.batch / site_threads, value("thread_members"));
     let (group_sites, group_members) = (threads / site_threads, site_threads * own_members);
-    let has_room = target.holds_local(local_bytes::<T>(values, sums, group_sites)).is_ok();
+    let may_share = |term| {
+        group_members > 1
+            && target.holds_local(local_bytes::<T>(values, sums, group_sites, term)).is_ok()
+    };
     let variant = tiles::define(values, layout, Defines::new())
         .with("OWN_MEMBERS", own_members)
         .with("SITE_THREADS", site_threads)
-        .flag("SHARES_LINKS", group_members > 1 && has_room);
+        .flag("SHARES_LINKS", may_share(false))
+        .flag("SHARES_TERM", has_term && value("shared_term") > 0 && may_share(true));
     (variant, [tiles::visits(layout).div_ceil(group_sites), layout.batch / group_members])
 }
 
@@ -186,8 +207,12 @@ impl Programs {
                 .flag("IS_ADJOINT", is_adjoint)
                 .with("CUTS", uint4(cuts.map(usize::from)));
             let values = context.values(&HOP, &class(element.bits, batch, !terms.is_empty()))?;
-            let (spread, [tiles, shares]) =
-                spread::<T>(&values, context.target(), &input.layout, statement.sums);
+            let (spread, [tiles, shares]) = spread::<T>(
+                &values,
+                context.target(),
+                &input.layout,
+                (statement.sums, !terms.is_empty()),
+            );
             let variant = define_list("terms", terms, pairs.define("pairs", common.clone()))
                 .flag("HAS_TERM", !terms.is_empty())
                 .with("OWN_NUMBERS", element.numbers)

@@ -7,7 +7,7 @@ use crate::lattice::transfer::basis::{
     Basis, DROPPED, LEAST_REMAINDER, NOISE, UNFINISHED, UNUSABLE,
 };
 use crate::lattice::{Real, SpinorField};
-use crate::registry::headers::COMPLEX;
+use crate::registry::headers::{COMPLEX, PREFETCH};
 use crate::registry::{Constraint, Grid, Kernel, Parameter, Target, Values, embed};
 use crate::runtime::{Arguments, Program};
 use crate::{Buffer, Context, Error, Result};
@@ -31,6 +31,7 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
     "transfer_orthogonalise",
     &[
         COMPLEX,
+        PREFETCH,
         SITES,
         FIELD,
         BLOCKS,
@@ -69,6 +70,13 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
         &[8, 12, 16, 24, 32],
     )
     .host_only(),
+    Parameter::integer(
+        "looks_ahead",
+        "1 to fetch a block's next rows into the cache",
+        [0, 7],
+        |_| 0,
+        &[0, 1],
+    ),
 ])
 .constraints(&[Constraint {
     parameters: &["max_threads", "tile"],

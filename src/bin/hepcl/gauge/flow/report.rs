@@ -1,6 +1,5 @@
 //! What the flow prints and draws.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -89,7 +88,7 @@ pub fn many(args: &Args, members: &[Member]) -> Result<()> {
     let [t0, w0] = [Scale::T0, Scale::W0].map(|scale| ensemble.scale(scale));
     let charges = ensemble.charges();
     let charge = Estimate::of_mean(&charges);
-    warn_of_repeats(&chain);
+    members::warn_of_repeats(members, |own| [own.steps[0].plaquette, own.steps[0].energy]);
     if let Some(Estimate { tau, .. }) =
         t0.or(w0).filter(|own| (chain.len() as f64) < RELIABLE_LENGTH * own.tau)
     {
@@ -141,20 +140,6 @@ pub fn many(args: &Args, members: &[Member]) -> Result<()> {
             (["file, in the chain's order", "Q"], history.collect()),
         ],
     )
-}
-
-fn warn_of_repeats(chain: &[(&Member, &FlowHistory)]) {
-    let mut seen = HashMap::new();
-    for (member, history) in chain {
-        let FlowStep { plaquette, energy, .. } = history.steps[0];
-        if let Some(earlier) = seen.insert([plaquette, energy].map(f64::to_bits), member.path) {
-            remark!(
-                "warning: {} and {} hold the same field, which counts twice",
-                earlier.display(),
-                member.path.display()
-            );
-        }
-    }
 }
 
 /// Panels with their axes' labels, one below the other.

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
-use hepcl::lattice::{Boundary, Method, Quark};
+use anyhow::{Result, anyhow, bail};
+use hepcl::Error;
+use hepcl::lattice::solve::check_source;
+use hepcl::lattice::{Boundary, Lattice, Method, Quark, Spectrum};
 
 use crate::gauge::reading::Reading;
 
@@ -14,6 +16,8 @@ pub struct Args {
     /// The hopping parameter, 1 / (2 m + 8) for the bare mass m
     #[arg(long, value_name = "K")]
     pub kappa: f64,
+    #[arg(long, hide = true, value_parser = refuse_mass)]
+    mass: Option<f64>,
     /// The clover coefficient; 0 gives plain Wilson quarks
     #[arg(long, value_name = "C")]
     pub csw: f64,
@@ -21,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "F", default_value_t = Quark::default().cf)]
     pub cf: f64,
     /// The site of the point sources [default: 0,0,0,0; with open boundaries, 0,0,0,1]
-    #[arg(long, value_name = "X,Y,Z,T", value_parser = numbers::<4>)]
+    #[arg(long, value_name = "X,Y,Z,T", allow_hyphen_values = true, value_parser = numbers::<4>)]
     pub source: Option<[usize; 4]>,
     /// Make the quarks periodic in time, and not antiperiodic
     #[arg(long)]
@@ -59,7 +63,29 @@ fn numbers<const COUNT: usize>(text: &str) -> Result<[usize; COUNT]> {
         .ok_or_else(|| anyhow!("give {COUNT} whole numbers from 0 on, with commas between them"))
 }
 
+fn refuse_mass(text: &str) -> Result<f64> {
+    bail!("give --kappa, which for that bare mass is {:.9}", Quark::kappa_of_mass(text.parse()?))
+}
+
 impl Args {
+    pub fn source(&self, boundary: Boundary) -> [usize; 4] {
+        self.source.unwrap_or([0, 0, 0, usize::from(boundary == Boundary::Open)])
+    }
+
+    /// Refuses options that do not suit a lattice whose links have that boundary in time.
+    pub fn check_for(&self, whole: Lattice, links: Boundary) -> hepcl::Result<()> {
+        let boundary = self.quark().boundary_on(links)?;
+        let source = self.source(boundary);
+        check_source(source, whole, boundary)?;
+        let greatest = Spectrum::greatest_distance(whole.extents()[3], source[3], boundary);
+        match self.window {
+            Some([first, last]) if first >= last || last > greatest => Err(Error::Invalid(
+                format!("--window needs two rising distances from the source, up to {greatest}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub fn quark(&self) -> Quark {
         let time = if self.periodic { Boundary::Periodic } else { Boundary::Antiperiodic };
         Quark { kappa: self.kappa, csw: self.csw, cf: self.cf, time }

@@ -6,8 +6,8 @@ mod report;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
-use hepcl::lattice::{Boundary, Progress, Quark, Real, Solver};
+use anyhow::{Context as _, Result, bail, ensure};
+use hepcl::lattice::{Progress, Quark, Real, Solver};
 use hepcl::team::{Team, agree};
 use hepcl::{Context, Error};
 use indicatif::ProgressBar;
@@ -20,29 +20,21 @@ use crate::{paths, ranks, signals};
 
 pub use args::Args;
 
-/// A smaller κ is a bare mass of over 6, and more likely a mass that was given in its place.
-const USUAL_KAPPA: f64 = 0.05;
 const DOUBLE_TOLERANCE: f64 = 1e-10;
 const SINGLE_TOLERANCE: f64 = 1e-6;
 /// The progress bar has this many parts for each file.
 const PROGRESS_PARTS: u64 = 1000;
 
+/// Options that do not suit a file, and so would not suit the others.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Unsuited(String);
+
 pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     args.quark().check()?;
-    if args.kappa < USUAL_KAPPA {
-        remark!(
-            "warning: kappa = {0} is an extremely heavy quark; if {0} is a bare mass, give --kappa {1:.9}",
-            args.kappa,
-            Quark::kappa_of_mass(args.kappa)
-        );
-    }
     ensure!(
         args.propagator.is_none() || args.files.len() == 1,
         "--propagator takes one file, not an ensemble"
-    );
-    ensure!(
-        args.window.is_none_or(|[first, last]| first < last),
-        "--window needs a last distance beyond its first"
     );
     args.tolerance.into_iter().try_for_each(hepcl::lattice::solve::check_tolerance)?;
     let outputs = [(&args.propagator, "npy"), (&args.means, "json"), (&args.plot, "svg")];
@@ -79,6 +71,7 @@ fn run_in<T: Real>(context: &Context, team: &dyn Team, args: &Args, tolerance: f
                 progress.suspend(|| report::one(args, &own));
                 members[index].result = Some(own);
             }
+            Err(error) if error.is::<Unsuited>() => bail!(Error::Team(error.to_string())),
             Err(error) => match error.downcast_ref() {
                 Some(Error::Cancelled) => is_stopped = true,
                 Some(Error::Unusable { .. }) => return Err(error),
@@ -116,12 +109,18 @@ fn measure<T: Real>(
     let (file, start) = (path.display().to_string(), progress.position());
     let (loaded, partition) =
         args.reading.load::<T>(&args.reading.open(path, team)?, context, team, 1)?;
-    args.reading.verify(path, team, &loaded, partition.boundaries(&loaded.field)?)?;
+    let boundaries = partition.boundaries(&loaded.field)?;
+    args.reading.verify(path, team, &loaded, boundaries)?;
+    let suits = args.check_for(partition.whole(), boundaries.along[3]);
+    suits.map_err(|error| Unsuited(format!("{file}: {error}")))?;
+    if start == 0 {
+        warn_of_mass(args.kappa, partition.plaquette(&loaded.field)?.mean);
+    }
     let dirac = partition.dirac::<T>(&loaded.field, args.quark()).context(file.clone())?;
     drop(loaded);
 
     let boundary = dirac.boundary();
-    let source = args.source.unwrap_or([0, 0, 0, usize::from(boundary == Boundary::Open)]);
+    let source = args.source(boundary);
     let name = output::printable(&file);
     let watch = |&Progress { iterations, residual, share, .. }: &Progress| {
         progress.set_position(start + (share * PROGRESS_PARTS as f64) as u64);
@@ -141,4 +140,22 @@ fn measure<T: Real>(
         source,
         boundary,
     })
+}
+
+/// Many a bare mass is also a valid κ, but hardly a likely one.
+fn warn_of_mass(kappa: f64, plaquette: f64) {
+    /// A bare mass of 6.
+    const HEAVIEST: f64 = 0.05;
+    const MARGIN: f64 = 1.05;
+    // Roughly the critical κ of plain Wilson quarks. The clover term lowers it.
+    let lightest = MARGIN / (8.0 * plaquette.sqrt());
+    let problem = match kappa {
+        ..HEAVIEST => "is an extremely heavy quark",
+        _ if kappa > lightest => "is probably past the critical value of these links",
+        _ => return,
+    };
+    let of_mass = Quark::kappa_of_mass(kappa);
+    remark!(
+        "warning: kappa = {kappa} {problem}; if {kappa} is a bare mass, give --kappa {of_mass:.9}"
+    );
 }

@@ -54,8 +54,12 @@ pub fn means(args: &Args, members: &[Member<Measured>]) -> Result<()> {
     let Measured { source, boundary, .. } = *chain[0];
     let spectrum = Spectrum::new(chain.iter().map(|own| &own.correlators), source[3], boundary)?;
     let window = args.window.map_or(spectrum.window(), |[first, last]| first..last);
-    if window.end > spectrum.distances().end {
-        remark!("warning: --window is past the greatest distance, {}", spectrum.distances().end);
+    members::warn_of_repeats(members, |own| [own.correlators.pion[source[3]], own.residual]);
+    if spectrum.means(Channel::Pion).iter().any(|mean| mean.value.is_nan()) {
+        remark!(
+            "note: far from the source, this quark's propagator is below what the device's precision \
+             resolves; those slices have no correlators"
+        );
     }
     if !args.json {
         say!("sources at {source:?}, quarks {boundary} in time");
@@ -100,7 +104,9 @@ fn print(spectrum: &Spectrum, window: &Range<usize>) {
     say!("masses from the distances {} to {}:", window.start, window.end);
     for channel in SHOWN {
         match spectrum.mass(channel, window.clone()) {
-            None => say!("the {channel} does not fall at each of them"),
+            None => {
+                say!("the {channel} has no mass there: its correlator is missing, or does not fall")
+            }
             mass => members::print_estimate((&format!("{channel} mass"), mass)),
         }
     }
