@@ -123,7 +123,7 @@ fn slices_far_below_the_tolerance_are_right_or_missing() {
         assert!(expected[2] < 1e-21);
         assert_near(&pion(1e-6), &expected, 1e-5);
 
-        let beyond = pion(1e-15);
+        let beyond = pion(1e-30);
         assert!(beyond[2].is_nan() && (beyond[0] - 12.0).abs() < 1e-9, "{beyond:?}");
     }
 }

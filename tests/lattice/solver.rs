@@ -16,7 +16,7 @@ use crate::hopping::{download, random_numbers, upload};
 use crate::links::Links;
 use crate::partitions::own_field;
 use crate::quarks::{EXTENTS, MEMBER, VOLUME, distance, gamma, quark, shape};
-use crate::spinors::C;
+use crate::spinors::{C, wilson};
 
 const QUARK: Quark = Quark { kappa: 0.12, csw: 1.5, cf: 1.0, time: Boundary::Antiperiodic };
 
@@ -86,11 +86,17 @@ fn each_method_and_precision_reports_the_true_residual() {
 
 #[test]
 fn without_doubles_it_reaches_what_f32_can_and_says_so() {
-    let (links, b) = (Links::random(EXTENTS, 1), points());
+    // The same programs as the smallest limits take in `tests/portability.rs`.
+    let (links, shape) = (Links::random([4, 2, 2, 2], 1), wilson([4, 2, 2, 2]));
+    let b = points()[..shape.numbers()].to_vec();
     let narrow = Vec::from_iter(b.iter().map(|z| hepcl::lattice::Complex::from(z.re as f32)));
-    for context in devices().iter().map(|device| open(device, restrict)) {
+    for device in devices() {
+        let context = open(device, |options| {
+            restrict(options);
+            options.imitates_gpu = true;
+        });
         let mut solver = solver::<f32>(&context, &links, QUARK, Method::Auto);
-        let sources = SpinorField::from_host(&context, shape(), &narrow, Lexicographic).unwrap();
+        let sources = SpinorField::from_host(&context, shape, &narrow, Lexicographic).unwrap();
         let mut x = sources.try_clone().unwrap();
         let residuals = |x: &SpinorField<f32>| {
             let x = x.export(Lexicographic).unwrap().into_iter();
@@ -259,20 +265,20 @@ fn what_it_cannot_take_is_named() {
 
 #[test]
 fn a_batch_that_does_not_fit_is_split() {
-    let (links, five) = (Links::random(EXTENTS, 9), shape().with_batch(5).unwrap());
-    let b = random_numbers(five, 9);
+    let (links, seven) = (Links::random(EXTENTS, 9), shape().with_batch(7).unwrap());
+    let b = random_numbers(seven, 9);
     for device in devices() {
-        // It holds the caller's fields, the operator, and four members of the batch.
-        let context = open(device, |options| options.limits.memory_bytes = 2100 << 10);
+        // It holds the caller's fields, the operator, and five members of the batch, which therefore goes as four and three.
+        let context = open(device, |options| options.limits.memory_bytes = 2200 << 10);
         let (is_cancelled, mut seen) = (Cell::new(true), vec![]);
         let mut solver = solver(&context, &links, QUARK, Method::Auto).with_watch(|progress| {
             seen.push((progress.iterations, progress.share));
             if is_cancelled.get() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        let sources = SpinorField::from_host(&context, five, &b, Lexicographic).unwrap();
+        let sources = SpinorField::from_host(&context, seven, &b, Lexicographic).unwrap();
         let mut x = sources.try_clone().unwrap();
         assert_fails(solver.solve(&sources, &mut x, 1e-10), "cancelled");
-        assert!(x.export(Lexicographic).unwrap()[3 * MEMBER..].iter().all(|z| *z == C::ZERO));
+        assert!(x.export(Lexicographic).unwrap()[4 * MEMBER..].iter().all(|z| *z == C::ZERO));
 
         is_cancelled.set(false);
         let report = solver.improve(&sources, &mut x, 1e-10).unwrap();
