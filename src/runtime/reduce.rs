@@ -122,7 +122,7 @@ arguments! {
 /// Ends a reduction.
 pub static TOTAL: Kernel = Kernel::new("total", &[WIDE, REDUCE, embed!("common/total.cl")])
     .arguments(Total::SIGNATURE)
-    .max_threads(|target| target.default_threads(), &[128, 256, 512, 1024])
+    .max_threads(|target| target.default_threads(), &[128, 256, 512])
     .min_blocks(|_| 0, &[])
     .constraints(&[FITS]);
 

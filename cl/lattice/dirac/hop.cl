@@ -39,7 +39,8 @@ KERNEL void hopping(ARGUMENTS) {
                        parity,
                        (int2)(backward_sign, forward_sign),
                        shared + SHARES_LINKS * slot};
-    StatementSite statement = {.shared = hops.shared, .kappa = kappa, .hash = site_hash(origin + site)};
+    StatementSite statement = {
+        .shared = hops.shared, .kappa = kappa, .hash = site_hash(origin + site)};
     Field *fields = statement.operands;
     OPEN_OPERANDS;
 #if HAS_TERM
@@ -72,7 +73,6 @@ KERNEL void hopping(ARGUMENTS) {
         Real sums[ROOM(SUMS)] = {0};
         if (is_active && (CONDITION)) {
             const OperandPlace at = {field_index(&quarks, site), parity, member, 0, quarks.batch};
-            fetch_operands(&statement, at);
             const Spinor sum = sum_hops(&hops, member);
             do_statement(&statement, at, &sum, own, sums);
         }

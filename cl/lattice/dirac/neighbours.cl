@@ -1,4 +1,5 @@
-// The hopping term at one site. Defines: SHARES_LINKS and SHARES_TERM, if the site's links and its term are in local memory.
+// The hopping term at one site. Defines: SHARES_LINKS and SHARES_TERM, if the site's links and its
+// term are in local memory.
 
 // The padding spreads neighbouring sites over the banks.
 typedef struct __attribute__((aligned(16))) {
@@ -62,7 +63,8 @@ INLINE Link hop_link(const Hops *hops, uint mu, bool is_forward) {
 INLINE void add_neighbour(Spinor *sum, const Hops *hops, uint member, uint mu, bool is_forward) {
     LOAD_NO_EARLIER();
     const HalfSpinor upper = neighbour(hops, member, mu, is_forward);
-    const Link u = SHARES_LINKS ? hops->shared->links[mu][is_forward] : hop_link(hops, mu, is_forward);
+    const Link u =
+        SHARES_LINKS ? hops->shared->links[mu][is_forward] : hop_link(hops, mu, is_forward);
     add_hop(sum, &u, &upper, mu, is_forward);
 }
 

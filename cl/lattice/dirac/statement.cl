@@ -72,28 +72,6 @@ typedef struct {
     uint hash;
 } StatementSite;
 
-INLINE void fetch_site(const Field *field, FieldPlace place) {
-    UNROLL for (uint number = 0; number < field->numbers; number += field->word_numbers) {
-        fetch_early(field_word(field, place, number));
-    }
-    if (field->bits == 16) {
-        fetch_early(place.scale);
-    }
-}
-
-#define FETCH_INPUT(i) fetch_site(&fields[OUTPUTS + i], operand_place(&fields[OUTPUTS + i], at));
-
-// Starts what the statement reads on its way to the cache. Registers would not hold it during the hops.
-INLINE void fetch_operands(const StatementSite *site, OperandPlace at) {
-    const Field *fields = site->operands;
-    if (LOOKS_AHEAD & 1) {
-        inputs_EACH(FETCH_INPUT);
-    }
-    if (LOOKS_AHEAD & 2 && HAS_TERM && !SHARES_TERM) {
-        fetch_site(&site->term, field_place(&site->term, at.index, at.parity, 0));
-    }
-}
-
 INLINE void do_chirality(const StatementSite *site, OperandPlace at, const Spinor *hops,
                          MemberScalars own, uint chirality, Complex numbers[][SPINOR_NUMBERS],
                          Real *sums) {
@@ -106,7 +84,8 @@ INLINE void do_chirality(const StatementSite *site, OperandPlace at, const Spino
 #else
     Block block;
     if (HAS_TERM) {
-        block = block_load(&site->term, field_place(&site->term, at.index, at.parity, 0), chirality);
+        block =
+            block_load(&site->term, field_place(&site->term, at.index, at.parity, 0), chirality);
     }
 #endif
     HalfSpinor hop, out[OPERANDS], *in = out + OUTPUTS;

@@ -38,7 +38,8 @@ INLINE void bicgstab_alpha(MemberScalars *own, const Real *sums) {
 INLINE void bicgstab_omega(MemberScalars *own, const Real *sums) {
     const Complex ts = vload2(0, sums), shadow_t = vload2(1, sums), shadow_s = vload2(2, sums);
     const Real tt = sums[6], ss = sums[7];
-    // Where s and t are nearly orthogonal, the least residual would leave rho too small to be accurate. This is Sleijpen and van der Vorst's remedy.
+    // Where s and t are nearly orthogonal, the least residual would leave rho too small to be
+    // accurate. This is Sleijpen and van der Vorst's remedy.
     const Real cosine = length(ts / sqrt(tt) / sqrt(ss));
     own->omega = cosine > 0 ? ts / tt * fmax((Real)1, LEAST_COSINE / cosine) : 0;
     own->has_stepped = is_finite(own->omega) && isfinite(tt + ss);

@@ -48,7 +48,7 @@ INLINE void stage_rows(const Source *source, uint first, local Complex *stage) {
                     own[i] = values[i];
                 }
             }
-            if (LOOKS_AHEAD & 1) {
+            if (LOOKS_AHEAD) {
                 source_fetch(source, first + STAGE_ROWS + row, start, LOADS_PER_THREAD);
             }
         }

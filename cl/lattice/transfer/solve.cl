@@ -10,9 +10,6 @@ INLINE void solve_panel(const Source *source, local Complex *stage, Matrix facto
         const uint k = is_column(start + j) ? start + j : 0;
         panel[j] = KEEPS_ROWS ? kept[k] : source_value(source, k, place);
     }
-    if (LOOKS_AHEAD & 2 && !KEEPS_ROWS) {
-        source_fetch(source, row - MAX_THREADS, start, PANEL);
-    }
     for (uint k = 0; k < start; k++) {
         const Complex finished = KEEPS_ROWS ? kept[k] : *entry_at(block, k, row);
         UNROLL for (uint j = 0; j < PANEL; j++) {
@@ -41,10 +38,6 @@ INLINE void solve(const Source *source, local Complex *stage, Matrix factor,
         const uint row = step * MAX_THREADS + get_local_id(0);
         for (uint start = 0; start < VECTORS && row < ROWS; start += PANEL) {
             solve_panel(source, stage, factor, block, row, start);
-        }
-        if (LOOKS_AHEAD & 4 && step == 0 && !source->is_basis && source->block + 264 < 2 * box_volume(COARSE)) {
-            const Source next = {source->columns, source->block + 264, false};
-            source_fetch(&next, row, 0, VECTORS);
         }
         // Inside the loop, it also keeps compilers from loading the whole factor into registers.
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

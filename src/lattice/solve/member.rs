@@ -6,12 +6,8 @@ use num_complex::Complex64;
 use super::krylov::Algorithm;
 use super::recurrence::Recurrence;
 
-pub fn tunable(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 /// The true residual is due when the recurrence's has fallen to this share of its peak.
-const DUE: f64 = 0.02;
+const DUE: f64 = 0.01;
 /// The recurrence stops at this share of the last true residual, below which 16 bits mean little.
 const DEEPEST: f64 = 1e-3;
 /// Each aim is this share of what is needed, so that it is seldom just missed.
@@ -81,8 +77,7 @@ impl Member {
             has_iterated: false,
             has_given_up: false,
         };
-        let due_share = tunable("DUE", DUE).powi(2);
-        (member, Recurrence { must_restart: 1.0, due_share, ..Default::default() })
+        (member, Recurrence { must_restart: 1.0, due_share: DUE.powi(2), ..Default::default() })
     }
 
     /// Takes the true residual of the even-odd form, and decides whether `own` runs on.
@@ -131,6 +126,6 @@ impl Member {
         self.has_given_up |= self.setbacks > MOST_SETBACKS;
         self.has_iterated = needs_more && !self.has_given_up;
         own.is_running = self.has_iterated.into();
-        own.goal = (MARGIN * self.target).max(tunable("DEEPEST", DEEPEST) * self.latest).powi(2);
+        own.goal = (MARGIN * self.target).max(DEEPEST * self.latest).powi(2);
     }
 }

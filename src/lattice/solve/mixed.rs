@@ -7,7 +7,7 @@ use const_format::concatcp;
 
 use super::krylov::{Algorithm, Krylov};
 use super::launcher::{Launcher, allocate};
-use super::member::{Demand, Measured, Member, tunable};
+use super::member::{Demand, Measured, Member};
 use super::recurrence::Recurrence;
 use crate::Result;
 use crate::lattice::dirac::Terms;
@@ -155,9 +155,8 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
         };
         let left = job.demand.most_iterations - most(scalars, Recurrence::is_running);
         let (run, mut is_wanted) = (left.min(LONGEST_RUN), true);
-        let queued = tunable("QUEUED", QUEUED_ITERATIONS as f64) as usize;
-        for done in (0..run).step_by(queued) {
-            *scalars = self.krylov.iterate(queued.min(run - done))?;
+        for done in (0..run).step_by(QUEUED_ITERATIONS) {
+            *scalars = self.krylov.iterate(QUEUED_ITERATIONS.min(run - done))?;
             let residuals = scalars.iter().zip(members).map(|(own, m)| own.squared.sqrt() / m.norm);
             is_wanted = (job.watch)(most(scalars, |_| true), residuals.fold(0.0, f64::max));
             if !is_wanted || scalars.iter().all(Recurrence::wants_true_residual) {

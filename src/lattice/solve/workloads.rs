@@ -41,7 +41,7 @@ const SEED: u64 = 1;
 
 fn names(set: Set) -> Vec<String> {
     let names: &[&str] = match set {
-        Set::Tiny => &["solve/bicgstab/4x2x2x2/0.05/1/1", "mesons/f32/4x2x2x2"],
+        Set::Tiny => &["solve/bicgstab/4x2x2x2/0.01/1/1", "mesons/f32/4x2x2x2"],
         Set::Default => &[],
         Set::Large => &[
             "solve/bicgstab/32x32x32x32/0.1320/1",

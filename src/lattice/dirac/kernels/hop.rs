@@ -13,7 +13,7 @@ use crate::lattice::field::{AsReal, Columns, Field, FieldOutput, Layout, define_
 use crate::lattice::gauge::su3::{COLOURS, Link};
 use crate::lattice::spinor::statement::{OPERANDS, Operands, SCALARS, Statement};
 use crate::lattice::{Parity, Real};
-use crate::registry::headers::{COMPLEX, PREFETCH, WIDE};
+use crate::registry::headers::{COMPLEX, WIDE};
 use crate::registry::{Class, Constraint, Defines, Grid, Kernel, Parameter};
 use crate::registry::{Source, Target, Values, embed};
 use crate::runtime::{Arguments, Program, Scalars, Uint4, Wide};
@@ -73,7 +73,6 @@ pub static HOP: Kernel = Kernel::new(
     &[
         COMPLEX,
         WIDE,
-        PREFETCH,
         SITES,
         FIELD,
         SU3,
@@ -117,21 +116,6 @@ pub static HOP: Kernel = Kernel::new(
         &[1, 2, 3, 4, 6],
     )
     .host_only(),
-    Parameter::integer(
-        "shared_term",
-        "1 to share the site term in local memory as the links are",
-        [0, 1],
-        |_| 1,
-        &[0, 1],
-    )
-    .host_only(),
-    Parameter::integer(
-        "looks_ahead",
-        "1 to fetch what a statement reads into the cache before the hops",
-        [0, 3],
-        |_| 0,
-        &[0, 1],
-    ),
 ])
 .constraints(&[Constraint {
     parameters: &["max_threads"],
@@ -182,7 +166,7 @@ fn spread<T: Real>(
         .with("OWN_MEMBERS", own_members)
         .with("SITE_THREADS", site_threads)
         .flag("SHARES_LINKS", may_share(false))
-        .flag("SHARES_TERM", has_term && value("shared_term") > 0 && may_share(true));
+        .flag("SHARES_TERM", has_term && may_share(true));
     (variant, [tiles::visits(layout).div_ceil(group_sites), layout.batch / group_members])
 }
 

@@ -72,8 +72,8 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
     .host_only(),
     Parameter::integer(
         "looks_ahead",
-        "1 to fetch a block's next rows into the cache",
-        [0, 7],
+        "1 to fetch a block's next rows into the cache while it sums the present ones",
+        [0, 1],
         |_| 0,
         &[0, 1],
     ),
