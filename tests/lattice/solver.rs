@@ -268,7 +268,8 @@ fn a_batch_that_does_not_fit_is_split() {
     let (links, seven) = (Links::random(EXTENTS, 9), shape().with_batch(7).unwrap());
     let b = random_numbers(seven, 9);
     for device in devices() {
-        // It holds the caller's fields, the operator, and five members of the batch, which therefore goes as four and three.
+        // It holds the caller's fields, the operator, and five members of the batch, which
+        // therefore goes as four and three.
         let context = open(device, |options| options.limits.memory_bytes = 2200 << 10);
         let (is_cancelled, mut seen) = (Cell::new(true), vec![]);
         let mut solver = solver(&context, &links, QUARK, Method::Auto).with_watch(|progress| {

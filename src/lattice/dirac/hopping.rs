@@ -63,8 +63,8 @@ impl<P: Precision> Hopping<'_, P> {
         Partition::alone_with(links)?.hopping(links, in_time)
     }
 
-    /// Replaces `output` by H `input`, for each member of their batch. An output of one parity needs only
-    /// the other parity of the input.
+    /// Replaces `output` by H `input`, for each member of their batch. An output of one parity
+    /// needs only the other parity of the input.
     pub fn apply(&mut self, input: &SpinorField<P>, output: &mut SpinorField<P>) -> Result<()> {
         let (from, to) = (input.shape(), output.shape());
         let parities = || Parity::BOTH.into_iter().filter(|&parity| to.holds(parity));

@@ -15,7 +15,8 @@ const APPLY: Statement = Statement::new("out[0] = plus(term(in[0]), -kappa, hop)
 pub const EVEN_ODD_FIRST: Statement = Statement::new("out[0] = term(hop)");
 pub const EVEN_ODD_SECOND: &str = "out[0] = plus(in[0], -kappa * kappa, term(hop))";
 
-/// The Wilson-clover operator M = A − κ H, with the [`Hopping`](super::Hopping) term H and the site term
+/// The Wilson-clover operator M = A − κ H, with the [`Hopping`](super::Hopping) term H and the site
+/// term
 ///
 /// A = 1 − κ c_sw Σ γ_μ γ_ν F_μν, over μ < ν.
 ///
@@ -91,8 +92,8 @@ impl<P: Precision> Dirac<'_, P> {
     /// Later changes to `links` do not reach it.
     ///
     /// # Errors
-    /// If [`Quark::check`] fails, an extent is odd, a link is not in SU(3), A is singular at some site,
-    /// or the context is the host.
+    /// If [`Quark::check`] fails, an extent is odd, a link is not in SU(3), A is singular at some
+    /// site, or the context is the host.
     pub fn new(links: &GaugeField<impl Real>, quark: Quark) -> Result<Self> {
         Partition::alone_with(links)?.dirac(links, quark)
     }

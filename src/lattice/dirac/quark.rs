@@ -16,8 +16,8 @@ pub struct Quark {
     pub csw: f64,
     /// The coefficient c_F of open boundaries; by default 1.
     pub cf: f64,
-    /// The quarks' boundary in time, whether or not the links have a sign folded into them. The default
-    /// is antiperiodic, which open links turn into open.
+    /// The quarks' boundary in time, whether or not the links have a sign folded into them. The
+    /// default is antiperiodic, which open links turn into open.
     pub time: Boundary,
 }
 

@@ -71,8 +71,8 @@ pub static MESONS: Kernel = Kernel::new(
 .min_blocks(|_| 1, &[1, 2, 4])
 .constraints(&[reduce::FITS]);
 
-/// The [`CHANNELS`] of each time slice, from Wilson spinors on all sites of an even lattice. Their batch has
-/// the source's four spins, each for one colour or more.
+/// The [`CHANNELS`] of each time slice, from Wilson spinors on all sites of an even lattice. Their
+/// batch has the source's four spins, each for one colour or more.
 pub(super) fn contract<T: Real>(propagator: &Field) -> Result<Vec<f64>> {
     let (context, sums) = (&propagator.context, Reduction::of_sums(CHANNELS));
     let program = context.cached((MESONS.name, propagator.layout), || {

@@ -71,7 +71,8 @@ pub struct Krylov<'a, T> {
     pub algorithm: Algorithm,
     launcher: Launcher<'a, T>,
     inverse: Terms,
-    /// What the solution has gained since the true residual was last computed. It has the bits of `T`.
+    /// What the solution has gained since the true residual was last computed. It has the bits of
+    /// `T`.
     pub x: Field,
     pub r: Field,
     /// CG's γ₅ A⁻¹ r, or BiCGStab's t.

@@ -10,7 +10,8 @@ use crate::lattice::{Parity, Partition, Real, Shape};
 use crate::runtime::Scalars;
 use crate::{Context, Result, team};
 
-/// It computes in `T`. An error is kept until the ranks next exchange numbers, so none is left waiting.
+/// It computes in `T`. An error is kept until the ranks next exchange numbers, so none is left
+/// waiting.
 pub struct Launcher<'a, T> {
     context: Context,
     stencil: Stencil<'a, T>,

@@ -17,8 +17,8 @@ const MOST_DRIFT: f64 = 0.7;
 /// The restarts and missed aims that may pass before the residual halves again.
 const MOST_SETBACKS: u32 = 6;
 
-/// The iterations that may pass before the residual halves again. That of CG can stay level for long, and
-/// still fall in the end.
+/// The iterations that may pass before the residual halves again. That of CG can stay level for
+/// long, and still fall in the end.
 fn patience(algorithm: Algorithm) -> f64 {
     match algorithm {
         Algorithm::Cg => 10_000.0,
@@ -112,7 +112,8 @@ impl Member {
         self.decide(own, self.latest > self.target);
     }
 
-    /// Takes the full system's relative residual. If that is too large, `own` runs on to a lower target.
+    /// Takes the full system's relative residual. If that is too large, `own` runs on to a lower
+    /// target.
     pub fn verify(&mut self, own: &mut Recurrence, residual: f64, demand: &Demand) {
         if self.norm > 0.0 && !demand.is_met_by(residual) {
             let excess = (residual + demand.rounding) / demand.tolerance;

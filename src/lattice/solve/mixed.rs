@@ -1,5 +1,5 @@
-//! Mixed precision with reliable updates: the solution and its true residual have the outer precision, and
-//! the Krylov iterations between two true residuals have the inner one.
+//! Mixed precision with reliable updates: the solution and its true residual have the outer
+//! precision, and the Krylov iterations between two true residuals have the inner one.
 
 use std::ops::Range;
 

@@ -26,9 +26,9 @@ impl<'a, T: Real> Solver<'a, T> {
     /// Solves for the twelve unit sources at a site of the whole lattice. The report has the source's
     /// colour faster than its spin.
     ///
-    /// Far from its source, a heavy quark's propagator is smaller than the residual. So this goes on until
-    /// the residual is also within the root of `tolerance` of the solution on every time slice, as far
-    /// as `T` allows. The correlators of any other slices are NaN.
+    /// Far from its source, a heavy quark's propagator is smaller than the residual. So this goes
+    /// on until the residual is also within the root of `tolerance` of the solution on every time
+    /// slice, as far as `T` allows. The correlators of any other slices are NaN.
     ///
     /// # Errors
     /// As [`Self::solve`] and [`check_source`](super::check_source).
@@ -90,10 +90,11 @@ impl<'a, T: Real> Solver<'a, T> {
         Ok(slices.map(|t| (t, (squares[t] / batch).sqrt())).collect())
     }
 
-    /// Corrects the solutions until they are resolved on every slice, and returns those where they are not.
+    /// Corrects the solutions until they are resolved on every slice, and returns those where they
+    /// are not.
     ///
-    /// Rounding near the source keeps the residual from falling further. But it stays near the source, and a
-    /// correction brings the far slices the accuracy of its own residual.
+    /// Rounding near the source keeps the residual from falling further. But it stays near the
+    /// source, and a correction brings the far slices the accuracy of its own residual.
     fn refine(
         &mut self,
         points: &mut Points<T>,

@@ -61,7 +61,8 @@ impl Index<Channel> for Correlators {
     }
 }
 
-/// The solutions S for twelve sources, one of each spin and colour. On a [`Partition`] it is collective.
+/// The solutions S for twelve sources, one of each spin and colour. On a [`Partition`] it is
+/// collective.
 #[derive(Debug)]
 pub struct Propagator<'a, T> {
     pub(super) partition: Partition<'a>,
@@ -101,8 +102,8 @@ impl<'a> Partition<'a> {
 }
 
 impl<T: Real> Propagator<'_, T> {
-    /// From the solutions for sources of your own: a batch of twelve, with the source's colour faster than its
-    /// spin.
+    /// From the solutions for sources of your own: a batch of twelve, with the source's colour
+    /// faster than its spin.
     pub fn new(solutions: SpinorField<T>) -> Result<Self> {
         Partition::alone(solutions.shape().lattice())?.propagator(solutions)
     }
@@ -116,8 +117,8 @@ impl<T: Real> Propagator<'_, T> {
         Ok(all)
     }
 
-    /// Writes a [`VectorFile`](crate::lattice::VectorFile) of twelve, with the source's colour faster than its
-    /// spin. The host holds one time slice at a time.
+    /// Writes a [`VectorFile`](crate::lattice::VectorFile) of twelve, with the source's colour
+    /// faster than its spin. The host holds one time slice at a time.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let (whole, count) = (self.partition.whole(), self.parts.len());
         let own = |number: usize, t| {

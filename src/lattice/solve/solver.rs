@@ -62,7 +62,8 @@ pub struct Progress {
 
 type Watch<'a> = Box<dyn FnMut(&Progress) -> ControlFlow<()> + 'a>;
 
-/// Solves M x = b for a batch of sources together, in mixed precision. On a [`Partition`] it is collective.
+/// Solves M x = b for a batch of sources together, in mixed precision. On a [`Partition`] it is
+/// collective.
 ///
 /// ```no_run
 /// use hepcl::lattice::{Dirac, GaugeField, Method, Quark, Shape, Solver, SpinorField};
@@ -102,8 +103,8 @@ impl<'a, T: Real> Solver<'a, T> {
         })
     }
 
-    /// Iterates with numbers of 16, 32 or 64 bits alone. By default it takes 16, and those of `T` if that
-    /// fails.
+    /// Iterates with numbers of 16, 32 or 64 bits alone. By default it takes 16, and those of `T`
+    /// if that fails.
     ///
     /// # Errors
     /// For other bits, or more than `T` has.
@@ -127,8 +128,8 @@ impl<'a, T: Real> Solver<'a, T> {
         Self { watch: Box::new(watch), ..self }
     }
 
-    /// Replaces `solutions` by M⁻¹ `sources`, to a true residual within `tolerance` for each member. A batch
-    /// that the memory cannot hold is solved in parts.
+    /// Replaces `solutions` by M⁻¹ `sources`, to a true residual within `tolerance` for each
+    /// member. A batch that the memory cannot hold is solved in parts.
     ///
     /// # Errors
     /// [`Error::NotConverged`] or [`Error::Cancelled`]. `solutions` then holds what was reached, for

@@ -17,10 +17,11 @@ use crate::runtime::Scalars;
 
 /// Unlike squares, magnitudes neither overflow nor vanish.
 const MAGNITUDES: Statement = Statement::new("sums[0] += fabs(in[0].x) + fabs(in[0].y)").summing(1);
-/// A scaled source's magnitudes add up to about 2 to this power. The squares of its residuals then fit `f32`
-/// down to the rounding of `f64`.
+/// A scaled source's magnitudes add up to about 2 to this power. The squares of its residuals then
+/// fit `f32` down to the rounding of `f64`.
 const SCALED_EXPONENT: f64 = 30.0;
-/// The factor by which a source must stay within the range of its type, so that its solution does too.
+/// The factor by which a source must stay within the range of its type, so that its solution does
+/// too.
 const HEADROOM: f64 = 1024.0;
 
 /// Refuses a tolerance that no solver takes.
@@ -56,8 +57,8 @@ pub fn check<T: Real>(
     Ok(())
 }
 
-/// A power of two for each source, or zero for one that is zero. Sources that differ by such a factor then
-/// take the same iterations.
+/// A power of two for each source, or zero for one that is zero. Sources that differ by such a
+/// factor then take the same iterations.
 pub fn scales<T: Real>(partition: &Partition, sources: &SpinorField<T>) -> Result<Vec<f64>> {
     let inputs = &[&sources.numbers];
     let own = Scalars::measure(&sources.numbers.context, |results| {
@@ -90,7 +91,8 @@ pub fn check_source(site: [usize; DIRECTIONS], whole: Lattice, boundary: Boundar
 }
 
 impl Partition<'_> {
-    /// Gives each member a 1 for that spin and colour at a site of the whole lattice, and zeros for the rest.
+    /// Gives each member a 1 for that spin and colour at a site of the whole lattice, and zeros for
+    /// the rest.
     pub(super) fn write_points<T: Real>(
         &self,
         sources: &mut SpinorField<T>,

@@ -21,7 +21,8 @@ pub struct Spectrum<'a> {
 }
 
 impl<'a> Spectrum<'a> {
-    /// For correlators in the order of their chain, with the source's time slice and the quarks' boundary.
+    /// For correlators in the order of their chain, with the source's time slice and the quarks'
+    /// boundary.
     ///
     /// # Errors
     /// If there are none, their lengths differ, or they do not have that slice.
@@ -69,7 +70,8 @@ impl<'a> Spectrum<'a> {
         0..Self::greatest_distance(self.slices, self.source, self.boundary)
     }
 
-    /// The distances that a mass is taken from by default: of those before the first NaN, the last third, or with open boundaries the middle one.
+    /// The distances that a mass is taken from by default: of those before the first NaN, the last
+    /// third, or with open boundaries the middle one.
     pub fn window(&self) -> Range<usize> {
         let is_known = |&near: &usize| self.at(Channel::Pion, near + 1).iter().all(|c| !c.is_nan());
         let end = self.distances().take_while(is_known).count();
@@ -88,8 +90,8 @@ impl<'a> Spectrum<'a> {
         self.chain.iter().map(|own| (own[channel][ways[0]] + own[channel][ways[1]]) / 2.0).collect()
     }
 
-    /// The logarithm of the factor by which one state of that mass falls from a distance to the next. It
-    /// follows a cosh round the lattice, and a sinh towards an open boundary.
+    /// The logarithm of the factor by which one state of that mass falls from a distance to the
+    /// next. It follows a cosh round the lattice, and a sinh towards an open boundary.
     fn fall(&self, mass: f64, distance: usize) -> f64 {
         let sign = if self.is_open() { -1.0 } else { 1.0 };
         let reflected = |left: usize| (sign * (-2.0 * mass * left as f64).exp()).ln_1p();
@@ -116,8 +118,8 @@ impl<'a> Spectrum<'a> {
         Some(near.iter().zip(far).map(own).collect())
     }
 
-    /// The mean of the effective masses at those distances from the source, each from its own slice and the
-    /// next. There is none unless the correlator falls at each.
+    /// The mean of the effective masses at those distances from the source, each from its own slice
+    /// and the next. There is none unless the correlator falls at each.
     pub fn mass(&self, channel: Channel, distances: Range<usize>) -> Option<Estimate> {
         if distances.is_empty() || distances.end > self.distances().end {
             return None;

@@ -1,5 +1,6 @@
-//! Workloads named `solve/METHOD/LATTICE/KAPPA/BATCH[/UPDATES]`, `propagator/LATTICE/KAPPA[/UPDATES]` and
-//! `mesons/TYPE/LATTICE`; `docs/performance.md` lists the parts.
+//! Workloads named `solve/METHOD/LATTICE/KAPPA/BATCH[/UPDATES]`,
+//! `propagator/LATTICE/KAPPA[/UPDATES]` and `mesons/TYPE/LATTICE`; `docs/performance.md` lists the
+//! parts.
 
 use std::marker::PhantomData;
 

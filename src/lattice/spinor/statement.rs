@@ -76,7 +76,8 @@ impl Statement {
         define_list("inputs", inputs, define_list("outputs", outputs, variant))
     }
 
-    /// Gives `launch` room for the partial sums of each member's groups, and totals those in `results`.
+    /// Gives `launch` room for the partial sums of each member's groups, and totals those in
+    /// `results`.
     pub fn sum(
         self,
         context: &Context,

@@ -146,8 +146,8 @@ pub struct Programs {
     pack: Option<(Program, usize)>,
 }
 
-/// Shares the sites and the members out. It returns the definitions that say how, and the groups that share
-/// each.
+/// Shares the sites and the members out. It returns the definitions that say how, and the groups
+/// that share each.
 fn spread<T: Real>(
     values: &Values,
     target: &Target,
@@ -227,8 +227,9 @@ impl Programs {
     }
 
     /// # Safety
-    /// As [`Self::pack`], where the operands must have the arguments' parity, and `input` the opposite.
-    /// All must have one batch, with its scalars and with partial sums for each tile and launch.
+    /// As [`Self::pack`], where the operands must have the arguments' parity, and `input` the
+    /// opposite. All must have one batch, with its scalars and with partial sums for each tile and
+    /// launch.
     pub unsafe fn hop<T: Real>(&self, arguments: HopArguments<T>) -> Result<()> {
         // SAFETY: as the caller promises.
         unsafe { self.hop.run(Grid::Groups(self.tiles * self.shares), arguments) }

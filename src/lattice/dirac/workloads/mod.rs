@@ -1,5 +1,5 @@
-//! Workloads named `OP/TYPE/LATTICE/BATCH[/GRID]`, where `OP` is `hop` or `dirac`; `docs/performance.md` lists
-//! the parts.
+//! Workloads named `OP/TYPE/LATTICE/BATCH[/GRID]`, where `OP` is `hop` or `dirac`;
+//! `docs/performance.md` lists the parts.
 
 pub(in crate::lattice) mod reference;
 
@@ -144,8 +144,9 @@ impl<P: Precision> Workload for Case<P> {
         self.grid == [1; DIRECTIONS]
     }
 
-    /// A hop reads eight links of 12 reals, and for each member has a spinor in and a spinor out. The even-odd
-    /// form has two hops, each with a site term of 72 reals, and reads its input again.
+    /// A hop reads eight links of 12 reals, and for each member has a spinor in and a spinor out.
+    /// The even-odd form has two hops, each with a site term of 72 reals, and reads its input
+    /// again.
     fn bytes(&self) -> u64 {
         let spinors = 24 * self.shape.batch() as u64;
         let hop = 8 * 12 + 2 * spinors;
