@@ -24,15 +24,24 @@ fn check_everywhere<T: Real>(links: &Links, border: [usize; 4], expected: [f64; 
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(25))]
-
-    #[test]
-    fn observables_follow_their_definitions(extents in [1..12usize, 1..7usize, 1..6usize, 1..12usize], border in [0..3usize, 0..2usize, 0..2usize, 0..3usize], seed: u64) {
+/// Each precision is a test of its own, as a GPU compiles programs for every lattice.
+fn observables_follow_their_definitions<T: Real>() {
+    let extents = [1..12usize, 1..7usize, 1..6usize, 1..12usize];
+    let border = [0..3usize, 0..2usize, 0..2usize, 0..3usize];
+    proptest!(seeded(25), |(extents in extents, border in border, seed in 0..u64::MAX)| {
         let (links, border) = (Links::random(extents, seed), std::array::from_fn(|mu| border[mu].min(extents[mu])));
-        check_everywhere::<f64>(&links, border, links.observables());
-        check_everywhere::<f32>(&links, border, links.observables());
-    }
+        check_everywhere::<T>(&links, border, links.observables());
+    });
+}
+
+#[test]
+fn observables_in_f64() {
+    observables_follow_their_definitions::<f64>();
+}
+
+#[test]
+fn observables_in_f32() {
+    observables_follow_their_definitions::<f32>();
 }
 
 #[test]
