@@ -9,8 +9,8 @@ use num_complex::Complex;
 use num_traits::AsPrimitive;
 
 use self::reference::{Reference, Site, widened};
+use super::Quark;
 use super::kernels::{self, Spinor};
-use super::{Dirac, Hopping, Quark};
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::field::mirrors::Mirrors;
 use crate::lattice::field::real::convert;
@@ -168,12 +168,15 @@ impl<P: Precision> Workload for Case<P> {
         // Each rank sees the same neighbours as it would alone, but only one would have the sign.
         let time = if self.grid[TIME] == 1 { Boundary::Antiperiodic } else { Boundary::Periodic };
         let quark = Quark { kappa: KAPPA, csw: CSW, time, ..Default::default() };
-        let (operator, shape) = match self.is_dirac {
-            true => (Operator::Dirac(partition.dirac(&links, quark)?), self.shape),
-            false => (
-                Operator::Hopping(partition.hopping(&links, time)?),
+        let (apply, shape): (Apply<P>, _) = if self.is_dirac {
+            let mut dirac = partition.dirac(&links, quark)?;
+            (Box::new(move |from, to| dirac.apply_even_odd(from, to)), self.shape)
+        } else {
+            let mut hopping = partition.hopping(&links, time)?;
+            (
+                Box::new(move |from, to| hopping.apply(from, to)),
                 self.shape.with_parity(Parity::Odd)?,
-            ),
+            )
         };
         let (links, numbers) =
             (links.export(Order::Lexicographic)?, SpinorField::<P>::random_numbers(shape, SEED)?);
@@ -182,7 +185,7 @@ impl<P: Precision> Workload for Case<P> {
         let mut input = SpinorField::<P>::zeros(context, shape)?;
         input.import(&numbers, SiteOrder::Lexicographic)?;
         Ok(Box::new(Applications {
-            operator,
+            apply,
             input,
             output: SpinorField::zeros(context, self.shape)?,
             expected: self.expected(&reference, &numbers)?,
@@ -190,30 +193,18 @@ impl<P: Precision> Workload for Case<P> {
     }
 }
 
-enum Operator<P: Precision> {
-    Hopping(Hopping<'static, P>),
-    Dirac(Dirac<'static, P>),
-}
+type Apply<P> = Box<dyn FnMut(&SpinorField<P>, &mut SpinorField<P>) -> Result<()>>;
 
 struct Applications<P: Precision> {
-    operator: Operator<P>,
+    apply: Apply<P>,
     input: SpinorField<P>,
     output: SpinorField<P>,
     expected: Vec<(usize, Spinor<P::Real>)>,
 }
 
-impl<P: Precision> Applications<P> {
-    fn apply(&mut self) -> Result<()> {
-        match &mut self.operator {
-            Operator::Hopping(hopping) => hopping.apply(&self.input, &mut self.output),
-            Operator::Dirac(dirac) => dirac.apply_even_odd(&self.input, &mut self.output),
-        }
-    }
-}
-
 impl<P: Precision> Trial for Applications<P> {
     fn run(&mut self) -> Result<()> {
-        (0..APPLICATIONS).try_for_each(|_| self.apply())
+        (0..APPLICATIONS).try_for_each(|_| (self.apply)(&self.input, &mut self.output))
     }
 
     fn check(&mut self) -> Result<()> {
@@ -224,7 +215,7 @@ impl<P: Precision> Trial for Applications<P> {
             _ => 1e-3,
         };
         self.output.numbers.clear()?;
-        self.apply()?;
+        (self.apply)(&self.input, &mut self.output)?;
         let found = self.output.export(SiteOrder::Lexicographic)?;
         let found: &[Spinor<P::Real>] = bytemuck::cast_slice(&found);
         for (number, expected) in &self.expected {
