@@ -46,7 +46,7 @@
 
 // Keeps later loads from starting before this point, by a branch that is never taken. In a kernel
 // with barriers, Intel's scheduler would start too many, and run out of registers.
-#ifdef __SPIR__
+#ifdef INTEL_SUB_GROUP_SIZE
 #define LOAD_NO_EARLIER() (get_global_offset(0) ? mem_fence(CLK_GLOBAL_MEM_FENCE) : (void)0)
 #else
 #define LOAD_NO_EARLIER()

@@ -27,10 +27,12 @@ INLINE FieldPlace operand_place(const Field *field, OperandPlace at) {
 
 INLINE void load_operand(const Field *field, OperandPlace at, uint start, uint end,
                          Complex *numbers) {
-    FieldPlace place = operand_place(field, at);
-    place.words = field_word(field, place, at.first);
-    UNROLL for (uint i = start; i < end; i++) {
-        numbers[i] = field_number(field, place, i);
+    Complex all[OWN_NUMBERS];
+    field_load(field, operand_place(field, at), at.first, OWN_NUMBERS, all);
+    UNROLL for (uint i = 0; i < OWN_NUMBERS; i++) {
+        if (i >= start && i < end) {
+            numbers[i] = all[i];
+        }
     }
 }
 
