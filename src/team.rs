@@ -92,22 +92,30 @@ pub fn share(team: &dyn Team, count: usize) -> Range<usize> {
 /// Each rank's values, in order.
 ///
 /// # Errors
-/// On every rank if any brings one, so that none is left waiting: [`Error::Team`] with the first.
+/// On every rank if any brings one, so that none is left waiting: the first as [`Error::Team`], unless
+/// it is [`Error::Unusable`].
 pub fn collect<T: Pod>(team: &dyn Team, own: Result<Vec<T>>) -> Result<Vec<Vec<T>>> {
     const HAS_FAILED: u8 = 1;
+    const AFTER_DEVICE: char = '\0';
     if team.ranks() == 1 {
         return own.map(|values| vec![values]);
     }
+    let failure = |text: String| [&[HAS_FAILED], text.as_bytes()].concat();
     let all = team.gather_bytes(&match own {
         Ok(values) => [&[0], bytemuck::cast_slice(&values)].concat(),
-        Err(error) => [&[HAS_FAILED], error.to_string().as_bytes()].concat(),
+        Err(Error::Unusable { device, cause }) => failure(format!("{device}{AFTER_DEVICE}{cause}")),
+        Err(error) => failure(error.to_string().replace(AFTER_DEVICE, " ")),
     });
     let Some(rank) = all.iter().position(|message| message[0] == HAS_FAILED) else {
         return Ok(all.iter().map(|message| bytemuck::pod_collect_to_vec(&message[1..])).collect());
     };
     let cause = String::from_utf8_lossy(&all[rank][1..]);
     let is_unanimous = all.iter().all(|message| *message == all[rank]);
-    Err(Error::Team(if is_unanimous { cause.into() } else { format!("rank {rank}: {cause}") }))
+    let text = if is_unanimous { cause.into() } else { format!("rank {rank}: {cause}") };
+    Err(match text.split_once(AFTER_DEVICE) {
+        Some((device, cause)) => Error::Unusable { device: device.into(), cause: cause.into() },
+        None => Error::Team(text),
+    })
 }
 
 /// This rank's result, unless any rank has failed; see [`collect`].

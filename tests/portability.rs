@@ -6,6 +6,7 @@ mod common;
 
 use std::collections::BTreeSet;
 use std::process::Command;
+use std::time::Instant;
 
 use common::{check_optional_paths, devices, open, random, restrict};
 use hepcl::registry::{Capabilities, Class, Limits, Profile, shipped};
@@ -16,6 +17,7 @@ use rand::seq::IndexedRandom;
 /// Checks every tiny workload that the context can run, and that they use every kernel.
 fn check_all(context: &Context, what: &str) {
     for workload in catalog::workloads(Set::Tiny) {
+        let start = Instant::now();
         match workload.prepare(context).and_then(|mut trial| trial.check()) {
             Err(Error::Unsupported(_))
                 if workload.name().contains("/f64/") && !context.target().capabilities.doubles => {}
@@ -23,6 +25,7 @@ fn check_all(context: &Context, what: &str) {
                 panic!("{} with {what} on {}: {e}", workload.name(), context.device())
             }),
         }
+        println!("{:6.1} s for {}", start.elapsed().as_secs_f64(), workload.name());
     }
     let used: BTreeSet<_> =
         context.values_in_use().iter().map(|(_, values)| values.kernel().name).collect();
@@ -119,13 +122,9 @@ fn each_result_is_right_or_refused() {
     };
     let context = open(&devices()[0], |options| options.cache_dir = None);
     let run = || catalog::workload(&name).unwrap().prepare(&context)?.check();
-    let is_refusal = |error: &Error| match error {
-        Error::Team(message) => message.contains("cannot be used: "),
-        other => matches!(other, Error::Unusable { .. } | Error::Unsupported(_)),
-    };
     match run() {
         Ok(()) => println!("{name} is right"),
-        Err(error) if is_refusal(&error) => {
+        Err(error @ (Error::Unusable { .. } | Error::Unsupported(_))) => {
             println!("{name} is refused: {error}");
             // Nor may the next attempt give a result or crash.
             assert!(run().is_err());

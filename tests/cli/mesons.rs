@@ -44,7 +44,10 @@ fn files_give_their_lines_and_the_means_and_a_bad_one_is_named() {
     assert!((mean["value"].as_f64().unwrap() - rho.sum::<f64>() / 3.0).abs() < 1e-14);
     assert!(mean["error"].as_f64() > Some(0.0) && means["window"] == json!([1, 2]));
     assert!(shell.read("m.svg").contains("effective mass"));
+    assert!(means["pion"]["mass"].is_null());
     let table = shell.run(&format!("gauge mesons c.2 c.4 {QUARK}")).unwrap();
+    assert!(table.contains("the pion shows no plateau"), "{table}");
+    let table = shell.run(&format!("gauge mesons c.2 c.4 {QUARK} --window 1,2")).unwrap();
     assert!(
         table.contains("antiperiodic") && table.contains("pion mass = ") && table.contains(" +- ")
     );

@@ -111,7 +111,12 @@ fn slices_far_below_the_tolerance_are_right_or_missing() {
             let solved = Solver::new(&dirac, Method::Auto).unwrap().propagator([0; 4], 1e-10);
             let (propagator, report) = solved.unwrap();
             assert!(report.residuals.iter().all(|&residual| residual <= 1e-10));
-            propagator.mesons().unwrap().pion
+            let (file, pion) = (stored(&[]), propagator.mesons().unwrap().pion);
+            propagator.write(file.path()).unwrap();
+            let bytes = std::fs::read(file.path()).unwrap();
+            let x: Vec<C> = bytemuck::pod_collect_to_vec(&bytes[bytes.len() - 16 * MEMBER..]);
+            assert!(x.chunks(MEMBER / 4).zip(&pion).all(|(x, c)| x[0].is_nan() == c.is_nan()));
+            pion
         };
         let series = (0..4).fold(b.clone(), |x, _| {
             let applied = links.apply(quark(1e-6, 1.5), &x);
@@ -150,12 +155,24 @@ fn one_state_has_its_mass_at_every_distance() {
                 spectrum.effective_masses(channel).into_iter().map(|mass| mass.unwrap().value);
             assert_near(&Vec::from_iter(masses), &vec![0.3; distances], 1e-12);
         }
+        assert_near(&[spectrum.plateau(Channel::Pion).unwrap().value], &[0.3], 1e-12);
         assert_eq!(spectrum.mass(Channel::Scalar, spectrum.window()), None);
         assert_eq!(spectrum.mass(Channel::Pion, 0..distances + 1), None);
     }
     let cut = correlators(|t| if (10..=14).contains(&t) { f64::NAN } else { 1.0 });
     assert_eq!(Spectrum::new([&cut], 0, Boundary::Periodic).unwrap().window(), 6..9);
     assert_fails(Spectrum::new([&round], 24, Boundary::Open), "no time slice 24");
+}
+
+#[test]
+fn an_excited_state_that_raises_the_mass_leaves_no_plateau() {
+    for (share, is_raised) in [(0.1, true), (0.01, true), (1e-4, false)] {
+        let state = |mass: f64, t: usize| (mass * (t as f64 - 12.0)).cosh();
+        let own = correlators(|t| state(0.3, t) + share * state(0.8, t));
+        let spectrum = Spectrum::new([&own], 0, Boundary::Periodic).unwrap();
+        let mass = spectrum.mass(Channel::Pion, spectrum.window()).unwrap().value;
+        assert_eq!([mass > 0.303, spectrum.plateau(Channel::Pion).is_none()], [is_raised; 2]);
+    }
 }
 
 #[test]

@@ -1,9 +1,8 @@
 use super::{Quark, Stencil, Terms};
 use crate::error::ensure;
-use crate::lattice::field::FieldOutput;
-use crate::lattice::spinor::statement::{Operands, Statement};
+use crate::lattice::spinor::statement::Statement;
 use crate::lattice::{Boundary, GaugeField, Parity, Partition, Precision, Real, SpinorField};
-use crate::{Error, Result, team};
+use crate::{Error, Result};
 
 const HOP: Statement = Statement::new("out[0] = hop");
 
@@ -67,17 +66,11 @@ impl<P: Precision> Hopping<'_, P> {
     /// needs only the other parity of the input.
     pub fn apply(&mut self, input: &SpinorField<P>, output: &mut SpinorField<P>) -> Result<()> {
         let (from, to) = (input.shape(), output.shape());
-        let parities = || Parity::BOTH.into_iter().filter(|&parity| to.holds(parity));
-        let is_fed = parities().all(|parity| from.holds(parity.opposite()));
+        let is_fed =
+            Parity::BOTH.into_iter().all(|own| !to.holds(own) || from.holds(own.opposite()));
         let fed = is_fed.then_some(()).ok_or_else(|| {
             Error::Invalid(format!("the hopping term cannot make {to} from {from}"))
         });
-        self.stencil.prepare(&self.terms, [input, output], fed)?;
-        let (outputs, mut so_far) = (&[FieldOutput(&mut output.numbers)], Ok(()));
-        for parity in parities() {
-            let (hopping, operands) = ((&input.numbers, parity), Operands::new(outputs, &[]));
-            so_far = self.stencil.hop((&self.terms, HOP), hopping, operands, None, so_far);
-        }
-        team::agree(self.stencil.partition.team, so_far)
+        self.stencil.apply((&self.terms, HOP), input, output, &[], fed)
     }
 }

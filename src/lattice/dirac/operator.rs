@@ -129,14 +129,8 @@ impl<P: Precision> Dirac<'_, P> {
         input: &SpinorField<P>,
         output: &mut SpinorField<P>,
     ) -> Result<()> {
-        self.stencil.prepare(terms, [input, output], check_parity([input, output], None))?;
-        let (outputs, inputs) = (&[FieldOutput(&mut output.numbers)], &[&input.numbers]);
-        let mut so_far = Ok(());
-        for parity in Parity::BOTH {
-            let operands = Operands::new(outputs, inputs);
-            so_far = self.stencil.hop((terms, APPLY), (inputs[0], parity), operands, None, so_far);
-        }
-        team::agree(self.stencil.partition.team, so_far)
+        let ready = check_parity([input, output], None);
+        self.stencil.apply((terms, APPLY), input, output, &[&input.numbers], ready)
     }
 
     /// As [`Self::apply`], for the even-odd form 1 − κ² A⁻¹ H A⁻¹ H. Both fields have the even sites.
@@ -147,14 +141,10 @@ impl<P: Precision> Dirac<'_, P> {
     ) -> Result<()> {
         let Self { stencil, inverse, odd, .. } = self;
         let ready = check_parity([input, output], Some(Parity::Even)).and_then(|()| {
-            let (layout, parity) = (input.numbers.layout, Some(Parity::Odd));
-            if odd.as_ref().is_none_or(|odd| odd.layout.batch != layout.batch) {
+            if odd.as_ref().is_none_or(|odd| odd.layout.batch != input.shape().batch()) {
                 inverse.check_quarks([input, output])?;
                 *odd = None;
-                let context = inverse.context();
-                let field =
-                    Field::allocate(context, layout.lattice, layout.element, parity, layout.batch);
-                *odd = Some(field?);
+                *odd = Some(input.shape().allocate(inverse.context(), Parity::Odd, P::BITS)?);
             }
             Ok(())
         });
@@ -171,7 +161,11 @@ impl<P: Precision> Dirac<'_, P> {
     }
 }
 
-fn check_parity<P: Precision>(fields: [&SpinorField<P>; 2], wanted: Option<Parity>) -> Result<()> {
+/// Refuses fields that have other sites than the `wanted` ones, which are all or the even.
+pub fn check_parity<P: Precision>(
+    fields: [&SpinorField<P>; 2],
+    wanted: Option<Parity>,
+) -> Result<()> {
     let sites = if wanted.is_some() { "the even sites" } else { "all sites" };
     fields.into_iter().map(SpinorField::shape).try_for_each(|shape| {
         ensure!(shape.parity() == wanted, "the operator takes fields on {sites}, not {shape}");

@@ -7,7 +7,7 @@ use super::kernels::{HALF_SPINOR_NUMBERS, HopArguments, Programs};
 use crate::error::ensure;
 use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::field::real::Sealed;
-use crate::lattice::field::{AsReal, Field, Halo};
+use crate::lattice::field::{AsReal, Field, FieldOutput, Halo};
 use crate::lattice::spinor::statement::{Operands, Statement};
 use crate::lattice::{Parity, Partition, Precision, Real, Shape, SpinorField};
 use crate::runtime::{Scalars, Uint4};
@@ -58,6 +58,25 @@ impl<'a, T: Real> Stencil<'a, T> {
             [shape.batch(), shape.parity().map_or(2, |own| own as usize), P::BITS as usize];
         let what = "their quarks' batches, parities or precisions";
         team::agree_on(self.partition.team, own, &described, what)
+    }
+
+    /// [`Self::prepare`]s, and does `statement` on all sites of `output`.
+    pub(super) fn apply<P: Precision<Real = T>>(
+        &mut self,
+        step @ (terms, _): (&Terms, Statement),
+        input: &SpinorField<P>,
+        output: &mut SpinorField<P>,
+        inputs: &[&Field],
+        ready: Result<()>,
+    ) -> Result<()> {
+        self.prepare(terms, [input, output], ready)?;
+        let shape = output.shape();
+        let (outputs, mut so_far) = (&[FieldOutput(&mut output.numbers)], Ok(()));
+        for parity in Parity::BOTH.into_iter().filter(|&parity| shape.holds(parity)) {
+            let operands = Operands::new(outputs, inputs);
+            so_far = self.hop(step, (&input.numbers, parity), operands, None, so_far);
+        }
+        team::agree(self.partition.team, so_far)
     }
 
     /// Hops `input` onto the sites of `parity`, and does `statement` there. All fields must have the

@@ -2,7 +2,7 @@
 
 use const_format::concatcp;
 
-use super::launcher::{Launcher, allocate};
+use super::launcher::Launcher;
 use super::recurrence::Recurrence;
 use crate::Result;
 use crate::lattice::dirac::{EVEN_ODD_FIRST, EVEN_ODD_SECOND, Terms};
@@ -92,7 +92,7 @@ impl<'a, T: Real> Krylov<'a, T> {
         shape: Shape,
     ) -> Result<Self> {
         let context = inverse.context();
-        let even = |bits| allocate(context, shape, Parity::Even, bits);
+        let even = |bits| shape.allocate(context, Parity::Even, bits);
         Ok(Self {
             algorithm,
             launcher: Launcher::new(context, partition, shape.batch())?,
@@ -101,7 +101,7 @@ impl<'a, T: Real> Krylov<'a, T> {
             w: even(bits)?,
             p: even(bits)?,
             v: (algorithm == Algorithm::BiCgStab).then(|| even(bits)).transpose()?,
-            odd: allocate(context, shape, Parity::Odd, bits)?,
+            odd: shape.allocate(context, Parity::Odd, bits)?,
             inverse,
         })
     }

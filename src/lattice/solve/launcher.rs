@@ -6,7 +6,7 @@ use super::kernels;
 use crate::lattice::dirac::{Stencil, Terms};
 use crate::lattice::field::{Field, FieldOutput};
 use crate::lattice::spinor::statement::{Operands, Statement};
-use crate::lattice::{Parity, Partition, Real, Shape};
+use crate::lattice::{Partition, Real};
 use crate::runtime::Scalars;
 use crate::{Context, Result, team};
 
@@ -19,11 +19,6 @@ pub struct Launcher<'a, T> {
     scalars: Scalars,
     sums: Scalars,
     so_far: Result<()>,
-}
-
-/// Quarks of one parity, whose numbers are arbitrary and have that many bits.
-pub fn allocate(context: &Context, shape: Shape, parity: Parity, bits: u32) -> Result<Field> {
-    Field::allocate(context, shape.lattice(), shape.element(bits), Some(parity), shape.batch())
 }
 
 impl<'a, T: Real> Launcher<'a, T> {

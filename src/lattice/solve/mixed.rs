@@ -6,7 +6,7 @@ use std::ops::Range;
 use const_format::concatcp;
 
 use super::krylov::{Algorithm, Krylov};
-use super::launcher::{Launcher, allocate};
+use super::launcher::Launcher;
 use super::member::{Demand, Measured, Member};
 use super::recurrence::Recurrence;
 use crate::Result;
@@ -83,7 +83,7 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
         shape: Shape,
     ) -> Result<Self> {
         let (context, partition) = (direct.context(), stencil.partition);
-        let half = |parity| allocate(context, shape, parity, T::BITS);
+        let half = |parity| shape.allocate(context, parity, T::BITS);
         let whole = || Ok::<_, crate::Error>([half(Parity::Even)?, half(Parity::Odd)?]);
         Ok(Self {
             launcher: Launcher::new(context, partition, shape.batch())?,

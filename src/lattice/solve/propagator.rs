@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Index;
 use std::path::Path;
 
+use num_complex::Complex;
 use serde::Serialize;
 
 use super::kernels::{self, CHANNELS};
@@ -118,16 +119,23 @@ impl<T: Real> Propagator<'_, T> {
     }
 
     /// Writes a [`VectorFile`](crate::lattice::VectorFile) of twelve, with the source's colour
-    /// faster than its spin. The host holds one time slice at a time.
+    /// faster than its spin. Slices without correlators are NaN. The host holds one slice at a time.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let (whole, count) = (self.partition.whole(), self.parts.len());
+        let slices = whole.extents()[TIME];
         let own = |number: usize, t| {
             let numbers = self.parts[number % count].export_slice(number / count, t)?;
             Ok(bytemuck::cast_vec::<_, Spinor<T>>(numbers))
         };
         self.partition.gather_slices(own, |slice| {
-            let pieces = [SOURCES, SOURCES * whole.extents()[TIME]];
-            let piece = |number| slice(number).map(bytemuck::cast_vec);
+            let pieces = [SOURCES, SOURCES * slices];
+            let piece = |number| {
+                let mut numbers = bytemuck::cast_vec(slice(number)?);
+                if self.unresolved.contains(&(number % slices)) {
+                    numbers.fill(Complex::new(T::nan(), T::nan()));
+                }
+                Ok(numbers)
+            };
             write_vectors::<T>(path.as_ref(), Shape::wilson(whole)?, pieces, piece)
         })
     }

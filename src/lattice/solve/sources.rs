@@ -6,8 +6,8 @@ use num_complex::Complex;
 
 use crate::Result;
 use crate::error::ensure;
-use crate::lattice::dirac::Terms;
 use crate::lattice::dirac::kernels::SPINS;
+use crate::lattice::dirac::{Terms, check_parity};
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
 use crate::lattice::field::{Packing, Selection};
 use crate::lattice::gauge::su3::COLOURS;
@@ -42,9 +42,7 @@ pub fn check<T: Real>(
 ) -> Result<()> {
     check_tolerance(tolerance)?;
     terms.check_quarks([sources, solutions])?;
-    for shape in [sources.shape(), solutions.shape()] {
-        ensure!(shape.parity().is_none(), "the solver takes fields on all sites, not {shape}");
-    }
+    check_parity([sources, solutions], None)?;
     let ends = [0, terms.lattice().extents()[TIME] - 1].into_iter().zip(terms.has_ends());
     for (t, _) in ends.filter(|&(_, is_end)| is_end && terms.boundary == Boundary::Open) {
         for member in 0..sources.shape().batch() {

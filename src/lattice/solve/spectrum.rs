@@ -10,6 +10,9 @@ use crate::lattice::{Boundary, Estimate};
 /// No correlator falls faster in doubles.
 const LARGEST_MASS: f64 = 700.0;
 const BISECTIONS: usize = 80;
+/// The halves of a plateau agree within this many standard deviations, or this share of its mass.
+const PLATEAU_DEVIATIONS: f64 = 2.0;
+const PLATEAU_SHARE: f64 = 0.01;
 
 /// The correlators of one field or more, from one source. Errors allow for autocorrelation.
 #[derive(Clone, Debug)]
@@ -118,9 +121,8 @@ impl<'a> Spectrum<'a> {
         Some(near.iter().zip(far).map(own).collect())
     }
 
-    /// The mean of the effective masses at those distances from the source, each from its own slice
-    /// and the next. There is none unless the correlator falls at each.
-    pub fn mass(&self, channel: Channel, distances: Range<usize>) -> Option<Estimate> {
+    /// The mean of [`Self::masses`] over those distances.
+    fn mean_masses(&self, channel: Channel, distances: Range<usize>) -> Option<Vec<f64>> {
         if distances.is_empty() || distances.end > self.distances().end {
             return None;
         }
@@ -129,7 +131,26 @@ impl<'a> Spectrum<'a> {
             let masses = means.iter_mut().zip(self.masses(channel, distance)?);
             masses.for_each(|(mean, mass)| *mean += mass / distances.len() as f64);
         }
-        Some(Estimate::of_mean(&means))
+        Some(means)
+    }
+
+    /// The mean of the effective masses at those distances from the source, each from its own slice
+    /// and the next. There is none unless the correlator falls at each.
+    pub fn mass(&self, channel: Channel, distances: Range<usize>) -> Option<Estimate> {
+        self.mean_masses(channel, distances).map(|masses| Estimate::of_mean(&masses))
+    }
+
+    /// The mass from the default [`Self::window`], if the masses from its two halves agree within two
+    /// standard deviations or 1%. Excited states would raise the nearer one.
+    pub fn plateau(&self, channel: Channel) -> Option<Estimate> {
+        let window = self.window();
+        let middle = window.start.midpoint(window.end);
+        let near = self.mean_masses(channel, window.start..middle)?;
+        let far = self.mean_masses(channel, middle..window.end)?;
+        let drift = Estimate::of_mean(&Vec::from_iter(near.iter().zip(far).map(|(a, b)| a - b)));
+        self.mass(channel, window).filter(|mass| {
+            drift.value.abs() <= (PLATEAU_DEVIATIONS * drift.error).max(PLATEAU_SHARE * mass.value)
+        })
     }
 
     /// For each of the [`Self::distances`].

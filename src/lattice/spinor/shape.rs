@@ -1,10 +1,10 @@
 use std::fmt;
 
-use crate::Result;
 use crate::error::ensure;
 use crate::lattice::field::geometry::DIRECTION_NAMES;
-use crate::lattice::field::{Arrangement, Element};
+use crate::lattice::field::{Arrangement, Element, Field};
 use crate::lattice::{Lattice, Parity, Partition};
+use crate::{Context, Result};
 
 /// Keeps a place within a field, and the largest `u32` for none, within 32 bits.
 const MOST_NUMBERS: usize = 4_000_000_000;
@@ -92,6 +92,16 @@ impl Shape {
     /// The same shape with both parities.
     pub(in crate::lattice) fn whole(self) -> Self {
         Self { parity: None, ..self }
+    }
+
+    /// A field of one parity, whose numbers are arbitrary and have that many bits.
+    pub(in crate::lattice) fn allocate(
+        &self,
+        context: &Context,
+        parity: Parity,
+        bits: u32,
+    ) -> Result<Field> {
+        Field::allocate(context, self.lattice(), self.element(bits), Some(parity), self.batch())
     }
 
     /// For real numbers of that many bits.

@@ -5,10 +5,11 @@ mod report;
 
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Once;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use hepcl::lattice::{Progress, Quark, Real, Solver};
-use hepcl::team::{Team, agree};
+use hepcl::team::{Team, agree, any};
 use hepcl::{Context, Error};
 use indicatif::ProgressBar;
 
@@ -24,6 +25,8 @@ const DOUBLE_TOLERANCE: f64 = 1e-10;
 const SINGLE_TOLERANCE: f64 = 1e-6;
 /// The progress bar has this many parts for each file.
 const PROGRESS_PARTS: u64 = 1000;
+
+static KAPPA_WARNING: Once = Once::new();
 
 /// Options that do not suit a file, and so would not suit the others.
 #[derive(Debug, thiserror::Error)]
@@ -43,9 +46,7 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     agree(team, paths::check(setup, outputs, inputs).map_err(ranks::shared))?;
 
     let context = setup.device_context(team, "the solver")?;
-    let mut has_doubles = [context.target().capabilities.doubles.into()];
-    team.add_counts(&mut has_doubles);
-    if has_doubles == [team.ranks() as u64] {
+    if !any(team, !context.target().capabilities.doubles) {
         return run_in::<f64>(&context, team, args, args.tolerance.unwrap_or(DOUBLE_TOLERANCE));
     }
     remark!(
@@ -113,9 +114,8 @@ fn measure<T: Real>(
     args.reading.verify(path, team, &loaded, boundaries)?;
     let suits = args.check_for(partition.whole(), boundaries.along[3]);
     suits.map_err(|error| Unsuited(format!("{file}: {error}")))?;
-    if start == 0 {
-        warn_of_mass(args.kappa, partition.plaquette(&loaded.field)?.mean);
-    }
+    let plaquette = partition.plaquette(&loaded.field)?.mean;
+    KAPPA_WARNING.call_once(|| warn_of_mass(args.kappa, plaquette));
     let dirac = partition.dirac::<T>(&loaded.field, args.quark()).context(file.clone())?;
     drop(loaded);
 

@@ -54,6 +54,10 @@ pub fn means(args: &Args, members: &[Member<Measured>]) -> Result<()> {
     let Measured { source, boundary, .. } = *chain[0];
     let spectrum = Spectrum::new(chain.iter().map(|own| &own.correlators), source[3], boundary)?;
     let window = args.window.map_or(spectrum.window(), |[first, last]| first..last);
+    let mass = |channel| match args.window {
+        Some(_) => spectrum.mass(channel, window.clone()),
+        None => spectrum.plateau(channel),
+    };
     members::warn_of_repeats(members, |own| [own.correlators.pion[source[3]], own.residual]);
     if spectrum.means(Channel::Pion).iter().any(|mean| mean.value.is_nan()) {
         remark!(
@@ -63,7 +67,7 @@ pub fn means(args: &Args, members: &[Member<Measured>]) -> Result<()> {
     }
     if !args.json {
         say!("sources at {source:?}, quarks {boundary} in time");
-        print(&spectrum, &window);
+        print(&spectrum, &window, mass);
     }
     if !output::is_leader() {
         return Ok(());
@@ -79,7 +83,7 @@ pub fn means(args: &Args, members: &[Member<Measured>]) -> Result<()> {
             all[channel.to_string()] = json!({
                 "means": spectrum.means(channel),
                 "effective_masses": spectrum.effective_masses(channel),
-                "mass": spectrum.mass(channel, window.clone()),
+                "mass": mass(channel),
             });
         }
         hepcl::files::replace(path, format!("{all}\n"))?;
@@ -89,7 +93,7 @@ pub fn means(args: &Args, members: &[Member<Measured>]) -> Result<()> {
         .try_for_each(|path| plot::write_svg(path, plot::SVG_SIZE, |area| draw(area, &spectrum)))
 }
 
-fn print(spectrum: &Spectrum, window: &Range<usize>) {
+fn print(spectrum: &Spectrum, window: &Range<usize>, mass: impl Fn(Channel) -> Option<Estimate>) {
     let cell = |&Estimate { value, error, .. }: &Estimate| match error.is_nan() {
         true => format!("{value:17.9e}"),
         false => format!("{value:14.6e} +- {error:<8.1e}"),
@@ -103,7 +107,10 @@ fn print(spectrum: &Spectrum, window: &Range<usize>) {
     }
     say!("masses from the distances {} to {}:", window.start, window.end);
     for channel in SHOWN {
-        match spectrum.mass(channel, window.clone()) {
+        match mass(channel) {
+            None if spectrum.mass(channel, window.clone()).is_some() => {
+                say!("the {channel} shows no plateau there; see --plot, and choose with --window")
+            }
             None => {
                 say!("the {channel} has no mass there: its correlator is missing, or does not fall")
             }
