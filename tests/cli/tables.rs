@@ -101,6 +101,7 @@ fn what_is_wrong_or_ambiguous_is_named() {
         (",0,1\n0,1.5,7\n1,2.5,8\n", "--column 2", "give --header 1"),
         ("Muon data\n1,20\n3,40\n", "", "line 2 is ambiguous"),
         ("run17\n1,17\n2,25\n3,31\n", "--column 0", "may be 1, with --delimiter comma, or 1.17"),
+        ("energy\nGeV\n13,2\n1,32\n", "--column 0", "may be 13, with --delimiter comma, or 13.2"),
         ("1,17\n2,25\n3,31\n4\n", "--column 0", "line 1 is ambiguous"),
         ("1,7,3\n2,8,4\n3,9,5\n", "--column 3", "no column `3`"),
         ("0,1\n5.5,10.5\n6.5,11.5\n", "--column 1", "give --header 1"),

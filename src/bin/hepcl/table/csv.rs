@@ -11,7 +11,7 @@ use hepcl::histogram::Number;
 use super::head::Head;
 use super::notation::Mark;
 use super::reading::Reading;
-use super::rows::{Delimiter, Rows};
+use super::rows::{Delimiter, Row, Rows};
 use super::{Summary, Wanted, list_columns};
 
 const HEAD_BYTES: u64 = 64 << 10;
@@ -66,31 +66,44 @@ fn agreed_readings(text: &[u8], wanted: &Wanted) -> Result<Vec<Reading>> {
         if head.typical.width() < 2 && format.delimiter.is_none() && delimiter != Delimiter::None {
             continue;
         }
+        let is_rival = !kept.is_empty() && !head.numeric.is_empty();
+        let is_given = |row: &&Row| Some(row.line) == format.header;
+        let headers = match (format.header, head.rows.iter().chain(&head.comments).find(is_given)) {
+            (None, _) => Vec::from_iter(
+                [None].into_iter().chain(head.headers(wanted, is_rival).map(Some)),
+            ),
+            (Some(line @ 1..), None) => bail!("line {line} is blank, or too far down for a header"),
+            (_, given) => vec![given],
+        };
         for &mark in format.decimal.as_ref().map_or(head.marks(), from_ref) {
-            let tried = head.readings(mark, wanted).and_then(|readings| {
-                readings.into_iter().try_for_each(|reading| {
-                    kept.push((reading.numbers_in(&head.rows)?, reading));
-                    Ok(())
-                })
-            });
-            failures.extend(tried.err().map(|error| (head.numeric.len(), error)));
+            for &header in &headers {
+                match Reading::new(&head, mark, header, wanted).map(|own| kept.push(own)) {
+                    // A header further down would only hide rows.
+                    Ok(()) if header.is_some() => break,
+                    Ok(()) => {}
+                    // The reading that gets furthest gives the most telling message.
+                    Err(error) => {
+                        let line = header.map_or(0, |row| row.line);
+                        failures.push(((head.numeric.len(), line), error));
+                    }
+                }
+            }
         }
         if head.is_only_delimiter() {
             break;
         }
     }
-    let Some((first_rows, first)) = kept.last() else {
-        // The delimiter that finds the most numbers gives the most telling message.
+    let Some(first) = kept.last() else {
         let likeliest = failures.into_iter().rev().max_by_key(|failure| failure.0);
         return Err(likeliest.context("the file has no table")?.1);
     };
-    for (rows, other) in &kept {
+    for other in &kept {
         let header = first.header.max(other.header);
         ensure!(
-            rows.len() == first_rows.len(),
+            other.numbers.len() == first.numbers.len(),
             "line {header} may be a header or data; give --header {header} or --header 0"
         );
-        for ((line, a), (_, b)) in rows.iter().zip(first_rows) {
+        for ((line, a), (_, b)) in other.numbers.iter().zip(&first.numbers) {
             check_agreement(*line, [(other, a), (first, b)])?;
         }
     }
@@ -98,8 +111,8 @@ fn agreed_readings(text: &[u8], wanted: &Wanted) -> Result<Vec<Reading>> {
     let listed = list_columns(&first.names, first.shape.width());
     ensure!(is_chosen, "several columns hold numbers; choose with --column from {listed}");
     let layout = (first.delimiter, first.header);
-    let readings = kept.into_iter().map(|kept| kept.1);
-    Ok(readings.filter(|reading| (reading.delimiter, reading.header) == layout).collect())
+    kept.retain(|reading| (reading.delimiter, reading.header) == layout);
+    Ok(kept)
 }
 
 fn check_agreement(line: u64, both: [(&Reading, &[Number]); 2]) -> Result<()> {

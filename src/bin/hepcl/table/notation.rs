@@ -64,6 +64,10 @@ pub fn starts_with_error(line: &[u8]) -> bool {
         .any(|error| line.starts_with(error.as_bytes()))
 }
 
+pub fn starts_with_digit(text: &str) -> bool {
+    text.trim_start_matches(['-', '+', '.']).starts_with(char::is_numeric)
+}
+
 /// Whether `text` is a number with either decimal mark.
 pub fn is_number(text: &str) -> bool {
     Mark::BOTH.iter().any(|mark| mark.number(text).is_some())

@@ -1,6 +1,7 @@
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use hepcl::histogram::Number;
 
+use super::head::Head;
 use super::notation::{Mark, is_number};
 use super::rows::{Delimiter, Row};
 use super::{Wanted, find_column, list_columns};
@@ -15,55 +16,40 @@ pub struct Reading {
     /// The row that every other must fit.
     pub shape: Row,
     pub columns: Vec<usize>,
+    /// The line and the numbers of each row of data in the head.
+    pub numbers: Vec<(u64, Vec<Number>)>,
 }
 
 impl Reading {
-    /// A header that does not fit the `typical` row is a title, and gives no names.
-    pub fn new(
-        delimiter: Delimiter,
-        mark: Mark,
-        header: Option<&Row>,
-        typical: &Row,
-        numeric: &[usize],
-        wanted: &Wanted,
-    ) -> Result<Self> {
-        let named = header.filter(|row| row.fits(typical));
+    /// It fails unless `head` is then a table with the wanted columns. A header that does not fit that
+    /// is a title, and gives no names.
+    pub fn new(head: &Head, mark: Mark, header: Option<&Row>, wanted: &Wanted) -> Result<Self> {
+        let named = header.filter(|row| row.fits(&head.typical));
         let names = Vec::from_iter(named.into_iter().flat_map(Row::cells).map(String::from));
-        let shape = named.unwrap_or(typical).clone();
-        let find = |name: &&str| find_column(name, &names, shape.width());
+        let (shape, header) = (named.unwrap_or(&head.typical), header.map_or(0, |row| row.line));
+        let (delimiter, width) = (head.delimiter, shape.width());
+        let find = |name: &&str| find_column(name, &names, width);
         let mut columns = wanted.names.iter().map(find).collect::<Result<Vec<_>>>()?;
         columns.extend(wanted.optional.iter().filter_map(|name| find(name).ok()));
         if wanted.takes_the_other {
-            let others = numeric.iter().copied().filter(|column| !columns.contains(column));
-            match (Vec::from_iter(others), shape.width()) {
-                (_, ..=1) => columns.insert(0, 0),
-                (others, _) if !others.is_empty() => columns = [others, columns].concat(),
-                (_, width) => {
-                    bail!("no column holds numbers; there are {}", list_columns(&names, width))
-                }
-            }
+            let others = head.numeric.iter().copied().filter(|column| !columns.contains(column));
+            let others = if width > 1 { others.collect() } else { vec![0] };
+            let listed = list_columns(&names, width);
+            ensure!(!others.is_empty(), "no column holds numbers; there are {listed}");
+            columns = [others, columns].concat();
         }
-        Ok(Self {
-            delimiter,
-            mark,
-            header: header.map_or(0, |row| row.line),
-            names,
-            shape,
-            columns,
-        })
-    }
-
-    /// The line and the numbers of each row of data. One that is only cut short is a fault to report
-    /// later, and no reason to prefer another reading.
-    pub fn numbers_in(&self, rows: &[Row]) -> Result<Vec<(u64, Vec<Number>)>> {
-        let read = |row: &Row| {
-            let (mut whole, mut numbers) = (row.clone(), vec![]);
-            if self.columns.iter().all(|&column| column < row.width()) {
-                whole.widen(self.shape.width());
+        let shape = shape.clone();
+        let mut own = Self { delimiter, mark, header, names, shape, columns, numbers: vec![] };
+        for mut row in head.rows.iter().filter(|row| row.line > header).cloned() {
+            // A row that is cut short is a fault to report later, and no reason for another reading.
+            if own.columns.iter().all(|&column| column < row.width()) {
+                row.widen(width);
             }
-            self.read(&whole, &mut numbers).map(|()| (row.line, numbers))
-        };
-        rows[rows.partition_point(|row| row.line <= self.header)..].iter().map(read).collect()
+            let mut numbers = vec![];
+            own.read(&row, &mut numbers)?;
+            own.numbers.push((row.line, numbers));
+        }
+        Ok(own)
     }
 
     /// Replaces `numbers` by those in the columns of `row`.
