@@ -248,7 +248,8 @@ fn a_field_can_be_larger_than_one_allocation() {
 
 /// Offsets pass 32 bits within one allocation on a large GPU, and across several on the others.
 #[test]
-fn a_field_can_be_larger_than_four_gibibytes() {
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn exhaustive_a_field_can_be_larger_than_four_gibibytes() {
     let lattice = Lattice::new([32, 32, 32, 480]).unwrap();
     let corner = SiteBox { origin: [31, 31, 31, 479], size: [1; 4] };
     for device in devices().iter().filter(|device| device.target.limits.memory_bytes > 12 << 30) {

@@ -223,7 +223,8 @@ fn links_stay_in_su3_and_the_action_falls() {
 }
 
 #[test]
-fn storage_borders_and_slabs_change_nothing() {
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn exhaustive_storage_borders_and_slabs_change_nothing() {
     let links = Links::random([3, 4, 2, 7], 5);
     for (device, action) in devices().iter().flat_map(|device| ACTIONS.map(|a| (device, a))) {
         let whole = open(device, |_| {});

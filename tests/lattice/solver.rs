@@ -66,7 +66,8 @@ fn smooth_links(context: &Context) -> Links {
 
 /// <https://github.com/lattice/quda/issues/64>, <https://github.com/lattice/quda/issues/583>
 #[test]
-fn each_method_and_precision_reports_the_true_residual() {
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn exhaustive_each_method_and_precision_reports_the_true_residual() {
     let (light, b) = (quark(0.132, 1.99), points());
     for context in device_contexts() {
         let links = smooth_links(context);
@@ -232,8 +233,15 @@ fn failure_is_an_error_with_the_residual_and_keeps_what_was_reached() {
         drop(watched);
         assert!(matches!(report, Err(Error::Cancelled)) && seen.len() > 1 && seen.is_sorted());
         assert!(links.residuals(QUARK, &b, &x).iter().all(|own| (1e-10..2e-5).contains(own)));
+    }
+}
 
-        // Free quarks without mass have zero modes.
+/// Free quarks without mass have zero modes.
+#[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn exhaustive_a_singular_operator_ends_in_an_error() {
+    let b = points();
+    for context in device_contexts() {
         let unit = GaugeField::<f64>::unit(context, shape().lattice(), Storage::Full).unwrap();
         let massless = Quark { kappa: 0.125, time: Boundary::Periodic, ..QUARK };
         let mut singular = solver(context, &Links::of(&unit), massless, Method::BiCgStab);
@@ -292,7 +300,8 @@ fn a_batch_that_does_not_fit_is_split() {
 
 /// Far past the critical kappa, the spectrum surrounds zero.
 #[test]
-fn where_bicgstab_fails_the_default_goes_on_with_cg() {
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn exhaustive_where_bicgstab_fails_the_default_goes_on_with_cg() {
     let (beyond, mut b) = (quark(0.24, 1.5), points());
     b[MEMBER..].fill(C::ZERO);
     for context in device_contexts() {
