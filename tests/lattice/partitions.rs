@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
+use hepcl::Error;
 use hepcl::lattice::gauge::file::{Format, GaugeFile, ReadOptions};
 use hepcl::lattice::{Action, FlowPlan, GaugeField, Lattice, Order, Partition, Storage};
-use hepcl::team::Team;
+use hepcl::team::{Team, agree};
 
 use crate::common::{assert_fails, contexts, device_contexts, threads};
 use crate::files::{ddalphaamg, stored, writable, written};
@@ -147,6 +148,16 @@ fn each_rank_reads_its_part_and_rank_0_writes_all() {
             );
         }
     }
+}
+
+#[test]
+fn a_driver_that_fails_on_one_rank_is_unusable_on_all() {
+    threads::run(3, |team| {
+        let failure = Error::Unusable { device: "GPU".into(), cause: "it is wrong".into() };
+        let error = agree(team, if team.own_rank() == 1 { Err(failure) } else { Ok(()) });
+        assert!(matches!(error, Err(Error::Unusable { .. })));
+        assert_fails(error, "rank 1: GPU cannot be used: it is wrong");
+    });
 }
 
 #[test]
