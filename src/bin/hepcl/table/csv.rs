@@ -66,11 +66,11 @@ fn agreed_readings(text: &[u8], wanted: &Wanted) -> Result<Vec<Reading>> {
         if head.typical.width() < 2 && format.delimiter.is_none() && delimiter != Delimiter::None {
             continue;
         }
-        let is_rival = !kept.is_empty() && !head.numeric.is_empty();
+        let skipped = kept.last().map_or(0, |other: &Reading| other.header);
         let is_given = |row: &&Row| Some(row.line) == format.header;
         let headers = match (format.header, head.rows.iter().chain(&head.comments).find(is_given)) {
             (None, _) => {
-                Vec::from_iter([None].into_iter().chain(head.headers(wanted, is_rival).map(Some)))
+                Vec::from_iter([None].into_iter().chain(head.headers(wanted, skipped).map(Some)))
             }
             (Some(line @ 1..), None) => bail!("line {line} is blank, or too far down for a header"),
             (_, given) => vec![given],

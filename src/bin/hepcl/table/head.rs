@@ -71,20 +71,21 @@ impl Head {
     }
 
     /// The last comment above the rows, and the rows of the top that have a wanted name or that would
-    /// hide no faulty data. If the reading can only contradict another, any row will do.
-    pub fn headers(&self, wanted: &Wanted, is_rival: bool) -> impl Iterator<Item = &Row> {
+    /// hide no faulty data. Any will do that another reading skips, down to the line `skipped`.
+    pub fn headers(&self, wanted: &Wanted, skipped: u64) -> impl Iterator<Item = &Row> {
         let (top, first) = (self.top(), self.rows.first().map_or(u64::MAX, |row| row.line));
         let comment = self.comments.iter().rfind(|row| row.line < first && row.fits(&self.typical));
         let may_be_data = move |row: &Row| {
             let is_full =
                 |row: &Row| row.filled() == self.typical.width() && !row.cell(0).contains(' ');
             let mut cells = self.numeric.iter().map(|&column| row.cell(column));
-            top.iter().any(|above| above.line + 1 == row.line && is_full(above))
+            let comments = self.comments.iter().filter(|_| row.has_number());
+            top.iter().chain(comments).any(|above| above.line + 1 == row.line && is_full(above))
                 || is_full(row) && cells.any(|cell| starts_with_digit(&cell) && !is_number(&cell))
         };
         let hides_all = |row: &Row| self.rows[1..].last().is_some_and(|last| last.line == row.line);
         let rows = top.iter().filter(move |row| {
-            wanted.is_named_in(row) || !hides_all(row) && (is_rival || !may_be_data(row))
+            wanted.is_named_in(row) || !hides_all(row) && (row.line <= skipped || !may_be_data(row))
         });
         comment.filter(|row| !row.has_number()).into_iter().chain(rows)
     }
