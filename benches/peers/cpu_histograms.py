@@ -40,7 +40,7 @@ TYPES = {
     "i32": (np.int32, 10**6),
 }
 # A shared machine's speed can halve between two measurements.
-MOST_ROUNDS = 3
+ROUNDS = 2
 
 Array = NDArray[Any]
 # A library's ways to do a problem. The fastest counts.
@@ -117,10 +117,10 @@ def hepcl_milliseconds(program: str, device: str, case: str, mebibytes: int) -> 
 
 
 def least_milliseconds(args: argparse.Namespace, case: str) -> tuple[list[float], list[float]]:
-    """hepcl's times and the peers'. If hepcl's are longer, all are taken again."""
+    """hepcl's times and the peers', each the least of its rounds."""
     problem = Problem.of(case, args.mebibytes)
     rounds: list[list[float]] = []
-    for _ in range(MOST_ROUNDS):
+    for _ in range(ROUNDS):
         own = [
             hepcl_milliseconds(args.hepcl, device, case, args.mebibytes) for device in args.devices
         ]
@@ -128,11 +128,8 @@ def least_milliseconds(args: argparse.Namespace, case: str) -> tuple[list[float]
             peer_milliseconds(ways) for ways in (problem.numpy(), problem.boost(), problem.fast())
         ]
         rounds.append(own + peers)
-        least = [min(times) for times in zip(*rounds, strict=True)]
-        own, peers = least[: len(own)], least[len(own) :]
-        if max(own) <= min(peers):
-            break
-    return own, peers
+    least = [min(times) for times in zip(*rounds, strict=True)]
+    return least[: len(args.devices)], least[len(args.devices) :]
 
 
 def main() -> int:
