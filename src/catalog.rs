@@ -1,6 +1,6 @@
 //! Every built-in kernel and workload. What is listed here can be profiled, timed and tuned.
 
-use crate::lattice::{dirac, field, gauge, solve, spinor, transfer};
+use crate::lattice::{dirac, field, gauge, multigrid, solve, spinor, transfer};
 use crate::registry::Kernel;
 use crate::runtime::KnownCases;
 use crate::workload::{Domain, Set, Workload, bandwidth};
@@ -33,6 +33,13 @@ pub static KERNELS: &[&Kernel] = &[
     &transfer::kernels::ORTHOGONALISE,
     &transfer::kernels::RESTRICT,
     &transfer::kernels::PROLONG,
+    &transfer::kernels::COLUMNS,
+    &multigrid::kernels::NOISE,
+    &multigrid::kernels::PACK,
+    &multigrid::kernels::GALERKIN,
+    &multigrid::kernels::INVERT,
+    &multigrid::kernels::LINKS,
+    &multigrid::kernels::MULTIPLY,
     &runtime::scan::SCAN,
     &tracking::kernels::TALLY,
     &tracking::kernels::ROWS,
@@ -59,6 +66,7 @@ const DOMAINS: &[Domain] = &[
     gauge::workloads::updating::DOMAIN,
     spinor::workloads::DOMAIN,
     dirac::workloads::DOMAIN,
+    multigrid::workloads::DOMAIN,
     solve::workloads::DOMAIN,
     transfer::workloads::DOMAIN,
     tracking::workloads::DOMAIN,

@@ -30,6 +30,8 @@ pub mod headers {
     pub const COMPLEX: Source = embed!("common/complex.cl");
     /// `fetch_early`.
     pub const PREFETCH: Source = embed!("common/prefetch.cl");
+    /// `random_bits`, a counter-based generator.
+    pub const RANDOM: Source = embed!("common/random.cl");
     /// `Wide`: a double, or else a float with its rounding error.
     pub const WIDE: Source = embed!("common/wide.cl");
     /// The groups' part of a [`Reduction`](crate::runtime::Reduction). It follows [`WIDE`].

@@ -6,13 +6,9 @@ KERNEL void hopping_pack(ARGUMENTS) {
         if (!site_coordinate(CUTS, mu) || get_global_id(0) / sites >= field.batch) {
             continue;
         }
-        // The rank behind hops forward onto the first layer. The last layer's coordinate is odd.
         const bool is_forward = face % 2 == 0;
-        const uint layer = is_forward ? 0 : site_coordinate(field.extents, mu) - 1,
-                   member = get_global_id(0) / sites;
-        const uint4 in_face = box_parity_site(site_with(field.extents, mu, 1), (parity + layer) % 2,
-                                              get_global_id(0) % sites);
-        const uint4 site = site_with(in_face, mu, layer);
+        const uint member = get_global_id(0) / sites;
+        const uint4 site = face_site(&field, mu, is_forward, parity, get_global_id(0) % sites);
         const HalfSpinor upper = project(&field, field_at(&field, site, member), mu, is_forward);
         global Complex *own = halo + halo_place(&field, mu, is_forward, member, site);
         UNROLL for (uint i = 0; i < HALF_SPINOR_NUMBERS; i++) {

@@ -1,7 +1,6 @@
 // Half spinors. 1 +- gamma_mu has rank two, so a hop multiplies only the upper two spins of the
 // projected spinor by its link, and the lower two follow from those.
-// Defines: IS_ADJOINT; and CUTS, which is 1 along the directions where other ranks are the
-// neighbours.
+// Defines: IS_ADJOINT.
 
 // As `gamma_power`, with the sign that gamma_mu has in a hop from the site ahead or behind.
 INLINE uint hop_power(uint mu, uint row, bool is_forward) {
@@ -41,21 +40,8 @@ INLINE void add_hop(Spinor *sum, const Link *u, const HalfSpinor *upper, uint mu
     }
 }
 
-// The halo has two faces for each direction that is cut: first for the hops from the rank ahead,
-// then for those from the rank behind. A face has each number of each member for all its sites
-// together.
-
-INLINE uint face_sites(const Field *field, uint mu) {
-    return box_volume(site_with(field->extents, mu, 1)) / 2;
-}
-
 // The place in the halo of the first number of a half spinor. The next is `face_sites` further on.
 INLINE size_t halo_place(const Field *field, uint mu, bool is_forward, uint member, uint4 site) {
-    size_t earlier = is_forward ? 0 : face_sites(field, mu);
-    UNROLL for (uint nu = 0; nu < DIRECTIONS; nu++) {
-        earlier += nu < mu && site_coordinate(CUTS, nu) ? 2 * face_sites(field, nu) : 0;
-    }
-    const uint number = box_index(site_with(field->extents, mu, 1), site_with(site, mu, 0)) / 2;
-    return (earlier * field->batch + (size_t)member * face_sites(field, mu)) * HALF_SPINOR_NUMBERS +
-           number;
+    return face_start(field, mu, is_forward, member) * HALF_SPINOR_NUMBERS +
+           face_number(field, mu, site);
 }

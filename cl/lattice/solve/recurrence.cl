@@ -2,6 +2,8 @@
 // one of these steps with the sums that the operator has just measured.
 
 #define LEAST_COSINE 0.7f
+// What is left of a sum of squares is rounding below this share of it.
+#define ROUNDING_SHARE 0x1p-20f
 
 INLINE Complex quotient(Complex a, Complex b) {
     return times(a, conjugate(b)) / dot(b, b);
@@ -46,8 +48,7 @@ INLINE void bicgstab_omega(MemberScalars *own, const Real *sums) {
     const Complex rho = add_product(shadow_s, -own->omega, shadow_t);
     own->beta = times(quotient(rho, own->rho), quotient(own->alpha, own->omega));
     own->rho = rho;
-    // Below that share of (s, s), the difference is rounding.
-    const Real least = 0x1p-20f * ss,
+    const Real least = ROUNDING_SHARE * ss,
                squared = ss - 2 * dot(own->omega, ts) + dot(own->omega, own->omega) * tt;
     end_iteration(own, squared < least ? least : squared);
 }
@@ -63,6 +64,25 @@ INLINE void cg_alpha(MemberScalars *own, const Real *sums) {
 INLINE void cg_beta(MemberScalars *own, const Real *sums) {
     own->beta.x = fdim(sums[0], sums[1]) / own->squared;
     end_iteration(own, sums[0]);
+}
+
+// From (w, w), (r, r), (r, w), and the products of the kept directions with w. The residual is
+// orthogonal to those.
+INLINE void gcr_step(MemberScalars *own, const Real *sums) {
+    const Real ww = sums[0], rr = sums[1];
+    own->oldest_overlap = vload2(2, sums);
+    own->older_overlap = vload2(3, sums);
+    own->latest_overlap = vload2(4, sums);
+    const Real left = ww - dot(own->oldest_overlap, own->oldest_overlap) -
+                      dot(own->older_overlap, own->older_overlap) -
+                      dot(own->latest_overlap, own->latest_overlap);
+    own->inverse_norm = rsqrt(left);
+    own->alpha = own->inverse_norm * conjugate(vload2(1, sums));
+    const bool is_sound = left > ROUNDING_SHARE * ww && is_finite(own->alpha);
+    own->has_stepped = is_sound;
+    own->peak = fmax(own->peak, rr);
+    end_iteration(own, is_sound ? fmax(rr - dot(own->alpha, own->alpha), ROUNDING_SHARE * rr) : rr);
+    break_down_unless(own, is_sound);
 }
 
 KERNEL void solver_recurrence(ARGUMENTS) {

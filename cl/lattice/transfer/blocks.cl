@@ -3,10 +3,13 @@
 // The basis holds block after block, each column after column. Blocks are in the lexicographic
 // order of the coarse sites, with the chirality fastest. Defines: BLOCK and COARSE, as uint4;
 // COMPONENTS, a chirality's numbers at a site; IS_STAGGERED, where a site's parity is its
-// chirality; LONGEST_BRICK; ROWS, VECTORS and PANEL.
+// chirality; LONGEST_BRICK; ROWS, VECTORS and PANEL; IS_BY_PARITY, if a block's even sites come first.
+//
+// Fine fields may lack their odd sites, with IS_EVEN_ONLY. ROWS then leaves those out where they come
+// last, and columns are still COLUMN_PITCH apart.
 
 // Half the staggered blocks of an odd volume lack their last site.
-#define HAS_GAPS (IS_STAGGERED && box_volume(BLOCK) % 2)
+#define HAS_GAPS (IS_STAGGERED && box_volume(BLOCK) % 2 || IS_EVEN_ONLY && !IS_BY_PARITY)
 #define GAP UINT_MAX
 
 #define PARTS(whole, part) (((whole) + (part) - 1) / (part))
@@ -14,6 +17,17 @@
 
 // Restricting and prolonging take their BATCH fields BATCH_PANEL at a time.
 #define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
+
+// EACH_MEMBER calls a macro with the number, the field and the member of each among a list's fields.
+#define MEMBER_NUMBERS(list, field, member) (FIELD_NUMBERS(list##field) + list##_start(member))
+
+INLINE size_t member_start(Field field, uint member) {
+    return (size_t)field_run(&field, 0, 0, member).x * field.run_sites * field.numbers;
+}
+
+INLINE size_t fine_start(uint member) {
+    return member_start((Field){fine0_LAYOUT}, member);
+}
 
 INLINE uint chirality_of(uint block) {
     return block % 2;
@@ -24,6 +38,10 @@ INLINE uint4 coarse_site(uint block) {
 }
 
 #ifdef coarse0_LAYOUT
+INLINE size_t coarse_start(uint member) {
+    return member_start((Field){coarse0_LAYOUT}, member);
+}
+
 // The place in a coarse field of a block's first column. The others follow it.
 INLINE uint coarse_place(uint block) {
     const Field coarse = {coarse0_LAYOUT};
@@ -43,28 +61,28 @@ INLINE uint4 block_site(uint index) {
 // block allows: by parity, by run of sites, by word, and by site.
 INLINE uint row_place(uint block, uint row) {
     const Field fine = {fine0_LAYOUT};
-    const bool is_by_parity = IS_STAGGERED || (fine.run_sites > 1 && box_volume(BLOCK) % 2 == 0);
-    const uint sites = (box_volume(BLOCK) + is_by_parity) >> is_by_parity;
+    const uint sites = (box_volume(BLOCK) + IS_BY_PARITY) >> IS_BY_PARITY;
     const uint run = POWER_IN(sites, fine.run_sites), word = fine.word_numbers;
     const uint number = row / (run * COMPONENTS) * run + row / word % run,
                component = row / (run * word) % (COMPONENTS / word) * word + row % word;
 
     const uint4 corner = coarse_site(block) * BLOCK;
-    uint index = number % sites << is_by_parity;
+    uint index = number % sites << IS_BY_PARITY;
     const uint parity = IS_STAGGERED ? chirality_of(block) : number / sites;
     const uint earlier = IS_STAGGERED ? 0 : chirality_of(block) * COMPONENTS;
-    if (is_by_parity && fine.is_checkerboard && BLOCK.x % 2 == 0) {
+    if (IS_BY_PARITY && fine.is_checkerboard && BLOCK.x % 2 == 0) {
         // The sites of a pair along x have one place within their parities.
         const uint pair = field_index(&fine, corner + block_site(index));
         return field_number_at(&fine, pair, parity, earlier + component);
     }
-    if (is_by_parity) {
+    if (IS_BY_PARITY) {
         index += site_parity(corner + block_site(index)) != parity;
     }
-    if (HAS_GAPS && index == box_volume(BLOCK)) {
+    const uint4 site = corner + block_site(index);
+    if (HAS_GAPS && (IS_EVEN_ONLY ? site_parity(site) : index == box_volume(BLOCK))) {
         return GAP;
     }
-    return field_number_index(&fine, corner + block_site(index), earlier + component);
+    return field_number_index(&fine, site, earlier + component);
 }
 
 INLINE bool is_gap(uint place) {
@@ -81,11 +99,11 @@ INLINE bool is_column(uint vector) {
 }
 
 INLINE global Complex *block_at(global const Complex *basis, uint index) {
-    return (global Complex *)basis + (size_t)index * VECTORS * ROWS;
+    return (global Complex *)basis + (size_t)index * VECTORS * COLUMN_PITCH;
 }
 
 INLINE global Complex *entry_at(global Complex *block, uint vector, uint row) {
-    return block + (size_t)vector * ROWS + row;
+    return block + (size_t)vector * COLUMN_PITCH + row;
 }
 
 // Moves a run's sum into the total, and leaves the rounding error to start the next run.

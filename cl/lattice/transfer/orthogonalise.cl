@@ -8,7 +8,7 @@
 // A column is trusted two passes after those before it at the latest.
 #define MOST_PASSES (3 * VECTORS + 3)
 
-#define LIST_VECTOR(i) columns[i] = FIELD_NUMBERS(fine##i);
+#define LIST_VECTOR(i, field, member) columns[i] = MEMBER_NUMBERS(fine, field, member);
 
 // Notes the flaws of a block's columns, in the lexicographic order of a coarse field.
 INLINE void report(local const Ledger *ledger, uint block, global uchar *flaws,
@@ -73,7 +73,7 @@ KERNEL void transfer_orthogonalise(ARGUMENTS) {
 #endif
     for (uint index = get_group_id(0); index < count; index += get_num_groups(0)) {
         if (get_local_id(0) == 0) {
-            fine_EACH(LIST_VECTOR) ledger.is_out_of_range = 0;
+            EACH_MEMBER(LIST_VECTOR); ledger.is_out_of_range = 0;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         Source source = {columns, first + index, false};

@@ -14,12 +14,12 @@ typedef struct __attribute__((aligned(ARE_PAIRED ? 16 : sizeof(Complex)))) {
 typedef Complex Rows[OWN_ROWS];
 
 // Past the last field, one of the first panel stands in.
-#define PICK(fields, i)                                                                            \
+#define PICK(fields, i, field, member)                                                                            \
     if (i < BATCH_PANEL || i / BATCH_PANEL == panel) {                                             \
-        fields[i % BATCH_PANEL] = FIELD_NUMBERS(fields##i);                                        \
+        fields[i % BATCH_PANEL] = MEMBER_NUMBERS(fields, field, member);                                        \
     }
-#define PICK_COARSE(i) PICK(coarse, i)
-#define PICK_FINE(i) PICK(fine, i)
+#define PICK_COARSE(i, field, member) PICK(coarse, i, field, member)
+#define PICK_FINE(i, field, member) PICK(fine, i, field, member)
 
 INLINE bool is_row(uint row) {
     return ROWS % OWN_ROWS == 0 || row < ROWS;
@@ -32,7 +32,7 @@ INLINE void load_column(Rows entries, global Complex *block, uint vector, uint f
             entry_at(block, is_column(vector) ? vector : 0, is_row(row) ? row : 0);
         entries[n] = *entry;
         if (COLUMNS_AHEAD && looks_ahead && vector + COLUMNS_AHEAD < VECTORS) {
-            fetch_early(entry + COLUMNS_AHEAD * (size_t)ROWS);
+            fetch_early(entry + COLUMNS_AHEAD * (size_t)COLUMN_PITCH);
         }
     }
 }
@@ -52,7 +52,7 @@ KERNEL void transfer_prolong(ARGUMENTS) {
         return;
     }
     global const Complex *coarse[BATCH_PANEL];
-    coarse_EACH(PICK_COARSE) Rows sums[BATCH_PANEL] = {0};
+    EACH_MEMBER(PICK_COARSE); Rows sums[BATCH_PANEL] = {0};
     LOOP for (uint start = 0; start < VECTORS; start += PANEL) {
         const uint coefficient = coarse_place(first + index) + start;
         Rows entries[PANEL];
@@ -69,7 +69,7 @@ KERNEL void transfer_prolong(ARGUMENTS) {
         }
     }
     global Complex *fine[BATCH_PANEL];
-    fine_EACH(PICK_FINE)
+    EACH_MEMBER(PICK_FINE);
         UNROLL for (uint n = 0, row = first_row; n < OWN_ROWS; n++, row += ROW_STEP) {
         const uint place = row_place(first + index, row);
         UNROLL for (uint i = 0; i < BATCH_PANEL; i++) {

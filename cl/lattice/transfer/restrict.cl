@@ -1,13 +1,13 @@
 // Multiplies BATCH fine fields by the adjoint of the basis, in one of two forms.
 
-#define LIST_FIELDS(i) fine[i] = FIELD_NUMBERS(fine##i), coarse[i] = FIELD_NUMBERS(coarse##i);
+#define LIST_FIELDS(i, field, member) fine[i] = MEMBER_NUMBERS(fine, field, member), coarse[i] = MEMBER_NUMBERS(coarse, field, member);
 
 KERNEL void transfer_restrict(ARGUMENTS) {
     local Fine fine[BATCH];
     local Coarse coarse[BATCH];
     local Lane lanes[MAX_THREADS];
     if (get_local_id(0) == 0) {
-        fine_EACH(LIST_FIELDS)
+        EACH_MEMBER(LIST_FIELDS);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #if STAGE_ROWS

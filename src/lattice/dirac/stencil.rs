@@ -1,13 +1,10 @@
 //! Runs the hopping term across the ranks, with its halo.
 
-use std::array::from_fn;
-
 use super::Terms;
 use super::kernels::{HALF_SPINOR_NUMBERS, HopArguments, Programs};
 use crate::error::ensure;
-use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::field::real::Sealed;
-use crate::lattice::field::{AsReal, Field, FieldOutput, Halo};
+use crate::lattice::field::{AsReal, Faces, Field, FieldOutput, Halo};
 use crate::lattice::spinor::statement::{Operands, Statement};
 use crate::lattice::{Parity, Partition, Precision, Real, Shape, SpinorField};
 use crate::runtime::{Scalars, Uint4};
@@ -26,20 +23,15 @@ impl<'a, T: Real> Stencil<'a, T> {
         Self { partition, halo: None }
     }
 
-    fn cuts(&self) -> [bool; DIRECTIONS] {
-        from_fn(|mu| self.partition.is_cut(mu))
+    fn faces(&self) -> Faces {
+        Faces::of_one_parity(&self.partition)
     }
 
     /// Makes the halo for a batch, unless it has that.
     pub fn reserve(&mut self, context: &Context, batch: usize) -> Result<()> {
         if self.halo.as_ref().is_none_or(|halo| halo.0 != batch) {
             self.halo = None;
-            let (sites, cuts) = (self.partition.sites(), self.cuts());
-            let messages = (0..DIRECTIONS).filter(|&mu| cuts[mu]).flat_map(|mu| {
-                let numbers = batch * HALF_SPINOR_NUMBERS * (sites.volume() / 2 / sites.size[mu]);
-                [-1, 1].map(|step| (from_fn(|nu| if nu == mu { step } else { 0 }), numbers))
-            });
-            self.halo = Some((batch, Halo::new(context, messages)?));
+            self.halo = Some((batch, self.faces().halo(context, batch * HALF_SPINOR_NUMBERS)?));
         }
         Ok(())
     }
@@ -91,7 +83,7 @@ impl<'a, T: Real> Stencil<'a, T> {
         results: Option<&mut Scalars>,
         so_far: Result<()>,
     ) -> Result<()> {
-        let (cuts, partition) = (self.cuts(), &self.partition);
+        let (faces, partition) = (self.faces(), &self.partition);
         let (batch, halo) = self.halo.as_mut().expect("a reserved halo");
         let holds = |field: &Field, parity| {
             field.layout.batch == *batch && field.layout.parity.is_none_or(|own| own == parity)
@@ -111,7 +103,7 @@ impl<'a, T: Real> Stencil<'a, T> {
                 input,
                 statement,
                 &operands,
-                cuts,
+                faces,
             )?;
             let groups = programs.tiles * (1 + usize::from(is_shared));
             statement.sum(context, [*batch, groups], results, |partials| {

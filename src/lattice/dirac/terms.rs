@@ -19,13 +19,13 @@ const TWO_ROW_ROUNDINGS: f64 = 16.0;
 /// The fields never change, and clones share them.
 #[derive(Clone, Debug)]
 pub struct Terms {
-    pub(super) pairs: Arc<Field>,
+    pub pairs: Arc<Field>,
     pub(super) time: QuarkTime,
     /// The quarks' boundary in time.
     pub boundary: Boundary,
     /// The matrices that a statement calls `term`, unless they are 1.
-    pub(super) site_term: Option<Arc<Field>>,
-    pub(super) kappa: f64,
+    pub site_term: Option<Arc<Field>>,
+    pub kappa: f64,
     /// Whether the γ matrices of the hops have the other sign.
     pub(super) is_adjoint: bool,
 }
@@ -86,7 +86,7 @@ impl Terms {
     }
 
     /// The signs of the hops backward and forward across the ends of this rank's time.
-    pub(super) fn time_signs(&self) -> [i32; 2] {
+    pub fn time_signs(&self) -> [i32; 2] {
         self.has_ends()
             .map(|is_end| if is_end && self.boundary == Boundary::Antiperiodic { -1 } else { 1 })
     }
@@ -96,12 +96,22 @@ impl Terms {
         if bits == T::BITS {
             return Ok(self.clone());
         }
-        let site_term = self.site_term.as_ref().map(|term| rounded_term::<T>(term, bits));
-        Ok(Self {
-            pairs: kernels::copy_pairs::<T>(&self.pairs, bits)?.into(),
-            site_term: site_term.transpose()?.map(Arc::new),
-            ..*self
-        })
+        let pairs = kernels::copy_pairs::<T>(&self.pairs, bits)?.into();
+        Self { pairs, ..self.clone() }.with_term_of::<T>(self, bits)
+    }
+
+    /// With the site term of `other`, rounded to that many bits from those of `T`.
+    pub fn with_term_of<T: Real>(&self, other: &Self, bits: u32) -> Result<Self> {
+        let site_term = other.site_term.as_ref().map(|term| match bits == T::BITS {
+            true => Ok(term.clone()),
+            false => rounded_term::<T>(term, bits).map(Arc::new),
+        });
+        Ok(Self { site_term: site_term.transpose()?, ..self.clone() })
+    }
+
+    /// With κ times `factor`.
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self { kappa: factor * self.kappa, ..self.clone() }
     }
 }
 

@@ -18,6 +18,7 @@ pub const FIELD: Source = embed!("lattice/field/field.cl");
 pub const SU3: Source = embed!("lattice/field/su3.cl");
 
 pub(in crate::lattice) const COLUMNS: Source = embed!("lattice/field/columns.cl");
+pub(in crate::lattice) const FACES: Source = embed!("lattice/field/faces.cl");
 
 const COPY: &[Source] =
     &[COMPLEX, SITES, FIELD, SU3, BoxArgument::TYPEDEF, embed!("lattice/field/copy.cl")];

@@ -4,6 +4,7 @@
 mod argument;
 mod columns;
 mod copy;
+mod faces;
 mod gather;
 pub(super) mod geometry;
 mod halo;
@@ -19,6 +20,7 @@ pub(super) mod tiles;
 pub use argument::FieldOutput;
 pub(super) use argument::{HasField, bind, declare, define_list, field_argument};
 pub(super) use columns::Columns;
+pub(super) use faces::Faces;
 pub(super) use geometry::{BoxArgument, Steps, uint4};
 pub use geometry::{Lattice, Parity, Side, SiteBox};
 pub(super) use halo::Halo;

@@ -51,6 +51,12 @@ impl<'a> Partition<'a> {
         Self { border: width.max(1), ..self }
     }
 
+    /// The same ranks, with a site for each of these blocks.
+    pub(in crate::lattice) fn coarsened(self, block: [usize; DIRECTIONS]) -> Result<Self> {
+        let whole = Lattice::new(from_fn(|mu| self.whole.extents()[mu] / block[mu]))?;
+        Ok(Self { whole, ..self })
+    }
+
     /// The lattice of all ranks.
     pub fn whole(&self) -> Lattice {
         self.whole

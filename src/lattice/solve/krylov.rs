@@ -1,7 +1,11 @@
 //! The iterations on the even-odd form D = 1 − κ² A⁻¹ H A⁻¹ H, in the inner precision.
 
+use std::rc::Rc;
+
 use const_format::concatcp;
 
+use super::cycle::Gcr;
+use super::hierarchy::Hierarchy;
 use super::launcher::Launcher;
 use super::recurrence::Recurrence;
 use crate::Result;
@@ -15,6 +19,77 @@ pub enum Algorithm {
     /// Conjugate gradients on D D† y = b with x = D† y, which is Craig's method.
     Cg,
     BiCgStab,
+    /// GCR, preconditioned by the levels below.
+    Multigrid,
+}
+
+/// An algorithm's intervals, in iterations.
+pub struct Pace {
+    /// Before the host looks at the scalars.
+    pub queued: usize,
+    /// The most between two true residuals.
+    pub longest_run: usize,
+    /// The most before the residual halves again.
+    pub patience: usize,
+}
+
+impl Algorithm {
+    pub fn pace(self) -> Pace {
+        match self {
+            // Its residual can stay level for long, and still fall in the end.
+            Self::Cg => Pace { queued: 4, longest_run: 500, patience: 10_000 },
+            Self::BiCgStab => Pace { queued: 4, longest_run: 500, patience: 2000 },
+            Self::Multigrid => Pace { queued: 1, longest_run: 25, patience: 50 },
+        }
+    }
+}
+
+/// What an algorithm shares with the outer precision.
+pub struct Vectors<'a> {
+    /// What the solution has gained since the true residual was last computed.
+    pub x: &'a mut Field,
+    pub r: &'a mut Field,
+    /// CG's γ₅ A⁻¹ r.
+    pub w: &'a mut Field,
+}
+
+/// An algorithm with the vectors of a batch, whatever their precision.
+pub trait Iterates {
+    fn algorithm(&self) -> Algorithm;
+
+    fn vectors(&mut self) -> Vectors<'_>;
+
+    /// Goes on with these scalars, after `r` and `w` have been replaced.
+    fn resume(&mut self, scalars: &mut [Recurrence]);
+
+    /// Does that many iterations for the members that are running, and waits for their scalars.
+    fn iterate(&mut self, iterations: usize) -> Result<Vec<Recurrence>>;
+}
+
+/// GCR on the finest level.
+pub struct Multigrid<'a> {
+    pub gcr: Gcr<'a>,
+    pub hierarchy: Rc<Hierarchy>,
+}
+
+impl Iterates for Multigrid<'_> {
+    fn algorithm(&self) -> Algorithm {
+        Algorithm::Multigrid
+    }
+
+    fn vectors(&mut self) -> Vectors<'_> {
+        let Gcr { x, r, w, .. } = &mut self.gcr;
+        Vectors { x, r, w }
+    }
+
+    fn resume(&mut self, scalars: &mut [Recurrence]) {
+        self.gcr.resume(scalars);
+    }
+
+    fn iterate(&mut self, iterations: usize) -> Result<Vec<Recurrence>> {
+        (0..iterations).try_for_each(|_| self.gcr.iterate(self.hierarchy.levels()))?;
+        self.gcr.scalars()
+    }
 }
 
 const fn where_set(flag: &'static str, statement: Statement) -> Statement {
@@ -68,15 +143,14 @@ const CG_STEP: Statement = while_running(
 
 /// The vectors of a batch, and the operator in their precision. It computes in `T`.
 pub struct Krylov<'a, T> {
-    pub algorithm: Algorithm,
+    algorithm: Algorithm,
     launcher: Launcher<'a, T>,
     inverse: Terms,
-    /// What the solution has gained since the true residual was last computed. It has the bits of
-    /// `T`.
-    pub x: Field,
-    pub r: Field,
+    /// It has the bits of `T`.
+    x: Field,
+    r: Field,
     /// CG's γ₅ A⁻¹ r, or BiCGStab's t.
-    pub w: Field,
+    w: Field,
     p: Field,
     /// Only BiCGStab has it.
     v: Option<Field>,
@@ -106,25 +180,6 @@ impl<'a, T: Real> Krylov<'a, T> {
         })
     }
 
-    /// Goes on with these scalars, after `r` and `w` have been replaced.
-    pub fn resume(&mut self, scalars: &mut [Recurrence]) {
-        self.launcher.set_scalars(bytemuck::cast_slice(scalars));
-        if scalars.iter().any(|own| own.must_restart != 0.0) {
-            self.launcher.update(RESTART, [&mut self.p], &[&self.r]);
-            scalars.iter_mut().for_each(|own| own.must_restart = 0.0);
-            self.launcher.set_scalars(bytemuck::cast_slice(scalars));
-        }
-    }
-
-    /// Does that many iterations for the members that are running, and waits for their scalars.
-    pub fn iterate(&mut self, iterations: usize) -> Result<Vec<Recurrence>> {
-        (0..iterations).try_for_each(|_| match self.algorithm {
-            Algorithm::Cg => self.cg(),
-            Algorithm::BiCgStab => self.bicgstab(),
-        })?;
-        Ok(bytemuck::pod_collect_to_vec(&self.launcher.scalars()?))
-    }
-
     fn cg(&mut self) -> Result<()> {
         let Self { launcher, inverse, x, r, w, p, odd, .. } = self;
         launcher.hop((inverse, ONTO_ODD), w, [odd], &[]);
@@ -148,4 +203,32 @@ impl<'a, T: Real> Krylov<'a, T> {
         launcher.update(BICGSTAB_STEP, [x, r, p], &[t, v]);
         Ok(())
     }
+}
+
+impl<T: Real> Iterates for Krylov<'_, T> {
+    fn algorithm(&self) -> Algorithm {
+        self.algorithm
+    }
+
+    fn vectors(&mut self) -> Vectors<'_> {
+        Vectors { x: &mut self.x, r: &mut self.r, w: &mut self.w }
+    }
+
+    fn resume(&mut self, scalars: &mut [Recurrence]) {
+        self.launcher.set_scalars(bytemuck::cast_slice(scalars));
+        if scalars.iter().any(|own| own.must_restart != 0.0) {
+            self.launcher.update(RESTART, [&mut self.p], &[&self.r]);
+            scalars.iter_mut().for_each(|own| own.must_restart = 0.0);
+            self.launcher.set_scalars(bytemuck::cast_slice(scalars));
+        }
+    }
+
+    fn iterate(&mut self, iterations: usize) -> Result<Vec<Recurrence>> {
+        (0..iterations).try_for_each(|_| match self.algorithm {
+            Algorithm::Cg => self.cg(),
+            _ => self.bicgstab(),
+        })?;
+        Ok(bytemuck::pod_collect_to_vec(&self.launcher.scalars()?))
+    }
+
 }

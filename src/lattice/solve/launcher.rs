@@ -1,14 +1,22 @@
 //! Queues a solver's kernels without waiting for them.
 
 use std::mem::replace;
+use std::ops::Range;
 
 use super::kernels;
 use crate::lattice::dirac::{Stencil, Terms};
 use crate::lattice::field::{Field, FieldOutput};
-use crate::lattice::spinor::statement::{Operands, Statement};
+use crate::lattice::spinor::statement::{Operands, ScalarNames, Statement};
 use crate::lattice::{Partition, Real};
 use crate::runtime::Scalars;
 use crate::{Context, Result, team};
+
+/// A scale of zero also clears what is not finite.
+const SCALED_COPY: Statement = Statement::new(
+    "out[0] = own.scale == 0 ? 0 : own.scale * in[0]; sums[0] += dot(out[0], out[0])",
+)
+.summing(1)
+.reading(ScalarNames { complex: &[], real: &["scale"] });
 
 /// It computes in `T`. An error is kept until the ranks next exchange numbers, so none is left
 /// waiting.
@@ -35,7 +43,12 @@ impl<'a, T: Real> Launcher<'a, T> {
 
     /// Does `work`, unless there has been an error.
     pub fn then(&mut self, work: impl FnOnce() -> Result<()>) {
-        self.so_far = replace(&mut self.so_far, Ok(())).and_then(|()| work());
+        self.even_after_error(|so_far| so_far.and_then(|()| work()));
+    }
+
+    /// Does `work` that other ranks wait for, and tells it of any error.
+    pub fn even_after_error(&mut self, work: impl FnOnce(Result<()>) -> Result<()>) {
+        self.so_far = work(replace(&mut self.so_far, Ok(())));
     }
 
     /// Hops `input` onto the other parity, and does `statement` there.
@@ -66,6 +79,13 @@ impl<'a, T: Real> Launcher<'a, T> {
         let operands = Operands { scalars: Some(&self.scalars), ..operands };
         self.so_far = replace(&mut self.so_far, Ok(()))
             .and_then(|()| statement.update::<T>(operands, Some(&mut self.sums)));
+    }
+
+    /// Copies between a batch and some `members` of a larger one, each times its scalar. It measures
+    /// their squared norms.
+    pub fn copy_members(&mut self, from: &Field, to: &mut Field, members: &Range<usize>) {
+        let (outputs, inputs, members) = (&[FieldOutput(to)], &[from], Some(members.clone()));
+        self.update_with(SCALED_COPY, Operands { members, ..Operands::new(outputs, inputs) });
     }
 
     /// Advances each member's recurrence by the last statement's sums.

@@ -17,15 +17,6 @@ const MOST_DRIFT: f64 = 0.7;
 /// The restarts and missed aims that may pass before the residual halves again.
 const MOST_SETBACKS: u32 = 6;
 
-/// The iterations that may pass before the residual halves again. That of CG can stay level for
-/// long, and still fall in the end.
-fn patience(algorithm: Algorithm) -> f64 {
-    match algorithm {
-        Algorithm::Cg => 10_000.0,
-        Algorithm::BiCgStab => 2000.0,
-    }
-}
-
 /// What every member of a batch is asked for.
 #[derive(Clone, Copy)]
 pub struct Demand {
@@ -77,7 +68,7 @@ impl Member {
             has_iterated: false,
             has_given_up: false,
         };
-        (member, Recurrence { must_restart: 1.0, due_share: DUE.powi(2), ..Default::default() })
+        (member, Recurrence { must_restart: 1.0, due_share: super::knobs::knob("DUE", DUE).powi(2), ..Default::default() })
     }
 
     /// Takes the true residual of the even-odd form, and decides whether `own` runs on.
@@ -103,7 +94,7 @@ impl Member {
             (self.halved, self.setbacks) = ((self.latest, own.iterations), 0);
         }
         self.has_given_up |= !squared.is_finite()
-            || own.iterations - self.halved.1 > patience(algorithm)
+            || own.iterations - self.halved.1 > algorithm.pace().patience as f64
             || own.iterations >= demand.most_iterations as f64;
         (own.squared, own.peak, own.rho, own.is_due) = (squared, squared, rho, 0.0);
         if own.must_restart != 0.0 {
@@ -127,6 +118,6 @@ impl Member {
         self.has_given_up |= self.setbacks > MOST_SETBACKS;
         self.has_iterated = needs_more && !self.has_given_up;
         own.is_running = self.has_iterated.into();
-        own.goal = (MARGIN * self.target).max(DEEPEST * self.latest).powi(2);
+        own.goal = (MARGIN * self.target).max(super::knobs::knob("DEEPEST", DEEPEST) * self.latest).powi(2);
     }
 }

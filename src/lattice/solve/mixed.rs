@@ -5,27 +5,16 @@ use std::ops::Range;
 
 use const_format::concatcp;
 
-use super::krylov::{Algorithm, Krylov};
+use super::krylov::{Algorithm, Iterates, Pace, Vectors};
 use super::launcher::Launcher;
 use super::member::{Demand, Measured, Member};
 use super::recurrence::Recurrence;
 use crate::Result;
 use crate::lattice::dirac::Terms;
-use crate::lattice::field::{Field, FieldOutput};
-use crate::lattice::spinor::statement::{Operands, ScalarNames, Statement};
+use crate::lattice::field::Field;
+use crate::lattice::spinor::statement::Statement;
 use crate::lattice::{Dirac, Parity, Real, Shape};
 
-/// The iterations that are queued before the host looks at the scalars.
-const QUEUED_ITERATIONS: usize = 4;
-/// The most iterations between two true residuals.
-const LONGEST_RUN: usize = 500;
-
-/// A scale of zero also clears what is not finite.
-const SCALED_COPY: Statement = Statement::new(
-    "out[0] = own.scale == 0 ? 0 : own.scale * in[0]; sums[0] += dot(out[0], out[0])",
-)
-.summing(1)
-.reading(ScalarNames { complex: &[], real: &["scale"] });
 const ACCUMULATE: Statement = Statement::new("out[0] += out[1]; out[1] = 0");
 /// x = A⁻¹ (b + κ H x), which solves the equations of the odd sites.
 const ODD_SOLUTION: Statement = Statement::new("out[0] = term(plus(in[0], kappa, hop))");
@@ -33,7 +22,7 @@ const ODD_SOLUTION: Statement = Statement::new("out[0] = term(plus(in[0], kappa,
 const NEW_RESIDUAL: &str = "const HalfSpinor r = plus(term(plus(in[0], kappa, hop)), -1, in[1]); \
     add_squares(sums, r); add_squares(sums + 1, plus(r, -1, out[0])); out[0] = r; ";
 const MEASURED: usize = size_of::<Measured>() / size_of::<f64>();
-const BICGSTAB_RESIDUAL: Statement =
+const RESIDUAL: Statement =
     Statement::new(concatcp!(NEW_RESIDUAL, "add_noise_dot(sums + 2, r)")).summing(MEASURED);
 const CG_RESIDUAL: Statement =
     Statement::new(concatcp!(NEW_RESIDUAL, "out[1] = scaled(gamma5, term(r))")).summing(MEASURED);
@@ -59,27 +48,21 @@ pub struct Job<'a> {
 /// One member's iterations, and its residual in the full system.
 pub type Outcome = (usize, f64);
 
-/// What solves jobs, whatever its precisions.
-pub trait SolvesJobs {
-    fn solve(&mut self, job: Job) -> Result<Vec<Outcome>>;
-}
-
-/// The outer precision is `T`, and the inner arithmetic `I`.
-pub struct Mixed<'a, T, I> {
+/// The outer precision is `T`.
+pub struct Mixed<'a, T> {
     launcher: Launcher<'a, T>,
     direct: Terms,
     inverse: Terms,
     /// The scaled sources and solutions, by parity.
     b: [Field; 2],
     x: [Field; 2],
-    krylov: Krylov<'a, I>,
+    krylov: Box<dyn Iterates + 'a>,
 }
 
-impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
-    /// The inner fields have that many `bits`.
+impl<'a, T: Real> Mixed<'a, T> {
     pub fn new(
         Dirac { stencil, direct, inverse, .. }: &Dirac<'a, T>,
-        (algorithm, bits): (Algorithm, u32),
+        krylov: Box<dyn Iterates + 'a>,
         shape: Shape,
     ) -> Result<Self> {
         let (context, partition) = (direct.context(), stencil.partition);
@@ -91,7 +74,7 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
             inverse: inverse.clone(),
             b: whole()?,
             x: whole()?,
-            krylov: Krylov::new(algorithm, partition, (inverse.rounded::<T>(bits)?, bits), shape)?,
+            krylov,
         })
     }
 
@@ -104,12 +87,12 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
             if job.members.len() < squares.len() {
                 launcher.then(|| half.clear());
             }
-            scaled_copy(launcher, job.sources, half, &job.members);
+            launcher.copy_members(job.sources, half, &job.members);
             squares.iter_mut().zip(launcher.sums()?).for_each(|(sum, part)| *sum += part);
         }
-        launcher.then(|| x[0].clear().and(krylov.x.clear()));
+        launcher.then(|| x[0].clear().and(krylov.vectors().x.clear()));
         if job.has_guess {
-            scaled_copy(launcher, job.solutions, &mut x[0], &job.members);
+            launcher.copy_members(job.solutions, &mut x[0], &job.members);
         }
         Ok(squares.into_iter().map(f64::sqrt).collect())
     }
@@ -118,10 +101,11 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
     fn replace_residual(&mut self) -> Result<Vec<Measured>> {
         let Self { launcher, inverse, b, x: [even, odd], krylov, .. } = self;
         launcher.hop((inverse, ODD_SOLUTION), even, [odd], &[&b[1]]);
-        let (Krylov { algorithm, r, w, .. }, inputs) = (&mut *krylov, &[&b[0], &*even]);
+        let (algorithm, inputs) = (krylov.algorithm(), &[&b[0], &*even]);
+        let Vectors { r, w, .. } = krylov.vectors();
         match algorithm {
             Algorithm::Cg => launcher.hop((inverse, CG_RESIDUAL), odd, [r, w], inputs),
-            Algorithm::BiCgStab => launcher.hop((inverse, BICGSTAB_RESIDUAL), odd, [r], inputs),
+            _ => launcher.hop((inverse, RESIDUAL), odd, [r], inputs),
         }
         Ok(bytemuck::pod_collect_to_vec(&launcher.sums()?))
     }
@@ -154,16 +138,17 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
             counted.map(|own| own.iterations as usize).max().unwrap_or(0)
         };
         let left = job.demand.most_iterations - most(scalars, Recurrence::is_running);
-        let (run, mut is_wanted) = (left.min(LONGEST_RUN), true);
-        for done in (0..run).step_by(QUEUED_ITERATIONS) {
-            *scalars = self.krylov.iterate(QUEUED_ITERATIONS.min(run - done))?;
+        let Pace { queued, longest_run, .. } = self.krylov.algorithm().pace();
+        let (run, mut is_wanted) = (left.min(longest_run), true);
+        for done in (0..run).step_by(queued) {
+            *scalars = self.krylov.iterate(queued.min(run - done))?;
             let residuals = scalars.iter().zip(members).map(|(own, m)| own.squared.sqrt() / m.norm);
             is_wanted = (job.watch)(most(scalars, |_| true), residuals.fold(0.0, f64::max));
             if !is_wanted || scalars.iter().all(Recurrence::wants_true_residual) {
                 break;
             }
         }
-        self.launcher.update(ACCUMULATE, [&mut self.x[0], &mut self.krylov.x], &[]);
+        self.launcher.update(ACCUMULATE, [&mut self.x[0], self.krylov.vectors().x], &[]);
         Ok(is_wanted)
     }
 
@@ -176,15 +161,13 @@ impl<'a, T: Real, I: Real> Mixed<'a, T, I> {
         });
         self.launcher.set_scalars(&Vec::from_iter(scales));
         for half in &self.x {
-            scaled_copy(&mut self.launcher, half, job.solutions, &job.members);
+            self.launcher.copy_members(half, job.solutions, &job.members);
         }
         self.launcher.sums().map(drop)
     }
-}
 
-impl<T: Real, I: Real> SolvesJobs for Mixed<'_, T, I> {
-    fn solve(&mut self, mut job: Job) -> Result<Vec<Outcome>> {
-        let (algorithm, demand) = (self.krylov.algorithm, job.demand);
+    pub fn solve(&mut self, mut job: Job) -> Result<Vec<Outcome>> {
+        let (algorithm, demand) = (self.krylov.algorithm(), job.demand);
         let (mut members, mut scalars): (Vec<_>, Vec<_>) =
             self.load(&job)?.into_iter().map(|norm| Member::new(norm, &demand)).unzip();
         scalars
@@ -211,15 +194,4 @@ impl<T: Real, I: Real> SolvesJobs for Mixed<'_, T, I> {
         let iterations = scalars.iter().map(|own| own.iterations as usize);
         Ok(iterations.zip(residuals).take(job.members.len()).collect())
     }
-}
-
-fn scaled_copy<T: Real>(
-    launcher: &mut Launcher<T>,
-    from: &Field,
-    to: &mut Field,
-    members: &Range<usize>,
-) {
-    let (outputs, inputs) = (&[FieldOutput(to)], &[from]);
-    let operands = Operands { members: Some(members.clone()), ..Operands::new(outputs, inputs) };
-    launcher.update_with(SCALED_COPY, operands);
 }

@@ -6,6 +6,12 @@ mod recurrence;
 pub mod kernels;
 mod launcher;
 
+mod knobs;
+mod level;
+
+mod cycle;
+mod hierarchy;
+
 mod krylov;
 mod member;
 

@@ -38,9 +38,15 @@ member_scalars! {
             omega,
             /// The product of BiCGStab's shadow residual with the residual.
             rho,
+            /// The products of GCR's kept directions with the new one.
+            oldest_overlap,
+            older_overlap,
+            latest_overlap,
         }
         real {
             iterations,
+            /// Of what is left of GCR's new direction.
+            inverse_norm,
             /// The residual, by the recurrence.
             squared,
             /// The greatest since the true residual was last computed.
@@ -51,7 +57,7 @@ member_scalars! {
             due_share,
             is_due,
             is_running,
-            /// Whether BiCGStab's vectors are to take the step that the last scalars describe.
+            /// Whether the vectors are to take the step that the last scalars describe.
             has_stepped,
             /// Whether the search direction is of no further use.
             must_restart,

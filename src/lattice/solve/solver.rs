@@ -26,16 +26,18 @@ pub enum Method {
     Cg,
     /// Stabilised biconjugate gradients.
     BiCgStab,
+    /// Adaptive multigrid, which is set up in the first solve.
+    Multigrid,
 }
 
-/// From `auto`, `cg` or `bicgstab`.
+/// From `auto`, `cg`, `bicgstab` or `multigrid`.
 impl std::str::FromStr for Method {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let mut all = [Self::Auto, Self::Cg, Self::BiCgStab].into_iter();
+        let mut all = [Self::Auto, Self::Cg, Self::BiCgStab, Self::Multigrid].into_iter();
         all.find(|method| format!("{method:?}").eq_ignore_ascii_case(name))
-            .ok_or_else(|| Error::Invalid("choose from auto, cg, bicgstab".into()))
+            .ok_or_else(|| Error::Invalid("choose from auto, cg, bicgstab, multigrid".into()))
     }
 }
 
@@ -85,7 +87,8 @@ pub struct Solver<'a, T: Real> {
     most_iterations: usize,
     watch: Watch<'a>,
     /// That of the last solve.
-    workspace: Option<Workspace<'a>>,
+    workspace: Option<Workspace<'a, T>>,
+    hierarchy: Option<std::rc::Rc<super::hierarchy::Hierarchy>>,
 }
 
 impl<'a, T: Real> Solver<'a, T> {
@@ -100,6 +103,7 @@ impl<'a, T: Real> Solver<'a, T> {
             most_iterations: MOST_ITERATIONS,
             watch: Box::new(|_| ControlFlow::Continue(())),
             workspace: None,
+            hierarchy: None,
         })
     }
 
@@ -161,6 +165,7 @@ impl<'a, T: Real> Solver<'a, T> {
     fn attempts(&self) -> Vec<Attempt> {
         let (first, second) = match self.method {
             Method::Auto => (Algorithm::BiCgStab, Algorithm::Cg),
+            Method::Multigrid => (Algorithm::Multigrid, Algorithm::Cg),
             Method::Cg => (Algorithm::Cg, Algorithm::Cg),
             Method::BiCgStab => (Algorithm::BiCgStab, Algorithm::BiCgStab),
         };
@@ -190,9 +195,25 @@ impl<'a, T: Real> Solver<'a, T> {
         let mut failure = Error::Cancelled;
         let demand = Demand { tolerance, rounding, most_iterations: most };
         for attempt in self.attempts() {
+            if attempt.0 == Algorithm::Multigrid && self.hierarchy.is_none() {
+                use super::knobs::knob;
+                let lattice = self.dirac.direct.lattice();
+                let mut levels = vec![crate::lattice::Coarsening::usual(lattice)?];
+                let digits = |n: f64| std::array::from_fn(|mu| n as usize / [1000, 100, 10, 1][mu] % 10);
+                levels[0].vectors = knob("VECTORS", levels[0].vectors as f64) as usize;
+                if knob("BLOCK", 0.0) > 0.0 { levels[0].block = digits(knob("BLOCK", 0.0)); }
+                if knob("BLOCK1", 0.0) > 0.0 { levels.push(crate::lattice::Coarsening { block: digits(knob("BLOCK1", 0.0)), vectors: knob("VECTORS1", 24.0) as usize }); }
+                let blockings = crate::lattice::Coarsening::blockings(&levels, lattice)?;
+                let source = super::hierarchy::Source::Search(&blockings, knob("PART", 12.0) as usize);
+                self.dirac.direct.context().finish()?;
+                let start = std::time::Instant::now();
+                self.hierarchy = Some(super::hierarchy::Hierarchy::new(&self.dirac, attempt.1.min(32), source, &mut || true)?.into());
+                self.dirac.direct.context().finish()?;
+                log::info!("setup {:.0} ms, {} coarse", start.elapsed().as_secs_f64() * 1e3, super::knobs::COUNT.swap(0, std::sync::atomic::Ordering::Relaxed));
+            }
             if self.workspace.as_ref().is_none_or(|own| own.purpose != (attempt, batch)) {
                 self.workspace = None;
-                self.workspace = Some(Workspace::new(&self.dirac, attempt, sources.shape())?);
+                self.workspace = Some(Workspace::new(&self.dirac, (attempt, self.hierarchy.as_ref()), sources.shape())?);
             }
             self.attempt(
                 (sources, &scales),
@@ -205,7 +226,7 @@ impl<'a, T: Real> Solver<'a, T> {
             let unsolved = (0..batch).filter(|k| !is_solved(k));
             let by_residual =
                 |a: &usize, b: &usize| report.residuals[*a].total_cmp(&report.residuals[*b]);
-            let Some(worst) = unsolved.max_by(by_residual) else { return Ok(report) };
+            let Some(worst) = unsolved.max_by(by_residual) else { log::info!("{} coarse", super::knobs::COUNT.swap(0, std::sync::atomic::Ordering::Relaxed)); return Ok(report) };
             let (residual, iterations) = (report.residuals[worst], report.iterations[worst]);
             let (cause, is_final) = match T::BITS {
                 _ if iterations >= most => ("that is the limit of its iterations", true),

@@ -1,36 +1,57 @@
 //! The memory of a solve, for as many members of its batch as fit.
 
-use super::krylov::Algorithm;
-use super::mixed::{Mixed, SolvesJobs};
+use std::rc::Rc;
+
+use super::cycle::{Extent, Gcr};
+use super::hierarchy::Hierarchy;
+use super::krylov::{Algorithm, Iterates, Krylov, Multigrid};
+use super::mixed::Mixed;
+use crate::lattice::transfer::kernels::LARGEST_BATCH;
 use crate::lattice::{Dirac, Real, Shape};
 use crate::{Error, Result, team};
 
 /// One part in this many of the device's memory is left to its driver and to scratch.
-const SPARE_MEMORY: u64 = 20;
+pub const SPARE_MEMORY: u64 = 20;
 
 /// An algorithm, and the bits of its vectors.
 pub type Attempt = (Algorithm, u32);
 
-pub struct Workspace<'a> {
+pub struct Workspace<'a, T> {
     /// What it was made for, with the size of the caller's batch.
     pub purpose: (Attempt, usize),
     /// The members that it takes at a time.
     pub members: usize,
-    pub mixed: Box<dyn SolvesJobs + 'a>,
+    pub mixed: Mixed<'a, T>,
 }
 
-impl<'a> Workspace<'a> {
+impl<'a, T: Real> Workspace<'a, T> {
     /// For the fewest parts of the batch that all ranks can hold, which are as equal as they can be.
-    pub fn new<T: Real>(dirac: &Dirac<'a, T>, attempt: Attempt, shape: Shape) -> Result<Self> {
-        let (team, context) = (dirac.stencil.partition.team, dirac.direct.context());
-        let allocate = |members| -> Result<Box<dyn SolvesJobs + 'a>> {
+    /// Multigrid needs the `hierarchy`.
+    pub fn new(
+        dirac: &Dirac<'a, T>,
+        (attempt, hierarchy): (Attempt, Option<&Rc<Hierarchy>>),
+        shape: Shape,
+    ) -> Result<Self> {
+        let (partition, context) = (dirac.stencil.partition, dirac.direct.context());
+        let ((algorithm, bits), team) = (attempt, partition.team);
+        let hierarchy = hierarchy.filter(|_| algorithm == Algorithm::Multigrid);
+        let allocate = |members| {
             let shape = shape.with_batch(members)?;
-            Ok(match attempt.1 {
-                64 => Box::new(Mixed::<T, f64>::new(dirac, attempt, shape)?),
-                _ => Box::new(Mixed::<T, f32>::new(dirac, attempt, shape)?),
-            })
+            let terms = || dirac.inverse.rounded::<T>(bits).map(|terms| (terms, bits));
+            let krylov: Box<dyn Iterates> = match hierarchy {
+                Some(hierarchy) => {
+                    let (blockings, bits) = (&hierarchy.blockings(), hierarchy.bits);
+                    let gcr = Gcr::new(Extent { context, partition, shape, bits, blockings, depth: 0, is_set_up: false })?;
+                    Box::new(Multigrid { gcr, hierarchy: hierarchy.clone() })
+                }
+                None if bits == 64 => Box::new(Krylov::<f64>::new(algorithm, partition, terms()?, shape)?),
+                None => Box::new(Krylov::<f32>::new(algorithm, partition, terms()?, shape)?),
+            };
+            Mixed::new(dirac, krylov, shape)
         };
-        let (batch, mut members) = (shape.batch(), shape.batch());
+        let batch = shape.batch();
+        let parts = if hierarchy.is_some() { batch.div_ceil(LARGEST_BATCH) } else { 1 };
+        let mut members = batch.div_ceil(parts);
         loop {
             let made = allocate(members);
             let is_tight = matches!(made, Err(Error::OutOfMemory(_)))

@@ -9,9 +9,9 @@ use super::kernels::{self, Orthogonaliser};
 use super::{Blocking, host};
 use crate::error::ensure;
 use crate::lattice::spinor::write_vectors;
-use crate::lattice::{Real, Shape, SiteOrder, SpinorField};
+use crate::lattice::{Parity, Real, Shape, SiteOrder, SpinorField};
 use crate::runtime::host_zeros;
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 
 /// A vector that, within one block, is a combination of those before it. Its column is zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,11 +54,14 @@ impl<T: Real> Transfer<T> {
     pub fn new(vectors: &[SpinorField<T>], block: [usize; 4]) -> Result<Self> {
         ensure!(!vectors.is_empty(), "there are no vectors");
         let blocking = Blocking::new(vectors[0].shape(), block, vectors.len())?;
-        let basis = Basis::allocate(&vectors[0].numbers.context, blocking)?;
-        let (is_built, deficiencies) = Default::default();
-        let orthogonaliser = Orthogonaliser::new();
-        let mut transfer = Self { basis, is_built, deficiencies, orthogonaliser };
+        let mut transfer = Self::allocate(&vectors[0].numbers.context, blocking)?;
         transfer.rebuild(vectors).map(|()| transfer)
+    }
+
+    /// It has no basis yet.
+    pub(in crate::lattice) fn allocate(context: &Context, blocking: Blocking) -> Result<Self> {
+        let (basis, orthogonaliser) = (Basis::allocate(context, blocking)?, Orthogonaliser::new());
+        Ok(Self { basis, is_built: false, deficiencies: vec![], orthogonaliser })
     }
 
     /// Starts again from as many vectors of the same shape, in the same memory.
@@ -73,6 +76,11 @@ impl<T: Real> Transfer<T> {
             vectors.len()
         );
         self.check_fields(vectors, self.blocking().fine())?;
+        self.orthogonalise(vectors)
+    }
+
+    /// The vectors are single fields, or the members of one.
+    fn orthogonalise(&mut self, vectors: &[SpinorField<T>]) -> Result<()> {
         self.is_built = false;
         self.deficiencies.clear();
         let flaws = match self.basis.context.is_host() {
@@ -215,5 +223,46 @@ impl<T: Real> Transfer<T> {
             ensure!(field.shape() == shape, "field {index} is {}, not {shape}", field.shape());
             field.numbers.check_context(&self.basis.context)
         })
+    }
+}
+
+/// What a multigrid solver needs, on a device. Each field is a batch.
+impl<T: Real> Transfer<T> {
+    /// As [`Self::rebuild`], from a member for each vector.
+    pub(in crate::lattice) fn rebuild_from(&mut self, vectors: &SpinorField<T>) -> Result<()> {
+        assert_eq!(vectors.shape(), self.blocking().fine().with_batch(self.vector_count())?);
+        self.orthogonalise(from_ref(vectors))
+    }
+
+    /// Gives each member a [`Self::vector`].
+    pub(in crate::lattice) fn copy_vectors(&self, vectors: &mut SpinorField<T>) -> Result<()> {
+        kernels::copy_columns(&self.basis, vectors)
+    }
+
+    /// Restricts fields that are zero on the odd sites.
+    pub(in crate::lattice) fn restrict_even(
+        &self,
+        even: &SpinorField<T>,
+        coarse: &mut SpinorField<T>,
+    ) -> Result<()> {
+        self.check_even(even, coarse)?;
+        kernels::restrict(&self.basis, from_ref(even), from_mut(coarse))
+    }
+
+    /// Prolongs onto the even sites alone.
+    pub(in crate::lattice) fn prolong_even(
+        &self,
+        coarse: &SpinorField<T>,
+        even: &mut SpinorField<T>,
+    ) -> Result<()> {
+        self.check_even(even, coarse)?;
+        kernels::prolong(&self.basis, from_ref(coarse), from_mut(even))
+    }
+
+    fn check_even(&self, even: &SpinorField<T>, coarse: &SpinorField<T>) -> Result<()> {
+        let (blocking, batch) = (self.blocking(), even.shape().batch());
+        assert_eq!(even.shape(), blocking.fine().with_parity(Parity::Even)?.with_batch(batch)?);
+        assert_eq!(coarse.shape(), blocking.coarse().with_batch(batch)?);
+        Ok(())
     }
 }

@@ -6,10 +6,10 @@ use num_complex::Complex;
 
 use super::common::{BLOCK, BLOCK_NUMBERS, GAMMA, PAIRS, SPINS};
 use crate::lattice::field::geometry::{DIRECTIONS, TIME};
-use crate::lattice::field::kernels::{COLUMNS, FIELD, SITES, SU3};
+use crate::lattice::field::kernels::{COLUMNS, FACES, FIELD, SITES, SU3};
 use crate::lattice::field::real::arithmetic;
 use crate::lattice::field::tiles::{self, SIDES, divisor};
-use crate::lattice::field::{AsReal, Columns, Field, FieldOutput, Layout, define_list, uint4};
+use crate::lattice::field::{AsReal, Columns, Faces, Field, FieldOutput, Layout, define_list};
 use crate::lattice::gauge::su3::{COLOURS, Link};
 use crate::lattice::spinor::statement::{OPERANDS, Operands, SCALARS, Statement};
 use crate::lattice::{Parity, Real};
@@ -38,7 +38,7 @@ arguments! {
 /// Projects the faces of a field to the half spinors that the neighbouring ranks need.
 pub static PACK: Kernel = Kernel::new(
     "hopping_pack",
-    &[COMPLEX, SITES, FIELD, SU3, GAMMA, PROJECTION, embed!("lattice/dirac/pack.cl")],
+    &[COMPLEX, SITES, FIELD, FACES, SU3, GAMMA, PROJECTION, embed!("lattice/dirac/pack.cl")],
 )
 .arguments(Pack::<f32>::SIGNATURE)
 .min_blocks(|_| 0, &[]);
@@ -75,6 +75,7 @@ pub static HOP: Kernel = Kernel::new(
         WIDE,
         SITES,
         FIELD,
+        FACES,
         SU3,
         Columns::TYPEDEF,
         COLUMNS,
@@ -171,7 +172,6 @@ fn spread<T: Real>(
 }
 
 impl Programs {
-    /// `cuts` are the directions along which other ranks are the neighbours.
     pub fn of<T: Real>(
         pairs: &Field,
         terms: &[&Field],
@@ -179,17 +179,17 @@ impl Programs {
         input: &Field,
         statement: Statement,
         operands: &Operands,
-        cuts: [bool; DIRECTIONS],
+        faces: Faces,
     ) -> Result<Arc<Self>> {
         assert!(statement.sums <= MOST_SUMS);
-        let (context, Layout { lattice, batch, element, .. }) = (&pairs.context, input.layout);
+        let (context, Layout { batch, element, .. }) = (&pairs.context, input.layout);
         let matrices = (pairs.layout.element, terms.first().map(|term| term.layout.element));
-        let key = (statement, operands.layouts(), input.layout, matrices, is_adjoint, cuts);
+        let key = (statement, operands.layouts(), input.layout, matrices, is_adjoint, faces);
         context.cached(key, || {
             let common = input
                 .define("input", arithmetic::<T>())
                 .flag("IS_ADJOINT", is_adjoint)
-                .with("CUTS", uint4(cuts.map(usize::from)));
+                .and(faces.defines());
             let values = context.values(&HOP, &class(element.bits, batch, !terms.is_empty()))?;
             let (spread, [tiles, shares]) = spread::<T>(
                 &values,
@@ -202,12 +202,10 @@ impl Programs {
                 .with("OWN_NUMBERS", element.numbers)
                 .and(spread);
             let hop = context.compile(&values, statement.define(operands, variant))?;
-            let thinnest =
-                (0..DIRECTIONS).filter(|&mu| cuts[mu]).map(|mu| lattice.extents()[mu]).min();
-            let pack = thinnest.map(|extent| {
+            let pack = faces.largest().map(|sites| {
                 context
                     .program(&PACK, &Class::default(), common)
-                    .map(|program| (program, batch * (lattice.volume() / 2 / extent)))
+                    .map(|program| (program, batch * sites))
             });
             Ok(Self { hop, tiles, shares, pack: pack.transpose()? })
         })

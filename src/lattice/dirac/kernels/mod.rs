@@ -8,7 +8,7 @@ mod links;
 pub use clover::CLOVER;
 pub(super) use clover::site_terms;
 pub(super) use common::QuarkTime;
-pub(in crate::lattice) use common::{GAMMA, SPINS, Spinor};
+pub(in crate::lattice) use common::{BLOCK, GAMMA, PAIRS, SPINS, Spinor};
 pub(super) use hop::{HALF_SPINOR_NUMBERS, HopArguments, Programs, class};
 pub use hop::{HOP, PACK};
 pub use links::LINKS;

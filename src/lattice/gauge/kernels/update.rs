@@ -7,6 +7,7 @@ use crate::lattice::field::tiles::{self, SIDES};
 use crate::lattice::field::{AsReal, BoxArgument, Columns, Field};
 use crate::lattice::gauge::Boundary;
 use crate::lattice::{Parity, Real, SiteBox};
+use crate::registry::headers::RANDOM;
 use crate::registry::{Grid, Kernel, embed};
 use crate::runtime::Arguments;
 use crate::{Result, arguments};
@@ -27,7 +28,7 @@ arguments! {
 /// Updates the links of one direction and parity.
 pub static UPDATE: Kernel = Kernel::new(
     "gauge_update",
-    after_paths![tiles::SOURCE, embed!("common/random.cl"), embed!("lattice/gauge/update.cl")],
+    after_paths![tiles::SOURCE, RANDOM, embed!("lattice/gauge/update.cl")],
 )
 .arguments(Update::<f32>::SIGNATURE)
 .tags(&["f32 f64 r12 small medium large heatbath overrelax"])

@@ -2,19 +2,19 @@ use std::sync::Arc;
 
 use num_complex::Complex;
 
-use super::{BLOCKS, TAGS, batch_tags, class, defines, even_part};
+use super::{BLOCKS, TAGS, batch_tags, class, defines, even_part, rows};
 use crate::lattice::field::define_list;
 use crate::lattice::field::kernels::{FIELD, SITES};
 use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{Basis, Slab};
 use crate::lattice::{Real, SpinorField};
 use crate::registry::headers::{COMPLEX, PREFETCH};
-use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
+use crate::registry::{Class, Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
 use crate::runtime::{Arguments, Program};
 use crate::{Buffer, Result, arguments};
 
 /// The fields of one launch.
-const LARGEST_BATCH: usize = 32;
+pub const LARGEST_BATCH: usize = 32;
 /// The rounding errors of a sum grow with its length, so longer ones are taken run by run.
 const LONGEST_RUN: usize = 32;
 /// The `f32` numbers that cover the banks of local memory.
@@ -22,7 +22,7 @@ const BANK_NUMBERS: usize = 16;
 /// More would not fit a GPU's registers, and would overflow the stack of a CPU's runtime.
 const MOST_SUMS: u32 = 1 << 15;
 
-const COLUMNS: Parameter = Parameter::integer(
+const PANEL: Parameter = Parameter::integer(
     "columns",
     "the most columns of the basis that a thread reads at a time",
     [1, 32],
@@ -87,7 +87,7 @@ pub static RESTRICT: Kernel = Kernel::new(
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
 .parameters(&[
-    COLUMNS,
+    PANEL,
     fields(|_| 4, &[2, 3, 4, 6, 8]),
     Parameter::integer(
         "lane_rows",
@@ -140,7 +140,7 @@ pub static PROLONG: Kernel = Kernel::new(
 .tags(TAGS)
 .min_blocks(|_| 0, &[0, 2, 3, 4, 6])
 .parameters(&[
-    COLUMNS,
+    PANEL,
     fields(|_| LARGEST_BATCH as u32, &[4, 6, 8, 16, 32]),
     Parameter::integer(
         "own_rows",
@@ -161,6 +161,21 @@ pub static PROLONG: Kernel = Kernel::new(
     parameters: &["max_threads", "fields", "own_rows"],
     check: |values, _| holds_sums(values, "own_rows"),
 }]);
+
+arguments! {
+    struct CopyColumns<'a, T: Real> {
+        blocks: Blocks<'a, T>,
+        fine: &'a mut [SpinorField<T>],
+    }
+}
+
+/// Copies the basis to a batch of fine fields.
+pub static COLUMNS: Kernel = Kernel::new(
+    "transfer_columns",
+    &[COMPLEX, SITES, FIELD, BLOCKS, embed!("lattice/transfer/columns.cl")],
+)
+.arguments(CopyColumns::<f32>::SIGNATURE)
+.min_blocks(|_| 0, &[]);
 
 /// The threads that a block takes, and how many of a group's have work.
 #[derive(Clone, Copy, Debug)]
@@ -198,12 +213,12 @@ struct Split {
 }
 
 impl Split {
-    fn new(blocking: &Blocking, batch: usize, values: &Values) -> Self {
+    fn new(blocking: &Blocking, rows: usize, batch: usize, values: &Values) -> Self {
         let [columns, fields] = ["columns", "fields"].map(|name| values.integer(name) as usize);
         // A group has a thread for each panel of fields at least.
         let fields = fields.max(batch.div_ceil(values.threads() as usize));
         Self {
-            rows: blocking.rows(),
+            rows,
             columns: Panels::new(blocking.vectors(), columns),
             fields: Panels::new(batch, fields),
         }
@@ -297,6 +312,20 @@ pub fn prolong<T: Real>(
     Ok(())
 }
 
+/// `fine` has a member for each column.
+pub fn copy_columns<T: Real>(basis: &Basis<T>, fine: &mut SpinorField<T>) -> Result<()> {
+    let (Basis { context, blocking, slabs }, fine) = (basis, std::slice::from_mut(fine));
+    assert_eq!(fine[0].shape(), blocking.fine().with_batch(blocking.vectors())?);
+    let program = context.cached((COLUMNS.name, *blocking, T::BITS), || {
+        context.program(&COLUMNS, &Class::default(), defines(blocking, fine).with("PANEL", 1))
+    })?;
+    slabs.iter().try_for_each(|slab| {
+        let grid = Grid::Items(slab.blocks.len() * blocking.rows());
+        // SAFETY: the field has the blocking's shape and a member for each column.
+        unsafe { program.run(grid, CopyColumns { blocks: slab.into(), fine }) }
+    })
+}
+
 /// `choose` adds what is particular to the kernel.
 fn plan<T: Real>(
     kernel: &'static Kernel,
@@ -305,10 +334,11 @@ fn plan<T: Real>(
     coarse: &[SpinorField<T>],
     choose: impl FnOnce(&Values, Split, Defines) -> (Defines, Spread),
 ) -> Result<Arc<(Program, Spread)>> {
-    let batch = fine.len();
-    context.cached((kernel.name, *blocking, T::BITS, batch), || {
+    let batch = fine.len() * fine[0].shape().batch();
+    assert!(batch <= LARGEST_BATCH && coarse[0].shape().batch() == fine[0].shape().batch());
+    context.cached((kernel.name, *blocking, T::BITS, batch, fine[0].shape()), || {
         let values = context.values(kernel, &class::<T>(blocking, batch_tags(batch)))?;
-        let split = Split::new(blocking, batch, &values);
+        let split = Split::new(blocking, rows(blocking, &fine[0]), batch, &values);
         let variant = define_list("coarse", coarse, defines(blocking, fine))
             .with("BATCH", batch)
             .with("PANEL", split.columns.width)

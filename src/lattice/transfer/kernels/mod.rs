@@ -3,8 +3,9 @@
 mod apply;
 mod orthogonalise;
 
-pub use apply::{PROLONG, RESTRICT};
-pub(super) use apply::{prolong, restrict};
+pub use apply::{COLUMNS, PROLONG, RESTRICT};
+pub(in crate::lattice) use apply::LARGEST_BATCH;
+pub(super) use apply::{copy_columns, prolong, restrict};
 pub use orthogonalise::ORTHOGONALISE;
 pub(super) use orthogonalise::Orthogonaliser;
 
@@ -41,16 +42,33 @@ pub(super) fn batch_tags(fields: usize) -> &'static str {
     }
 }
 
+/// Whether a block's rows have its even sites first. They do where such fields keep them apart.
+fn is_by_parity<T: Real>(blocking: &Blocking, fine: &SpinorField<T>) -> bool {
+    let has_pairs = blocking.extents().iter().any(|extent| extent % 2 == 0);
+    blocking.fine().is_staggered() || fine.numbers.layout.run_sites > 1 && has_pairs
+}
+
+/// The rows of a block that a kernel goes through for such fields.
+fn rows<T: Real>(blocking: &Blocking, fine: &SpinorField<T>) -> usize {
+    blocking.rows() >> usize::from(fine.shape().parity().is_some() && is_by_parity(blocking, fine))
+}
+
 /// What [`BLOCKS`] needs, for a kernel that takes fields like `fine`.
 fn defines<T: Real>(blocking: &Blocking, fine: &[SpinorField<T>]) -> Defines {
     let shape = blocking.fine();
+    let batch = fine[0].shape().batch();
+    let members = (0..fine.len() * batch).map(|i| format!(" f({i}, {}, {})", i / batch, i % batch));
     define_list("fine", fine, arithmetic::<T>())
+        .with("EACH_MEMBER(f)", String::from_iter(members))
+        .flag("IS_EVEN_ONLY", fine[0].shape().parity().is_some())
+        .flag("IS_BY_PARITY", is_by_parity(blocking, &fine[0]))
+        .with("COLUMN_PITCH", format!("{}u", blocking.rows()))
         .flag("IS_STAGGERED", shape.is_staggered())
         .with("COMPONENTS", shape.site_numbers() >> usize::from(!shape.is_staggered()))
         .with("LONGEST_BRICK", LONGEST_BRICK)
         .with("BLOCK", uint4(blocking.extents()))
         .with("COARSE", uint4(blocking.coarse().lattice().extents()))
-        .with("ROWS", format!("{}u", blocking.rows()))
+        .with("ROWS", format!("{}u", rows(blocking, &fine[0])))
         .with("VECTORS", blocking.vectors())
 }
 

@@ -206,9 +206,9 @@ impl<T: Real> Orthogonaliser<T> {
         const SCRATCH_SHARE: usize = 12;
         let Basis { context, blocking, slabs } = basis;
         let compiled =
-            context.cached((*blocking, T::BITS), || compile(context, blocking, vectors))?;
+            context.cached((*blocking, T::BITS, vectors.len()), || compile(context, blocking, vectors))?;
         let (program, plan) = &*compiled;
-        let (most_groups, matrix) = match vectors.len() * plan.matrix_pitch {
+        let (most_groups, matrix) = match blocking.vectors() * plan.matrix_pitch {
             _ if plan.is_matrix_local => (blocking.blocks(), 0),
             matrix => {
                 let affordable = slabs[0].numbers.len() / SCRATCH_SHARE / matrix;

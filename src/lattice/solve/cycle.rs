@@ -1,0 +1,238 @@
+//! Multigrid's K-cycle. Every level solves its even-odd form by GCR, preconditioned by a correction
+//! from the next level and by sweeps of relaxation.
+
+use std::array::from_fn;
+
+use num_complex::Complex64;
+
+use super::knobs::knob;
+use super::level::{Level, Levels, Operator};
+use super::recurrence::Recurrence;
+use crate::lattice::field::{Field, FieldOutput};
+use crate::lattice::multigrid::kernels::{Product, Weights};
+use crate::lattice::spinor::statement::{Operands, Statement};
+use crate::lattice::{Blocking, Parity, Partition, Shape, SpinorField};
+use crate::{Context, Result};
+
+/// The earlier directions that a new one is orthogonal to.
+pub const KEPT_DIRECTIONS: usize = 3;
+
+/// (w, w), (r, r), (w, r), and the product of each kept direction with w.
+const PRODUCTS: Statement = Statement::new(
+    "sums[0] += dot(in[0], in[0]), sums[1] += dot(in[1], in[1]); \
+     UNROLL for (uint k = 1; k < INPUTS; k++) { \
+         const Complex product = times(conjugate(in[k]), in[0]); \
+         sums[2 * k] += product.x, sums[2 * k + 1] += product.y; \
+     }",
+)
+.summing(4 + 2 * KEPT_DIRECTIONS);
+/// The new direction takes the place of the oldest, and `out[1]` steps along it.
+const STEP: Statement = Statement::new(
+    "Complex direction = add_product(in[0], -own.oldest_overlap, out[0]); \
+     direction = add_product(direction, -own.older_overlap, in[1]); \
+     out[0] = own.inverse_norm * add_product(direction, -own.latest_overlap, in[2]); \
+     out[1] = add_product(out[1], factor.x * own.alpha, out[0])",
+)
+.reading(Recurrence::NAMES)
+.only_if("own.has_stepped");
+
+/// What a workspace is for: a batch on one level, whose vectors have that many bits.
+#[derive(Clone, Copy)]
+pub struct Extent<'a, 'b> {
+    pub context: &'b Context,
+    pub partition: Partition<'a>,
+    pub shape: Shape,
+    pub bits: u32,
+    /// Those of the levels below.
+    pub blockings: &'b [Blocking],
+    pub depth: usize,
+    pub is_set_up: bool,
+}
+
+impl Extent<'_, '_> {
+    pub fn allocate(&self, parity: Parity) -> Result<Field> {
+        self.shape.allocate(self.context, parity, self.bits)
+    }
+
+    fn knob(&self, name: &str, defaults: [f64; 3]) -> f64 {
+        let own = knob(&format!("{name}{}", self.depth), defaults[self.depth.min(2)]);
+        if self.is_set_up { knob(&format!("S{name}{}", self.depth), own) } else { own }
+    }
+}
+
+/// An approximate inverse of D.
+pub struct Cycle<'a> {
+    pub level: Level<'a>,
+    pub odd: Field,
+    correction: Option<Box<Correction<'a>>>,
+    sweeps: usize,
+    relaxation: f64,
+}
+
+/// The fields with which the next level corrects.
+struct Correction<'a> {
+    /// What is restricted, and what has been prolonged.
+    even: SpinorField<f32>,
+    restricted: SpinorField<f32>,
+    /// The coarse source, and then the coarse solution.
+    whole: SpinorField<f32>,
+    gcr: Gcr<'a>,
+    tolerance: f64,
+    most_iterations: usize,
+}
+
+impl<'a> Cycle<'a> {
+    pub fn new(extent: Extent<'a, '_>) -> Result<Self> {
+        let Extent { context, partition, shape, .. } = extent;
+        let correction = |(blocking, blockings): (&Blocking, _)| -> Result<_> {
+            let coarse = blocking.coarse().with_batch(shape.batch())?;
+            let partition = partition.coarsened(blocking.extents())?;
+            let below = Extent { partition, shape: coarse, bits: 32, blockings, depth: extent.depth + 1, ..extent };
+            Ok(Box::new(Correction {
+                even: SpinorField::zeros(context, shape.with_parity(Parity::Even)?)?,
+                restricted: SpinorField::zeros(context, coarse)?,
+                whole: SpinorField::zeros(context, coarse)?,
+                gcr: Gcr::new(below)?,
+                tolerance: below.knob("TOL", [0.0, 0.2, 0.2]),
+                most_iterations: below.knob("ITS", [0.0, 16.0, 16.0]) as usize,
+            }))
+        };
+        Ok(Self {
+            level: Level::new(context, partition, shape)?,
+            odd: extent.allocate(Parity::Odd)?,
+            correction: extent.blockings.split_first().map(correction).transpose()?,
+            sweeps: extent.knob("SWEEPS", [6.0, 3.0, 3.0]) as usize,
+            relaxation: extent.knob("OMEGA", [1.0, 1.0, 1.0]),
+        })
+    }
+
+    /// Replaces `z` by about D⁻¹ `r`, apart from a factor.
+    pub fn apply(&mut self, levels: Levels, r: &Field, z: &mut Field) -> Result<()> {
+        let Self { level, odd, correction, relaxation, .. } = self;
+        match correction.as_mut().zip(levels.below()) {
+            Some((correction, (transfer, below))) => {
+                // The even part of M⁻¹ is D⁻¹ A⁻¹.
+                level.times_term(levels.operator, [r, odd], &mut correction.even.numbers);
+                let Correction { even, restricted, .. } = &mut **correction;
+                level.launcher.then(|| transfer.restrict_even(even, restricted));
+                correction.solve(below)?;
+                let Correction { even, whole, .. } = &mut **correction;
+                level.launcher.then(|| transfer.prolong_even(whole, even));
+                level.copy(relaxation.recip(), &even.numbers, z);
+            }
+            None => level.copy(1.0, r, z),
+        }
+        let weights = Weights { product: self.relaxation, output: 1.0 - self.relaxation };
+        for _ in 0..self.sweeps {
+            self.level.hop_onto_odd(levels.operator, z, &mut self.odd);
+            self.hop_back(levels.operator, weights, Some(r), z);
+        }
+        Ok(())
+    }
+
+    /// A product of Ĥ with the odd sites.
+    pub fn hop_back(
+        &mut self,
+        operator: &Operator,
+        weights: Weights,
+        addend: Option<&Field>,
+        output: &mut Field,
+    ) {
+        let product = Product { input: &self.odd, addend, output, parity: Parity::Even, weights };
+        self.level.hop(operator, product);
+    }
+}
+
+impl Correction<'_> {
+    /// Solves the coarse system roughly, for the restricted source.
+    fn solve(&mut self, levels: Levels) -> Result<()> {
+        let (gcr, whole, operator) = (&mut self.gcr, &mut self.whole.numbers, levels.operator);
+        let level = &mut gcr.cycle.level;
+        level.divide_by_term(operator, &self.restricted.numbers, whole);
+        let (addend, parity, weights) = (Some(&*whole), Parity::Even, Weights::PRODUCT);
+        level.hop(operator, Product { input: whole, addend, output: &mut gcr.r, parity, weights });
+        level.launcher.then(|| gcr.x.clear());
+
+        let due_share = self.tolerance.powi(2);
+        let start = Recurrence { is_running: 1.0, must_restart: 1.0, due_share, ..Default::default() };
+        gcr.resume(&mut vec![start; whole.layout.batch]);
+        for done in 1..=self.most_iterations {
+            gcr.iterate(levels)?;
+            if done == self.most_iterations || gcr.scalars()?.iter().all(Recurrence::wants_true_residual) {
+                super::knobs::COUNT.fetch_add(done, std::sync::atomic::Ordering::Relaxed);
+                break;
+            }
+        }
+        let (level, weights) = (&mut gcr.cycle.level, Weights { output: 1.0, ..weights });
+        let parity = Parity::Odd;
+        level.hop(operator, Product { input: &gcr.x, addend: None, output: whole, parity, weights });
+        level.copy(1.0, &gcr.x, whole);
+        Ok(())
+    }
+}
+
+/// The generalised conjugate residual method, with a few directions kept. The preconditioner may
+/// change from one iteration to the next.
+pub struct Gcr<'a> {
+    cycle: Cycle<'a>,
+    /// It has 32 bits.
+    pub x: Field,
+    pub r: Field,
+    /// The latest direction, and D times it.
+    z: Field,
+    pub w: Field,
+    /// From the oldest on. Their products with D are orthonormal.
+    kept_z: [Field; KEPT_DIRECTIONS],
+    kept_w: [Field; KEPT_DIRECTIONS],
+}
+
+impl<'a> Gcr<'a> {
+    pub fn new(extent: Extent<'a, '_>) -> Result<Self> {
+        let even = || extent.allocate(Parity::Even);
+        let kept = || -> Result<_> { Ok([even()?, even()?, even()?]) };
+        Ok(Self {
+            cycle: Cycle::new(extent)?,
+            x: Extent { bits: 32, ..extent }.allocate(Parity::Even)?,
+            r: even()?,
+            z: even()?,
+            w: even()?,
+            kept_z: kept()?,
+            kept_w: kept()?,
+        })
+    }
+
+    /// Goes on with these scalars, after `r` has been replaced.
+    pub fn resume(&mut self, scalars: &mut [Recurrence]) {
+        let launcher = &mut self.cycle.level.launcher;
+        if scalars.iter().any(|own| own.must_restart != 0.0) {
+            launcher.then(|| self.kept_z.iter_mut().chain(&mut self.kept_w).try_for_each(Field::clear));
+            scalars.iter_mut().for_each(|own| own.must_restart = 0.0);
+        }
+        launcher.set_scalars(bytemuck::cast_slice(scalars));
+    }
+
+    pub fn iterate(&mut self, levels: Levels) -> Result<()> {
+        let Self { cycle, x, r, z, w, kept_z, kept_w } = self;
+        cycle.apply(levels, r, z)?;
+        cycle.level.hop_onto_odd(levels.operator, z, &mut cycle.odd);
+        cycle.hop_back(levels.operator, Weights { product: -1.0, output: 0.0 }, Some(z), w);
+
+        let launcher = &mut cycle.level.launcher;
+        let [oldest, older, latest] = from_fn(|k| &kept_w[k]);
+        launcher.update(PRODUCTS, [], &[w, r, oldest, older, latest]);
+        launcher.advance("gcr_step")?;
+        for (sign, total, new, kept) in [(1.0, x, &*z, kept_z), (-1.0, r, &*w, kept_w)] {
+            let [oldest, older, latest] = &mut *kept;
+            let (outputs, inputs) = (&[oldest, total].map(FieldOutput), &[new, older, latest]);
+            let factor = Complex64::from(sign);
+            launcher.update_with(STEP, Operands { factor, ..Operands::new(outputs, inputs) });
+            kept.rotate_left(1);
+        }
+        Ok(())
+    }
+
+    /// Waits for them.
+    pub fn scalars(&mut self) -> Result<Vec<Recurrence>> {
+        Ok(bytemuck::pod_collect_to_vec(&self.cycle.level.launcher.scalars()?))
+    }
+}

@@ -1,0 +1,192 @@
+//! Multigrid's set-up. Relaxation turns noise into rough null vectors, and the coarse level that
+//! those give then improves them by inverse iteration, round by round.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::cycle::{Cycle, Extent};
+use super::knobs::knob;
+use super::level::{Coarser, Levels, Operator};
+use crate::lattice::field::Field;
+use crate::lattice::multigrid::kernels::{Weights, fill_with_noise};
+use crate::lattice::multigrid::{CoarseOperator, Couplings, Finer};
+use crate::lattice::{Blocking, Dirac, Parity, Partition, Real, SpinorField, Transfer};
+use crate::{Context, Error, Result, team};
+
+/// The operators of all levels, in the inner precision.
+pub struct Hierarchy {
+    finest: Operator,
+    pub coarser: Vec<Coarser>,
+    /// Those of the links, and of the finest level's vectors.
+    pub bits: u32,
+}
+
+/// Where the null vectors come from.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// A search, with that many vectors at a time.
+    Search(&'a [Blocking], usize),
+    Earlier(&'a [Rc<Transfer<f32>>]),
+}
+
+impl Hierarchy {
+    /// It is collective. `goes_on` is asked between its steps, and all ranks must answer alike.
+    pub fn new<T: Real>(
+        dirac: &Dirac<T>,
+        bits: u32,
+        source: Source,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<Self> {
+        let terms = dirac.inverse.rounded::<T>(bits).and_then(|inverse| {
+            let direct = inverse.with_term_of::<T>(&dirac.direct, bits)?;
+            Ok(Operator::Quarks { direct, inverse })
+        });
+        let partition = dirac.stencil.partition;
+        let mut own = Self { finest: team::agree(partition.team, terms)?, coarser: vec![], bits };
+        own.coarsen(dirac.direct.context(), partition, source, goes_on).map(|()| own)
+    }
+
+    fn coarsen(
+        &mut self,
+        context: &Context,
+        mut partition: Partition,
+        source: Source,
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<()> {
+        let blockings = match source {
+            Source::Search(blockings, _) => blockings.to_vec(),
+            Source::Earlier(transfers) => transfers.iter().map(|own| own.blocking()).collect(),
+        };
+        let mut couplings = None;
+        for (depth, blocking) in blockings.into_iter().enumerate() {
+            let operator = self.coarser.last().map_or(&self.finest, |own| &own.operator);
+            let finer = match (operator, &couplings) {
+                (Operator::Quarks { direct, .. }, _) => Finer::Quarks(direct),
+                (_, couplings) => Finer::Coarse(couplings.as_ref().expect("the last level's")),
+            };
+            let vectors = SpinorField::zeros(context, blocking.fine().with_batch(blocking.vectors())?);
+            let vectors = team::agree(partition.team, vectors)?;
+            let mut coarsener = Coarsener { partition, operator, finer, bits: self.bits, vectors };
+            let (coarser, own) = match source {
+                Source::Search(_, members) => coarsener.search((blocking, members, depth), goes_on),
+                Source::Earlier(transfers) => coarsener.project(transfers[depth].clone()),
+            }?;
+            self.coarser.push(coarser);
+            (couplings, partition) = (Some(own), partition.coarsened(blocking.extents())?);
+        }
+        Ok(())
+    }
+
+    pub fn levels(&self) -> Levels<'_> {
+        Levels { operator: &self.finest, coarser: &self.coarser }
+    }
+
+    pub fn blockings(&self) -> Vec<Blocking> {
+        self.coarser.iter().map(|own| own.transfer.blocking()).collect()
+    }
+}
+
+/// Makes the level below one.
+struct Coarsener<'a> {
+    partition: Partition<'a>,
+    operator: &'a Operator,
+    finer: Finer<'a>,
+    bits: u32,
+    /// The null vectors on all sites, and later the columns of the basis.
+    vectors: SpinorField<f32>,
+}
+
+/// The null vectors on the even sites, and the fields in which some of them are improved.
+struct Search<'a> {
+    vectors: Field,
+    norms: Vec<f64>,
+    cycle: Cycle<'a>,
+    source: Field,
+    improved: Field,
+}
+
+impl<'a> Coarsener<'a> {
+    /// The level that a transfer gives.
+    fn project(&mut self, transfer: Rc<Transfer<f32>>) -> Result<(Coarser, Couplings)> {
+        let couplings = Couplings::new(&self.partition, self.finer, &transfer, &mut self.vectors)?;
+        let coarse = self.partition.coarsened(transfer.blocking().extents())?;
+        let operator = Operator::Coarse(CoarseOperator::new(&coarse, &couplings, self.bits)?);
+        Ok((Coarser { transfer, operator }, couplings))
+    }
+
+    fn search(
+        &mut self,
+        (blocking, most_members, depth): (Blocking, usize, usize),
+        goes_on: &mut dyn FnMut() -> bool,
+    ) -> Result<(Coarser, Couplings)> {
+        let (team, count) = (self.partition.team, blocking.vectors());
+        let members = count.div_ceil(count.div_ceil(most_members));
+        let (mut search, transfer) = team::agree(team, self.allocate(blocking, members, depth))?;
+        let (mut transfer, mut level) = (Rc::new(transfer), None);
+        for _ in 0..=knob(&format!("ROUNDS{depth}"), [4.0, 2.0][depth.min(1)]) as usize {
+            let coarser = level.take().map(|(coarser, _)| coarser);
+            for first in (0..count).step_by(members) {
+                if !goes_on() {
+                    return Err(Error::Cancelled);
+                }
+                let levels = Levels { operator: self.operator, coarser: coarser.as_slice() };
+                search.improve(levels, first..count.min(first + members), &mut self.vectors.numbers, depth)?;
+            }
+            drop(coarser);
+            let unshared = Rc::get_mut(&mut transfer).expect("the last level is gone");
+            team::agree(team, unshared.rebuild_from(&self.vectors))?;
+            level = Some(self.project(transfer.clone())?);
+        }
+        Ok(level.expect("a round"))
+    }
+
+    fn allocate(&self, blocking: Blocking, members: usize, depth: usize) -> Result<(Search<'a>, Transfer<f32>)> {
+        let extent = Extent {
+            context: &self.vectors.numbers.context,
+            partition: self.partition,
+            shape: blocking.fine().with_batch(members)?,
+            bits: if matches!(self.finer, Finer::Quarks(_)) { self.bits } else { 32 },
+            blockings: &[blocking],
+            depth,
+            is_set_up: true,
+        };
+        let mut search = Search {
+            vectors: Extent { shape: self.vectors.shape(), ..extent }.allocate(Parity::Even)?,
+            norms: vec![1.0; blocking.vectors()],
+            cycle: Cycle::new(extent)?,
+            source: extent.allocate(Parity::Even)?,
+            improved: extent.allocate(Parity::Even)?,
+        };
+        fill_with_noise(&self.partition, &mut search.vectors)?;
+        Ok((search, Transfer::allocate(extent.context, blocking)?))
+    }
+}
+
+impl Search<'_> {
+    /// Improves some vectors, and completes them on all sites in `whole`.
+    fn improve(&mut self, levels: Levels, members: Range<usize>, whole: &mut Field, depth: usize) -> Result<()> {
+        let Self { vectors, norms, cycle, source, improved } = self;
+        let scales = Vec::from_iter(norms[members.clone()].iter().map(|norm| norm.recip()));
+        cycle.level.launcher.set_scalars(&scales);
+        cycle.level.launcher.copy_members(vectors, source, &members);
+        if levels.coarser.is_empty() {
+            for _ in 0..knob(&format!("FIRST{depth}"), [24.0, 8.0][depth.min(1)]) as usize {
+                cycle.level.hop_onto_odd(levels.operator, source, &mut cycle.odd);
+                cycle.hop_back(levels.operator, Weights::PRODUCT, None, source);
+            }
+            std::mem::swap(source, improved);
+        } else {
+            cycle.apply(levels, source, improved)?;
+        }
+        cycle.level.hop_onto_odd(levels.operator, improved, &mut cycle.odd);
+
+        let launcher = &mut cycle.level.launcher;
+        launcher.set_scalars(&vec![1.0; members.len()]);
+        launcher.copy_members(&cycle.odd, whole, &members);
+        launcher.copy_members(improved, whole, &members);
+        launcher.copy_members(improved, vectors, &members);
+        let squares = launcher.sums()?;
+        norms[members].iter_mut().zip(squares).for_each(|(norm, squared)| *norm = squared.sqrt());
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! The operator on one level of multigrid, in the form 1 − Ĥ whose site term is divided out. Its
+//! even-odd form is D = 1 − Ĥ Ĥ.
+
+use std::rc::Rc;
+
+use num_complex::Complex64;
+
+use super::knobs::knob;
+use super::launcher::Launcher;
+use crate::lattice::dirac::Terms;
+use crate::lattice::field::{Field, FieldOutput};
+use crate::lattice::multigrid::CoarseOperator;
+use crate::lattice::multigrid::kernels::{Product, SiteHalo, Weights};
+use crate::lattice::spinor::statement::{Operands, Statement};
+use crate::lattice::{Parity, Partition, Shape, Transfer};
+use crate::{Context, Result};
+
+const HOP: Statement = Statement::new("out[0] = scaled(kappa, term(hop))");
+const HOP_AND_ADD: Statement = Statement::new("out[0] = plus(in[0], kappa, term(hop))");
+const SITE_TERM: Statement = Statement::new("out[0] = term(in[0])");
+const SCALED_COPY: Statement = Statement::new("out[0] = factor.x * in[0]");
+
+pub enum Operator {
+    Quarks { direct: Terms, inverse: Terms },
+    Coarse(CoarseOperator),
+}
+
+/// A coarse level, and the way to it from the one above.
+pub struct Coarser {
+    pub transfer: Rc<Transfer<f32>>,
+    pub operator: Operator,
+}
+
+/// A level, and those below it.
+#[derive(Clone, Copy)]
+pub struct Levels<'a> {
+    pub operator: &'a Operator,
+    pub coarser: &'a [Coarser],
+}
+
+impl Levels<'_> {
+    /// The transfer to the next level, and the levels from there on.
+    pub fn below(&self) -> Option<(&Transfer<f32>, Levels<'_>)> {
+        let (Coarser { transfer, operator }, coarser) = self.coarser.split_first()?;
+        Some((transfer, Levels { operator, coarser }))
+    }
+}
+
+/// Queues a level's operator for one batch.
+pub struct Level<'a> {
+    pub launcher: Launcher<'a, f32>,
+    /// That of a coarse operator.
+    halo: SiteHalo,
+}
+
+impl<'a> Level<'a> {
+    pub fn new(context: &Context, partition: Partition<'a>, shape: Shape) -> Result<Self> {
+        Ok(Self {
+            launcher: Launcher::new(context, partition, shape.batch())?,
+            halo: SiteHalo::for_hops(context, &partition, shape)?,
+        })
+    }
+
+    /// A product with Ĥ.
+    pub fn hop(&mut self, operator: &Operator, product: Product) {
+        let Self { launcher, halo } = self;
+        match operator {
+            Operator::Quarks { inverse, .. } => {
+                let Product { input, addend, output, weights, .. } = product;
+                let mut statement = if addend.is_some() { HOP_AND_ADD } else { HOP };
+                if weights.output != 0.0 {
+                    static TEXTS: std::sync::Mutex<Vec<(f64, &'static str)>> = std::sync::Mutex::new(vec![]);
+                    let mut texts = TEXTS.lock().unwrap();
+                    if !texts.iter().any(|t| t.0 == weights.output) {
+                        texts.push((weights.output, format!("out[0] = plus(plus(in[0], kappa, term(hop)), {:e}f, out[0])", weights.output).leak()));
+                    }
+                    statement = Statement::new(texts.iter().find(|t| t.0 == weights.output).unwrap().1);
+                }
+                let terms = &inverse.scaled(weights.product);
+                launcher.hop((terms, statement), input, [output], addend.as_slice());
+            }
+            Operator::Coarse(coarse) => {
+                let partition = launcher.partition();
+                launcher.even_after_error(|so_far| coarse.hop(product, (&partition, halo), so_far));
+            }
+        }
+    }
+
+    /// Replaces `odd` by Ĥ `even`.
+    pub fn hop_onto_odd(&mut self, operator: &Operator, even: &Field, odd: &mut Field) {
+        let (parity, weights) = (Parity::Odd, Weights::PRODUCT);
+        self.hop(operator, Product { input: even, addend: None, output: odd, parity, weights });
+    }
+
+    /// Replaces `output` by the site term times `input`, on the even sites. `odd` is not read.
+    pub fn times_term(&mut self, operator: &Operator, [input, odd]: [&Field; 2], output: &mut Field) {
+        let Self { launcher, halo } = self;
+        match operator {
+            Operator::Quarks { .. } if knob("NO_TERM", 0.0) > 0.0 => self.copy(1.0, input, output),
+            Operator::Quarks { direct, .. } => {
+                launcher.hop((direct, SITE_TERM), odd, [output], &[input]);
+            }
+            Operator::Coarse(coarse) => {
+                let (parity, weights) = (Parity::Even, Weights::PRODUCT);
+                let product = Product { input, addend: None, output, parity, weights };
+                launcher.then(|| coarse.times_term(product, halo));
+            }
+        }
+    }
+
+    /// Replaces `output` by the inverse of a coarse site term times `input`, on all sites.
+    pub fn divide_by_term(&mut self, operator: &Operator, input: &Field, output: &mut Field) {
+        let Operator::Coarse(coarse) = operator else { unreachable!("the finest level is above") };
+        for parity in Parity::BOTH {
+            let product = Product { input, addend: None, output, parity, weights: Weights::PRODUCT };
+            self.launcher.then(|| coarse.times_inverse(product, &self.halo));
+        }
+    }
+
+    /// Replaces `to` by `factor` times `from`, on the sites that both have.
+    pub fn copy(&mut self, factor: f64, from: &Field, to: &mut Field) {
+        let (outputs, inputs, factor) = (&[FieldOutput(to)], &[from], Complex64::from(factor));
+        self.launcher.update_with(SCALED_COPY, Operands { factor, ..Operands::new(outputs, inputs) });
+    }
+}
