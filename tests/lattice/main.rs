@@ -13,6 +13,7 @@ mod hopping;
 mod links;
 mod mesons;
 mod metadata;
+mod multigrid;
 mod partitions;
 mod quarks;
 mod reference;

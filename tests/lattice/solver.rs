@@ -20,7 +20,7 @@ use crate::spinors::{C, wilson};
 
 const QUARK: Quark = Quark { kappa: 0.12, csw: 1.5, cf: 1.0, time: Boundary::Antiperiodic };
 
-fn solver<T: Real>(
+pub fn solver<T: Real>(
     context: &Context,
     links: &Links,
     quark: Quark,
@@ -31,7 +31,7 @@ fn solver<T: Real>(
 }
 
 /// The solutions start as NaN, which must not matter.
-fn solve(context: &Context, solver: &mut Solver<f64>, b: &[C]) -> (Result<Report>, Vec<C>) {
+pub fn solve(context: &Context, solver: &mut Solver<f64>, b: &[C]) -> (Result<Report>, Vec<C>) {
     let mut x = upload(context, shape(), &vec![f64::NAN.into(); b.len()]);
     let sources = upload(context, shape(), b);
     let report = solver.solve(&sources, &mut x, 1e-10);
@@ -43,7 +43,7 @@ fn solve(context: &Context, solver: &mut Solver<f64>, b: &[C]) -> (Result<Report
 }
 
 #[track_caller]
-fn assert_true(report: &Report, residuals: &[f64], tolerance: f64, rounding: f64) {
+pub fn assert_true(report: &Report, residuals: &[f64], tolerance: f64, rounding: f64) {
     for (reported, residual) in report.residuals.iter().zip(residuals) {
         assert!(
             *residual <= tolerance && (reported - residual).abs() <= rounding,
@@ -57,7 +57,7 @@ pub fn points() -> Vec<C> {
 }
 
 /// Eight updates are few enough to give nearly the same links on every device.
-fn smooth_links(context: &Context) -> Links {
+pub fn smooth_links(context: &Context) -> Links {
     let cold = GaugeField::<f64>::unit(context, shape().lattice(), Storage::Full).unwrap();
     let mut chain = Chain::new(&cold, 6.0, 1).unwrap();
     chain.update(8).unwrap();

@@ -22,11 +22,19 @@ pub struct Hierarchy {
 }
 
 /// Where the null vectors come from.
-#[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum Source {
     /// A search, with that many vectors at a time.
-    Search(&'a [Blocking], usize),
-    Earlier(&'a [Rc<Transfer<f32>>]),
+    Search(Vec<Blocking>, usize),
+    Earlier(Vec<Rc<Transfer<f32>>>),
+}
+
+impl Source {
+    pub fn blockings(&self) -> Vec<Blocking> {
+        match self {
+            Self::Search(blockings, _) => blockings.clone(),
+            Self::Earlier(transfers) => transfers.iter().map(|own| own.blocking()).collect(),
+        }
+    }
 }
 
 impl Hierarchy {
@@ -34,7 +42,7 @@ impl Hierarchy {
     pub fn new<T: Real>(
         dirac: &Dirac<T>,
         bits: u32,
-        source: Source,
+        source: &Source,
         goes_on: &mut dyn FnMut() -> bool,
     ) -> Result<Self> {
         let terms = dirac.inverse.rounded::<T>(bits).and_then(|inverse| {
@@ -50,15 +58,11 @@ impl Hierarchy {
         &mut self,
         context: &Context,
         mut partition: Partition,
-        source: Source,
+        source: &Source,
         goes_on: &mut dyn FnMut() -> bool,
     ) -> Result<()> {
-        let blockings = match source {
-            Source::Search(blockings, _) => blockings.to_vec(),
-            Source::Earlier(transfers) => transfers.iter().map(|own| own.blocking()).collect(),
-        };
         let mut couplings = None;
-        for (depth, blocking) in blockings.into_iter().enumerate() {
+        for (depth, blocking) in source.blockings().into_iter().enumerate() {
             let operator = self.coarser.last().map_or(&self.finest, |own| &own.operator);
             let finer = match (operator, &couplings) {
                 (Operator::Quarks { direct, .. }, _) => Finer::Quarks(direct),
@@ -68,7 +72,7 @@ impl Hierarchy {
             let vectors = team::agree(partition.team, vectors)?;
             let mut coarsener = Coarsener { partition, operator, finer, bits: self.bits, vectors };
             let (coarser, own) = match source {
-                Source::Search(_, members) => coarsener.search((blocking, members, depth), goes_on),
+                Source::Search(_, members) => coarsener.search((blocking, *members, depth), goes_on),
                 Source::Earlier(transfers) => coarsener.project(transfers[depth].clone()),
             }?;
             self.coarser.push(coarser);

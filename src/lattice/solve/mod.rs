@@ -20,6 +20,9 @@ mod sources;
 
 mod workspace;
 
+mod forecast;
+mod recipe;
+
 mod propagator;
 mod solver;
 

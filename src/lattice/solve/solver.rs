@@ -1,12 +1,16 @@
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
+use super::forecast::Forecast;
+use super::hierarchy::Hierarchy;
+use super::recipe::Recipe;
 use super::krylov::Algorithm;
 use super::member::Demand;
 use super::mixed::Job;
 use super::sources;
 use super::workspace::{Attempt, Workspace};
 use crate::error::ensure;
-use crate::lattice::{Dirac, Partition, Real, SpinorField};
+use crate::lattice::{Coarsening, Dirac, Partition, Real, SpinorField};
 use crate::{Error, Result, team};
 
 const MOST_ITERATIONS: usize = 100_000;
@@ -19,7 +23,8 @@ const RESIDUAL_ROUNDINGS: f64 = 2.0;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// BiCGStab, and then CG for any source that it fails on.
+    /// BiCGStab, which gives way to multigrid if that would finish sooner. CG takes any source that
+    /// they fail on.
     #[default]
     Auto,
     /// Conjugate gradients on the normal equations. It is slower, but does not break down.
@@ -44,7 +49,7 @@ impl std::str::FromStr for Method {
 /// What a solve took and reached, for each member of the batch.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    /// Each applies the even-odd form twice.
+    /// One of BiCGStab or CG applies the even-odd form twice, and one of multigrid is a cycle.
     pub iterations: Vec<usize>,
     /// |b − M x| / |b| of the full system, or zero if b is.
     pub residuals: Vec<f64>,
@@ -68,7 +73,7 @@ type Watch<'a> = Box<dyn FnMut(&Progress) -> ControlFlow<()> + 'a>;
 /// collective.
 ///
 /// ```no_run
-/// use hepcl::lattice::{Dirac, GaugeField, Method, Quark, Shape, Solver, SpinorField};
+/// use hepcl::lattice::{Coarsening, Dirac, GaugeField, Method, Quark, Shape, Solver, SpinorField};
 ///
 /// let context = hepcl::Context::auto()?;
 /// let links = GaugeField::<f64>::read(&context, "b6.lime")?;
@@ -88,7 +93,8 @@ pub struct Solver<'a, T: Real> {
     watch: Watch<'a>,
     /// That of the last solve.
     workspace: Option<Workspace<'a, T>>,
-    hierarchy: Option<std::rc::Rc<super::hierarchy::Hierarchy>>,
+    recipe: Recipe,
+    hierarchy: Option<Rc<Hierarchy>>,
 }
 
 impl<'a, T: Real> Solver<'a, T> {
@@ -103,6 +109,7 @@ impl<'a, T: Real> Solver<'a, T> {
             most_iterations: MOST_ITERATIONS,
             watch: Box::new(|_| ControlFlow::Continue(())),
             workspace: None,
+            recipe: Recipe::Usual,
             hierarchy: None,
         })
     }
@@ -118,7 +125,61 @@ impl<'a, T: Real> Solver<'a, T> {
             "the inner precision has 16, 32 or 64 bits and at most {}, not {bits}",
             T::BITS
         );
-        Ok(Self { inner_bits: Some(bits), ..self })
+        Ok(Self { inner_bits: Some(bits), hierarchy: None, workspace: None, ..self })
+    }
+
+    /// Gives multigrid these coarse levels, from the finest on, instead of those that follow from the
+    /// lattice.
+    ///
+    /// # Errors
+    /// As [`Coarsening::blockings`].
+    pub fn with_levels(self, levels: &[Coarsening]) -> Result<Self> {
+        let blockings = Coarsening::blockings(levels, self.dirac.direct.lattice())?;
+        Ok(self.with_recipe(Recipe::Levels(blockings)))
+    }
+
+    /// Gives multigrid the null vectors of a solver for a nearby κ, which saves most of its set-up.
+    /// The coarse operators are its own, so vectors that do not suit it only cost iterations.
+    ///
+    /// # Errors
+    /// If `other` has not set multigrid up, or has another lattice or context.
+    pub fn with_null_vectors_of(self, other: &Solver<impl Real>) -> Result<Self> {
+        let Some(hierarchy) = &other.hierarchy else {
+            return Err(Error::Invalid("the other solver has no null vectors; call `set_up`".into()));
+        };
+        let [own, others] = [self.dirac.direct.lattice(), other.dirac.direct.lattice()];
+        ensure!(own == others, "the null vectors are on {others}, not {own}");
+        other.dirac.direct.pairs.check_context(self.dirac.direct.context())?;
+        let transfers = hierarchy.coarser.iter().map(|level| level.transfer.clone());
+        Ok(self.with_recipe(Recipe::Transfers(transfers.collect())))
+    }
+
+    fn with_recipe(self, recipe: Recipe) -> Self {
+        Self { recipe, hierarchy: None, workspace: None, ..self }
+    }
+
+    /// Sets multigrid up now, which a solve would otherwise do when it first needs it.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`]; or [`Error::OutOfMemory`] before any work, with what it needs.
+    pub fn set_up(&mut self) -> Result<()> {
+        let described = [&[self.inner_bits.unwrap_or(0) as usize], &*self.recipe.described()].concat();
+        team::check_same(self.partition().team, Ok(described), "their solvers' settings")?;
+        self.set_up_at(Progress { iterations: 0, residual: 1.0, share: 0.0 })
+    }
+
+    /// The watch sees that `progress` meanwhile.
+    fn set_up_at(&mut self, progress: Progress) -> Result<()> {
+        if self.hierarchy.is_none() {
+            self.workspace = None;
+            let (team, bits) = (self.partition().team, self.inner_bits.unwrap_or(16).min(32));
+            let source = self.recipe.plan(&self.dirac, bits)?;
+            let mut goes_on = || !team::any(team, (self.watch)(&progress).is_break());
+            self.dirac.direct.context().finish()?; let start = std::time::Instant::now();
+            self.hierarchy = Some(Hierarchy::new(&self.dirac, bits, &source, &mut goes_on)?.into());
+            self.dirac.direct.context().finish()?; log::info!("setup {:.0} ms, {} coarse", start.elapsed().as_secs_f64() * 1e3, super::knobs::COUNT.swap(0, std::sync::atomic::Ordering::Relaxed));
+        }
+        Ok(())
     }
 
     /// Gives a source up after that many iterations, instead of 100,000.
@@ -187,40 +248,37 @@ impl<'a, T: Real> Solver<'a, T> {
         let checked = sources::check(&self.dirac.direct, sources, solutions, tolerance);
         let [bits, most] = [self.inner_bits.unwrap_or(0) as usize, self.most_iterations];
         let described = [batch, tolerance.to_bits() as usize, has_guess.into(), bits, most];
+        let described = [&described[..], &self.recipe.described()].concat();
         let what = "their batches, tolerances or solvers' settings";
-        team::agree_on(self.partition().team, checked, &described, what)?;
+        let team = self.partition().team;
+        team::agree_on(team, checked, &described, what)?;
         let scales = sources::scales(&self.partition(), sources)?;
 
         let mut report = Report { iterations: vec![0; batch], residuals: vec![1.0; batch] };
         let mut failure = Error::Cancelled;
         let demand = Demand { tolerance, rounding, most_iterations: most };
+        let has_null_vectors = matches!(self.recipe, Recipe::Transfers(_));
+        let mut forecast = (self.method == Method::Auto)
+            .then(|| Forecast::new(sources.shape().lattice().volume(), has_null_vectors, tolerance));
         for attempt in self.attempts() {
-            if attempt.0 == Algorithm::Multigrid && self.hierarchy.is_none() {
-                use super::knobs::knob;
-                let lattice = self.dirac.direct.lattice();
-                let mut levels = vec![crate::lattice::Coarsening::usual(lattice)?];
-                let digits = |n: f64| std::array::from_fn(|mu| n as usize / [1000, 100, 10, 1][mu] % 10);
-                levels[0].vectors = knob("VECTORS", levels[0].vectors as f64) as usize;
-                if knob("BLOCK", 0.0) > 0.0 { levels[0].block = digits(knob("BLOCK", 0.0)); }
-                if knob("BLOCK1", 0.0) > 0.0 { levels.push(crate::lattice::Coarsening { block: digits(knob("BLOCK1", 0.0)), vectors: knob("VECTORS1", 24.0) as usize }); }
-                let blockings = crate::lattice::Coarsening::blockings(&levels, lattice)?;
-                let source = super::hierarchy::Source::Search(&blockings, knob("PART", 12.0) as usize);
-                self.dirac.direct.context().finish()?;
-                let start = std::time::Instant::now();
-                self.hierarchy = Some(super::hierarchy::Hierarchy::new(&self.dirac, attempt.1.min(32), source, &mut || true)?.into());
-                self.dirac.direct.context().finish()?;
-                log::info!("setup {:.0} ms, {} coarse", start.elapsed().as_secs_f64() * 1e3, super::knobs::COUNT.swap(0, std::sync::atomic::Ordering::Relaxed));
+            let (sources, aim) = ((sources, &scales[..]), (demand, shares));
+            if attempt.0 == Algorithm::Multigrid {
+                // It may be cancelled before they are written.
+                team::agree(team, if has_guess { Ok(()) } else { solutions.numbers.clear() })?;
+                self.set_up_at(Progress { iterations: 0, residual: 1.0, share: shares[0] })?;
             }
-            if self.workspace.as_ref().is_none_or(|own| own.purpose != (attempt, batch)) {
-                self.workspace = None;
-                self.workspace = Some(Workspace::new(&self.dirac, (attempt, self.hierarchy.as_ref()), sources.shape())?);
+            let first = (attempt, forecast.take());
+            if let Some(progress) = self.attempt(first, sources, (solutions, has_guess), aim, &mut report)? {
+                let second = match self.set_up_at(progress) {
+                    Ok(()) => (Algorithm::Multigrid, attempt.1),
+                    Err(error @ Error::OutOfMemory(_)) => {
+                        log::info!("going on without multigrid: {error}");
+                        attempt
+                    }
+                    Err(error) => return Err(error),
+                };
+                self.attempt((second, None), sources, (solutions, true), aim, &mut report)?;
             }
-            self.attempt(
-                (sources, &scales),
-                (solutions, has_guess),
-                (demand, shares),
-                &mut report,
-            )?;
 
             let is_solved = |k: &usize| scales[*k] == 0.0 || demand.is_met_by(report.residuals[*k]);
             let unsolved = (0..batch).filter(|k| !is_solved(k));
@@ -247,29 +305,44 @@ impl<'a, T: Real> Solver<'a, T> {
         Err(failure)
     }
 
-    /// Solves the batch part by part, in the reserved workspace.
+    /// Solves the batch part by part. If the `forecast` favours multigrid, it stops and returns how
+    /// far it has come.
     fn attempt(
         &mut self,
+        (attempt, mut forecast): (Attempt, Option<Forecast>),
         (sources, scales): (&SpinorField<T>, &[f64]),
         (solutions, has_guess): (&mut SpinorField<T>, bool),
         (demand, [start, end]): (Demand, [f64; 2]),
         report: &mut Report,
-    ) -> Result<()> {
-        let (team, batch, mut is_cancelled) = (self.partition().team, scales.len(), false);
+    ) -> Result<Option<Progress>> {
+        let (team, batch) = (self.partition().team, scales.len());
+        if self.workspace.as_ref().is_none_or(|own| own.purpose != (attempt, batch)) {
+            self.workspace = None;
+            let method = (attempt, self.hierarchy.as_ref());
+            self.workspace = Some(Workspace::new(&self.dirac, method, sources.shape())?);
+        }
         let Workspace { members: most, mixed, .. } = self.workspace.as_mut().expect("a workspace");
         if *most < batch && !has_guess {
-            // It may be cancelled before the later parts are written.
+            // It may stop before the later parts are written.
             team::agree(team, solutions.numbers.clear())?;
         }
+        let mut outcome = Ok(None);
         for first in (0..batch).step_by(*most) {
             let members = first..batch.min(first + *most);
+            forecast.iter_mut().for_each(Forecast::start_part);
             let mut watch = |iterations, residual: f64| {
                 let digits = (residual.ln() / demand.tolerance.ln()).clamp(0.0, 1.0);
                 let done = (first as f64 + digits * members.len() as f64) / batch as f64;
-                let share = start + (end - start) * done;
-                let is_broken = (self.watch)(&Progress { iterations, residual, share }).is_break();
-                is_cancelled = team::any(team, is_broken);
-                !is_cancelled
+                let progress = Progress { iterations, residual, share: start + (end - start) * done };
+                let counts = [members.len(), batch - members.end];
+                if team::any(team, (self.watch)(&progress).is_break()) {
+                    outcome = Err(Error::Cancelled);
+                } else if let Some(forecast) = &mut forecast
+                    && forecast.favours_multigrid((iterations, residual), counts)
+                {
+                    outcome = Ok(Some(progress));
+                }
+                matches!(outcome, Ok(None))
             };
             let outcomes = mixed.solve(Job {
                 sources: &sources.numbers,
@@ -281,15 +354,15 @@ impl<'a, T: Real> Solver<'a, T> {
                 demand,
                 watch: &mut watch,
             })?;
-            if is_cancelled {
-                return Err(Error::Cancelled);
-            }
             for (k, (iterations, residual)) in members.zip(outcomes) {
                 report.iterations[k] = iterations;
                 report.residuals[k] = residual;
             }
+            if !matches!(outcome, Ok(None)) {
+                break;
+            }
         }
-        Ok(())
+        outcome
     }
 }
 

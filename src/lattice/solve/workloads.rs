@@ -50,6 +50,8 @@ fn names(set: Set) -> Vec<String> {
             "solve/cg/32x32x32x32/0.1345/1",
             "solve/bicgstab/32x32x32x32/0.1320/12",
             "solve/bicgstab/32x32x32x32/0.1345/12",
+            "solve/multigrid/32x32x32x32/0.1345/1",
+            "solve/multigrid/32x32x32x32/0.1345/12",
             "propagator/32x32x32x32/0.1320",
             "propagator/32x32x32x32/0.1345",
             "mesons/f64/16x16x16x32",

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail};
 use hepcl::Error;
 use hepcl::lattice::solve::check_source;
-use hepcl::lattice::{Boundary, Lattice, Method, Quark, Spectrum};
+use hepcl::lattice::{Boundary, Coarsening, Method, Partition, Quark, Spectrum};
 
 use crate::gauge::reading::Reading;
 
@@ -30,9 +30,12 @@ pub struct Args {
     /// Make the quarks periodic in time, and not antiperiodic
     #[arg(long)]
     pub periodic: bool,
-    /// auto, cg or bicgstab
+    /// auto, cg, bicgstab or multigrid
     #[arg(long, value_name = "METHOD", default_value = "auto")]
     pub solver: Method,
+    /// A coarse level of multigrid: its block and its null vectors. Repeat it for more [default: chosen]
+    #[arg(long, value_name = "X,Y,Z,T,VECTORS", value_parser = coarsening)]
+    pub coarsen: Vec<Coarsening>,
     /// The largest true residual of a source [default: 1e-10; without doubles, 1e-6]
     #[arg(long, value_name = "RESIDUAL")]
     pub tolerance: Option<f64>,
@@ -63,6 +66,11 @@ fn numbers<const COUNT: usize>(text: &str) -> Result<[usize; COUNT]> {
         .ok_or_else(|| anyhow!("give {COUNT} whole numbers from 0 on, with commas between them"))
 }
 
+fn coarsening(text: &str) -> Result<Coarsening> {
+    let [block @ .., vectors] = numbers::<5>(text)?;
+    Ok(Coarsening { block, vectors })
+}
+
 fn refuse_mass(text: &str) -> Result<f64> {
     bail!("give --kappa, which for that bare mass is {:.9}", Quark::kappa_of_mass(text.parse()?))
 }
@@ -73,7 +81,11 @@ impl Args {
     }
 
     /// Refuses options that do not suit a lattice whose links have that boundary in time.
-    pub fn check_for(&self, whole: Lattice, links: Boundary) -> hepcl::Result<()> {
+    pub fn check_for(&self, partition: &Partition, links: Boundary) -> hepcl::Result<()> {
+        if !self.coarsen.is_empty() {
+            Coarsening::blockings(&self.coarsen, partition.lattice()?)?;
+        }
+        let whole = partition.whole();
         let boundary = self.quark().boundary_on(links)?;
         let source = self.source(boundary);
         check_source(source, whole, boundary)?;

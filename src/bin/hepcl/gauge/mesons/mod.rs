@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Once;
 
 use anyhow::{Context as _, Result, bail, ensure};
-use hepcl::lattice::{Progress, Quark, Real, Solver};
+use hepcl::lattice::{Method, Progress, Quark, Real, Solver};
 use hepcl::team::{Team, agree, any};
 use hepcl::{Context, Error};
 use indicatif::ProgressBar;
@@ -38,6 +38,10 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     ensure!(
         args.propagator.is_none() || args.files.len() == 1,
         "--propagator takes one file, not an ensemble"
+    );
+    ensure!(
+        args.coarsen.is_empty() || matches!(args.solver, Method::Auto | Method::Multigrid),
+        "--coarsen belongs to multigrid, which this --solver does not use"
     );
     args.tolerance.into_iter().try_for_each(hepcl::lattice::solve::check_tolerance)?;
     let outputs = [(&args.propagator, "npy"), (&args.means, "json"), (&args.plot, "svg")];
@@ -112,7 +116,7 @@ fn measure<T: Real>(
         args.reading.load::<T>(&args.reading.open(path, team)?, context, team, 1)?;
     let boundaries = partition.boundaries(&loaded.field)?;
     args.reading.verify(path, team, &loaded, boundaries)?;
-    let suits = args.check_for(partition.whole(), boundaries.along[3]);
+    let suits = args.check_for(&partition, boundaries.along[3]);
     suits.map_err(|error| Unsuited(format!("{file}: {error}")))?;
     let plaquette = partition.plaquette(&loaded.field)?.mean;
     KAPPA_WARNING.call_once(|| warn_of_mass(args.kappa, plaquette));
@@ -128,8 +132,12 @@ fn measure<T: Real>(
         signals::defer();
         if signals::is_received() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let solved = Solver::new(&dirac, args.solver)?.with_watch(watch).propagator(source, tolerance);
-    let (propagator, report) = solved.context(file.clone())?;
+    let mut solver = Solver::new(&dirac, args.solver)?.with_watch(watch);
+    if !args.coarsen.is_empty() {
+        solver = solver.with_levels(&args.coarsen)?;
+    }
+    let (propagator, report) = solver.propagator(source, tolerance).context(file.clone())?;
+    drop(solver);
     let correlators = propagator.mesons()?;
     args.propagator.iter().try_for_each(|path| propagator.write(path))?;
     Ok(Measured {
