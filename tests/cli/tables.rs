@@ -75,6 +75,19 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("x\n1\n#DIV/0!\n2\n", "", "line 3: `#DIV/0!` is not a number"),
         ("x\noops\n1\n2\n", "", "line 2: `oops`"),
         ("# x,y\noops,1.5\n2.5,3\n4.5,5\n", "--column 0", "line 2: `oops`"),
+        ("2024 run summary\n# energy\noops\n15\n", "", "give --header LINE"),
+        ("2024 run summary\n# energy\noops\n15\n", "--column energy", "line 3: `oops`"),
+        ("My data\nx\n1\n2\n", "", "line 2: `x` is not a number; if the data start further down"),
+        ("oops,1.5\n2.5,3\n4.5,5\n", "--column 0", "line 1: `oops`"),
+        ("x,2023\n1,2\n3,4\n", "--column 1", "give --header 1"),
+        ("NA\n1\n2\n", "", "give --header 1"),
+        ("x y\n1 2\n3 4\n\ntotal\n10\n", "--column 0", "line 5: `total`"),
+        ("Results, final\n\n1,5\n2,25\n", "--column 0", "line 3 is ambiguous"),
+        ("# Source: a, b\n1,5\n2,25\n", "--column 0", "line 2 is ambiguous"),
+        ("Run 17, 2024\nGain, 3\n\nenergy,pt\n14.978,9\n", "--column 0", "give --header LINE"),
+        ("x,y\n1,\n\nx,y\n3,4\n", "--column x", "line 4 has no numbers"),
+        ("x,y\n1,2\n\nx,y,z\n3,4,5\n", "--column x", "if a second table starts there"),
+        ("x\n1\n", "--header 9", "--header is too far down"),
         ("1.2.3\n1\n2\n", "", "line 1: `1.2.3`"),
         ("x,y\n1,2\n3,#N/A\n4,5\n", "--column y", "line 3: `#N/A`"),
         ("x,y\n1,2\n3,4,5\n4,5\n", "--column x", "line 3: there are 3 cells"),
@@ -158,6 +171,12 @@ fn the_header_and_the_comments_are_told_from_the_data() {
         ("0,1\n5.5,10.5\n6.5,11.5\n", "--column 1 --header 1", 22.0, 0),
         ("0\n1\n2\n", "", 3.0, 0),
         ("My data\n5,14.36\n1.5,2.5\n26.250,10\n", "--column 0", 32.75, 0),
+        ("Run 17, 2024\n\nenergy,pt\n14.250,9\n", "--column 0", 14.25, 0),
+        ("Run 17, 2024\nGain, 3\n\nenergy,pt\n14.250,9\n", "--column 0 --header 4", 14.25, 0),
+        ("Results,,\nx,y,z\n1,2,3\n", "--column 0", 1.0, 0),
+        ("My data\nx\n1\n2\n", "--header 2", 3.0, 0),
+        ("1,,3\n4,5,6\n", "--column 1", 5.0, 1),
+        ("x\n1\n2,5\n3,5\n", "", 7.0, 0),
         ("e\n1.5D+00\nNA\n", "", 1.5, 1),
         ("ok\nTrue\nFalse\nTrue\n", "", 2.0, 0),
         ("x,ok\n1.5,True\n", "", 1.5, 0),
@@ -180,6 +199,8 @@ fn the_header_and_the_comments_are_told_from_the_data() {
     }
     let remarks = shell.write("data", "x\n1\n#2\n3\n").remarks(HIST);
     assert!(remarks.contains("1 skipped, from line 3"), "{remarks}");
+    let remarks = shell.write("data", "# energy\noops\n15\n").remarks(HIST);
+    assert!(remarks.contains("start below line 2"), "{remarks}");
 }
 
 #[test]

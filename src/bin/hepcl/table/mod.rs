@@ -1,7 +1,6 @@
 //! Columns of numbers in CSV and `.npy` files.
 
 mod csv;
-mod head;
 mod input;
 mod notation;
 mod npy;
@@ -54,8 +53,11 @@ pub struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
-    fn is_named_in(&self, row: &rows::Row) -> bool {
-        row.cells().any(|cell| self.names.iter().any(|name| plain(name) == plain(&cell)))
+    /// Whether `row` has every wanted name, of which one at least is no index below `width`.
+    fn is_named_in(&self, row: &rows::Row, width: usize) -> bool {
+        let mut names = self.names.iter().filter(|name| !name.parse().is_ok_and(|at| width > at));
+        let is_in_row = |name: &&str| row.cells().any(|cell| plain(name) == plain(&cell));
+        names.clone().next().is_some() && names.all(is_in_row)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Numbers with a decimal point or a decimal comma, and perhaps marks between thousands.
 
+use anyhow::{Result, bail};
 use hepcl::histogram::Number;
 
 /// Marks between thousands that are never decimal marks.
@@ -17,8 +18,6 @@ pub enum Mark {
 }
 
 impl Mark {
-    pub const BOTH: [Self; 2] = [Self::Point, Self::Comma];
-
     pub fn number(self, text: &str) -> Option<Number> {
         if self != Self::Point && text.contains('.') {
             return self.grouped(text).filter(|_| self == Self::Comma);
@@ -52,23 +51,38 @@ impl Mark {
     }
 }
 
+/// The value of `cell`, if any. The first cell that only one of the `marks` can read decides for it.
+pub fn agreed_value(marks: &mut [Mark; 2], cell: &str, line: u64) -> Result<Option<Number>> {
+    let first = marks[0].value(cell);
+    let second = if marks[0] == marks[1] { first } else { marks[1].value(cell) };
+    match (first, second) {
+        (Some(a), Some(b)) if a.to_f64().to_bits() != b.to_f64().to_bits() => bail!(
+            "line {line} is ambiguous: it may be {a}, with --decimal point, or {b}, with --decimal comma"
+        ),
+        (None, None) if is_number(cell) => {
+            bail!("line {line}: `{cell}` has another decimal mark than the rest of the file")
+        }
+        (Some(_), None) => marks[1] = marks[0],
+        (None, Some(_)) => marks[0] = marks[1],
+        _ => {}
+    }
+    Ok(first.or(second))
+}
+
 /// As pandas, R and spreadsheets write it.
 pub fn is_missing(text: &str) -> bool {
     ["", "NA", "<NA>", "N/A", "n/a"].contains(&text)
 }
 
-/// Whether a line starts with one of a spreadsheet's errors, which is a cell and not a comment.
-pub fn starts_with_error(line: &[u8]) -> bool {
-    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"]
-        .iter()
-        .any(|error| line.starts_with(error.as_bytes()))
-}
-
 pub fn starts_with_digit(text: &str) -> bool {
-    text.trim_start_matches(['-', '+', '.']).starts_with(char::is_numeric)
+    text.trim_start_matches(['-', '+', '.', '\u{2212}']).starts_with(char::is_numeric)
 }
 
 /// Whether `text` is a number with either decimal mark.
 pub fn is_number(text: &str) -> bool {
-    Mark::BOTH.iter().any(|mark| mark.number(text).is_some())
+    Mark::Point.number(text).is_some() || Mark::Comma.number(text).is_some()
+}
+
+pub fn is_value(text: &str) -> bool {
+    is_number(text) || Mark::Point.value(text).is_some()
 }
