@@ -34,6 +34,7 @@ pub static KERNELS: &[&Kernel] = &[
     &transfer::kernels::RESTRICT,
     &transfer::kernels::PROLONG,
     &transfer::kernels::COLUMNS,
+    &transfer::kernels::ROUND,
     &multigrid::kernels::NOISE,
     &multigrid::kernels::PACK,
     &multigrid::kernels::GALERKIN,

@@ -69,7 +69,7 @@ fn it_keeps_the_promises_of_the_other_solvers() {
 fn what_it_cannot_take_is_named_before_any_work() {
     let (links, heavy) = (Links::random(EXTENTS, 1), quark(0.12, 1.5));
     for device in devices() {
-        let context = open(device, |options| options.limits.memory_bytes = 1200 << 10);
+        let context = open(device, |options| options.limits.memory_bytes = 2000 << 10);
         let new = || solver::<f64>(&context, &links, heavy, Method::Multigrid);
         for (block, vectors, message) in [
             ([4, 2, 2, 2], 8, "4 sites along x make 1 of 4"),

@@ -66,22 +66,28 @@ INLINE void cg_beta(MemberScalars *own, const Real *sums) {
     end_iteration(own, sums[0]);
 }
 
-// From (w, w), (r, r), (r, w), and the products of the kept directions with w. The residual is
-// orthogonal to those.
+// From (w, w), (r, r) and (w, r), and the products of each kept direction with w and with r.
 INLINE void gcr_step(MemberScalars *own, const Real *sums) {
     const Real ww = sums[0], rr = sums[1];
-    own->oldest_overlap = vload2(2, sums);
-    own->older_overlap = vload2(3, sums);
-    own->latest_overlap = vload2(4, sums);
-    const Real left = ww - dot(own->oldest_overlap, own->oldest_overlap) -
-                      dot(own->older_overlap, own->older_overlap) -
-                      dot(own->latest_overlap, own->latest_overlap);
-    own->inverse_norm = rsqrt(left);
-    own->alpha = own->inverse_norm * conjugate(vload2(1, sums));
-    const bool is_sound = left > ROUNDING_SHARE * ww && is_finite(own->alpha);
+    Complex wr = vload2(1, sums);
+    Real squared = rr, orthogonal = ww;
+    const uint kept = sizeof(own->overlaps) / sizeof(Complex);
+    UNROLL for (uint k = 0; k < kept; k++) {
+        const bool is_direction = k + own->directions >= kept;
+        const Complex overlap = own->overlaps[k] = is_direction ? vload2(2 + 2 * k, sums) : 0,
+                      remainder = own->remainders[k] = is_direction ? vload2(3 + 2 * k, sums) : 0;
+        orthogonal -= dot(overlap, overlap);
+        squared -= dot(remainder, remainder);
+        wr = add_product(wr, -conjugate(overlap), remainder);
+    }
+    own->inverse_norm = rsqrt(orthogonal);
+    own->alpha = own->inverse_norm * wr;
+    squared = fmax(squared - dot(own->alpha, own->alpha), ROUNDING_SHARE * rr);
+    const bool is_sound = orthogonal > ROUNDING_SHARE * ww && is_finite(own->alpha);
     own->has_stepped = is_sound;
+    own->directions += 1;
     own->peak = fmax(own->peak, rr);
-    end_iteration(own, is_sound ? fmax(rr - dot(own->alpha, own->alpha), ROUNDING_SHARE * rr) : rr);
+    end_iteration(own, is_sound ? squared : rr);
     break_down_unless(own, is_sound);
 }
 
@@ -90,7 +96,7 @@ KERNEL void solver_recurrence(ARGUMENTS) {
     if (member >= members) {
         return;
     }
-    MemberScalars own = load_scalars(scalars, member);
+    MemberScalars own = starts ? (MemberScalars){.is_running = true} : load_scalars(scalars, member);
     Real sums[SUMS];
     UNROLL for (uint k = 0; k < SUMS; k++) {
         sums[k] = unwiden(totals[member * SUMS + k]);
@@ -98,6 +104,8 @@ KERNEL void solver_recurrence(ARGUMENTS) {
     own.has_stepped = false;
     if (own.is_running) {
         STATEMENT(&own, sums);
+    } else {
+        own.directions = 0;
     }
     store_scalars(scalars, member, own);
 }

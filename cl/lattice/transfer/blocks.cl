@@ -6,7 +6,8 @@
 // chirality; LONGEST_BRICK; ROWS, VECTORS and PANEL; IS_BY_PARITY, if a block's even sites come first.
 //
 // Fine fields may lack their odd sites, with IS_EVEN_ONLY. ROWS then leaves those out where they come
-// last, and columns are still COLUMN_PITCH apart.
+// last, and columns are still COLUMN_PITCH apart. With IS_ROUNDED, the basis has 16-bit entries, and
+// those of two columns take the place of one.
 
 // Half the staggered blocks of an odd volume lack their last site.
 #define HAS_GAPS (IS_STAGGERED && box_volume(BLOCK) % 2 || IS_EVEN_ONLY && !IS_BY_PARITY)
@@ -99,11 +100,20 @@ INLINE bool is_column(uint vector) {
 }
 
 INLINE global Complex *block_at(global const Complex *basis, uint index) {
-    return (global Complex *)basis + (size_t)index * VECTORS * COLUMN_PITCH;
+    return (global Complex *)basis + (size_t)index * (VECTORS >> IS_ROUNDED) * COLUMN_PITCH;
 }
 
 INLINE global Complex *entry_at(global Complex *block, uint vector, uint row) {
-    return block + (size_t)vector * COLUMN_PITCH + row;
+    return block + (size_t)(vector >> IS_ROUNDED) * COLUMN_PITCH + row;
+}
+
+INLINE Complex read_entry(global Complex *block, uint vector, uint row) {
+    const Complex stored = *entry_at(block, vector, row);
+#if IS_ROUNDED
+    return convert_float2(as_short2(vector % 2 ? stored.y : stored.x)) * (1.0f / SHRT_MAX);
+#else
+    return stored;
+#endif
 }
 
 // Moves a run's sum into the total, and leaves the rounding error to start the next run.

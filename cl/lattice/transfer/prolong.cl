@@ -28,11 +28,10 @@ INLINE bool is_row(uint row) {
 INLINE void load_column(Rows entries, global Complex *block, uint vector, uint first_row,
                         bool looks_ahead) {
     UNROLL for (uint n = 0, row = first_row; n < OWN_ROWS; n++, row += ROW_STEP) {
-        global Complex *entry =
-            entry_at(block, is_column(vector) ? vector : 0, is_row(row) ? row : 0);
-        entries[n] = *entry;
+        const uint own_row = is_row(row) ? row : 0;
+        entries[n] = read_entry(block, is_column(vector) ? vector : 0, own_row);
         if (COLUMNS_AHEAD && looks_ahead && vector + COLUMNS_AHEAD < VECTORS) {
-            fetch_early(entry + COLUMNS_AHEAD * (size_t)COLUMN_PITCH);
+            fetch_early(entry_at(block, vector + COLUMNS_AHEAD, own_row));
         }
     }
 }

@@ -10,7 +10,7 @@ INLINE void add_row(Sums *sums, Task task, global Complex *block, local const Fi
     Complex entries[PANEL];
     UNROLL for (uint j = 0; j < PANEL; j++) {
         const uint vector = task.first_vector + j;
-        entries[j] = *entry_at(block, is_column(vector) ? vector : 0, row);
+        entries[j] = read_entry(block, is_column(vector) ? vector : 0, row);
     }
     UNROLL for (uint i = 0; i < BATCH_PANEL; i++) {
         add_products(sums->at[i], entries,

@@ -1,6 +1,7 @@
 //! The blocks and the null vectors of each level.
 
 use std::array::from_fn;
+use std::ops::RangeInclusive;
 
 use crate::Result;
 use crate::error::ensure;
@@ -8,8 +9,12 @@ use crate::lattice::field::geometry::{DIRECTION_NAMES, DIRECTIONS};
 use crate::lattice::transfer::kernels::LARGEST_BATCH;
 use crate::lattice::{Blocking, Lattice, Shape};
 
-const USUAL_SIDE: f64 = 4.0;
-const USUAL_VECTORS: usize = 24;
+/// The sides that blocks should have, on the finest level and on the others.
+const FIRST_SIDE: f64 = 4.0;
+const LATER_SIDE: f64 = 2.0;
+/// A further level is of no use with other blocks, or below a lattice of up to that many sites.
+const LATER_BLOCK_SITES: RangeInclusive<usize> = 8..=100;
+const MOST_COARSEST_SITES: usize = 1024;
 /// A block should have this many rows for each vector, or it would hardly be coarser.
 const ROWS_PER_VECTOR: usize = 3;
 
@@ -23,11 +28,21 @@ pub struct Coarsening {
 }
 
 impl Coarsening {
-    /// What a solver takes by default, on a rank's even `lattice`.
-    pub(in crate::lattice) fn usual(lattice: Lattice) -> Result<Self> {
-        let block = usual_block(lattice);
-        let rows = Shape::wilson(lattice)?.chiral_numbers(block.iter().product());
-        Ok(Self { block, vectors: (rows / ROWS_PER_VECTOR / 2 * 2).min(USUAL_VECTORS) })
+    /// The levels that a solver takes by default, on a rank's even `lattice`.
+    pub(in crate::lattice) fn usual(lattice: Lattice, most_vectors: usize) -> Result<Vec<Self>> {
+        let (mut fine, mut levels) = (Shape::wilson(lattice)?, vec![]);
+        while levels.is_empty() || fine.lattice().volume() > MOST_COARSEST_SITES {
+            let side = if levels.is_empty() { FIRST_SIDE } else { LATER_SIDE };
+            let block = usual_block(fine.lattice(), side);
+            let sites = block.iter().product();
+            if !levels.is_empty() && !LATER_BLOCK_SITES.contains(&sites) {
+                break;
+            }
+            let vectors = (fine.chiral_numbers(sites) / ROWS_PER_VECTOR / 2 * 2).min(most_vectors);
+            levels.push(Self { block, vectors });
+            fine = Blocking::new(fine, block, vectors)?.coarse();
+        }
+        Ok(levels)
     }
 
     /// The blocking of each level in turn, on a rank's `lattice`.
@@ -60,7 +75,7 @@ impl Coarsening {
 }
 
 /// The block whose sides and whose volume are nearest to the usual ones, by their ratios.
-fn usual_block(lattice: Lattice) -> [usize; DIRECTIONS] {
+fn usual_block(lattice: Lattice, usual_side: f64) -> [usize; DIRECTIONS] {
     let sides: [Vec<usize>; DIRECTIONS] = lattice
         .extents()
         .map(|extent| (1..=extent / 2).filter(|side| extent.is_multiple_of(2 * side)).collect());
@@ -68,7 +83,7 @@ fn usual_block(lattice: Lattice) -> [usize; DIRECTIONS] {
     let choices = choices.expect("even extents");
     let blocks = (0..choices.volume()).map(|k| from_fn(|mu| sides[mu][choices.site(k)[mu]]));
     let distance = |block: &[usize; DIRECTIONS]| {
-        let ratios = block.map(|side| (side as f64 / USUAL_SIDE).ln());
+        let ratios = block.map(|side| (side as f64 / usual_side).ln());
         ratios.iter().map(|ratio| ratio.powi(2)).sum::<f64>() + ratios.iter().sum::<f64>().powi(2)
     };
     blocks.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or([1; DIRECTIONS])
@@ -80,13 +95,13 @@ mod tests {
 
     #[test]
     fn any_even_lattice_has_a_coarsening() {
-        let usual = |extents| Coarsening::usual(Lattice::new(extents).unwrap()).unwrap();
-        assert_eq!(usual([24, 24, 24, 48]), Coarsening { block: [4; 4], vectors: 24 });
-        assert_eq!(usual([20, 20, 28, 56]).block, [5, 5, 2, 4]);
-        assert_eq!(usual([2; 4]), Coarsening { block: [1; 4], vectors: 2 });
+        let usual = |extents| Coarsening::usual(Lattice::new(extents).unwrap(), 24).unwrap();
+        assert_eq!(usual([32; 4]), [4, 2].map(|side| Coarsening { block: [side; 4], vectors: 24 }));
+        assert_eq!(usual([20, 20, 28, 56])[0].block, [5, 5, 2, 4]);
+        assert_eq!(usual([2; 4]), [Coarsening { block: [1; 4], vectors: 2 }]);
         for n in (2..100).step_by(2) {
             for extents in [[n; 4], [2, 6, n, 34]] {
-                Coarsening::blockings(&[usual(extents)], Lattice::new(extents).unwrap()).unwrap();
+                Coarsening::blockings(&usual(extents), Lattice::new(extents).unwrap()).unwrap();
             }
         }
     }

@@ -1,37 +1,36 @@
 //! Multigrid's K-cycle. Every level solves its even-odd form by GCR, preconditioned by a correction
 //! from the next level and by sweeps of relaxation.
 
-use std::array::from_fn;
-
 use num_complex::Complex64;
 
 use super::knobs::knob;
 use super::level::{Level, Levels, Operator};
-use super::recurrence::Recurrence;
+use super::recurrence::{KEPT_DIRECTIONS, Recurrence};
 use crate::lattice::field::{Field, FieldOutput};
 use crate::lattice::multigrid::kernels::{Product, Weights};
 use crate::lattice::spinor::statement::{Operands, Statement};
 use crate::lattice::{Blocking, Parity, Partition, Shape, SpinorField};
 use crate::{Context, Result};
 
-/// The earlier directions that a new one is orthogonal to.
-pub const KEPT_DIRECTIONS: usize = 3;
-
-/// (w, w), (r, r), (w, r), and the product of each kept direction with w.
+/// (w, w) and (r, r); then the products of w with r, and of each kept direction with w and with r.
 const PRODUCTS: Statement = Statement::new(
     "sums[0] += dot(in[0], in[0]), sums[1] += dot(in[1], in[1]); \
-     UNROLL for (uint k = 1; k < INPUTS; k++) { \
-         const Complex product = times(conjugate(in[k]), in[0]); \
-         sums[2 * k] += product.x, sums[2 * k + 1] += product.y; \
+     UNROLL for (uint k = 3; k < 2 * INPUTS; k++) { \
+         const Complex product = times(conjugate(in[k < 4 ? 0 : k / 2]), in[k % 2]); \
+         sums[2 * k - 4] += product.x, sums[2 * k - 3] += product.y; \
      }",
 )
-.summing(4 + 2 * KEPT_DIRECTIONS);
-/// The new direction takes the place of the oldest, and `out[1]` steps along it.
+.summing(4 + 4 * KEPT_DIRECTIONS);
+/// The new direction `in[0]` takes the place of the oldest, and `out[1]` steps along all of them.
 const STEP: Statement = Statement::new(
-    "Complex direction = add_product(in[0], -own.oldest_overlap, out[0]); \
-     direction = add_product(direction, -own.older_overlap, in[1]); \
-     out[0] = own.inverse_norm * add_product(direction, -own.latest_overlap, in[2]); \
-     out[1] = add_product(out[1], factor.x * own.alpha, out[0])",
+    "Complex direction = in[0], step = 0; \
+     UNROLL for (uint k = 0; k < INPUTS; k++) { \
+         const Complex kept = k == 0 ? out[0] : in[k]; \
+         direction = add_product(direction, -own.overlaps[k], kept); \
+         step = add_product(step, own.remainders[k], kept); \
+     } \
+     out[0] = own.inverse_norm * direction; \
+     out[1] += factor.x * add_product(step, own.alpha, out[0])",
 )
 .reading(Recurrence::NAMES)
 .only_if("own.has_stepped");
@@ -67,6 +66,7 @@ pub struct Cycle<'a> {
     correction: Option<Box<Correction<'a>>>,
     sweeps: usize,
     relaxation: f64,
+    over: f64,
 }
 
 /// The fields with which the next level corrects.
@@ -79,6 +79,10 @@ struct Correction<'a> {
     gcr: Gcr<'a>,
     tolerance: f64,
     most_iterations: usize,
+    /// The next solve takes that many, so that the host need not wait for any.
+    iterations: usize,
+    first_iterations: usize,
+    has_solved: bool,
 }
 
 impl<'a> Cycle<'a> {
@@ -93,6 +97,9 @@ impl<'a> Cycle<'a> {
                 restricted: SpinorField::zeros(context, coarse)?,
                 whole: SpinorField::zeros(context, coarse)?,
                 gcr: Gcr::new(below)?,
+                iterations: below.knob("START", [0.0, 2.0, 1.0]) as usize,
+                first_iterations: below.knob("START", [0.0, 2.0, 1.0]) as usize,
+                has_solved: false,
                 tolerance: below.knob("TOL", [0.0, 0.2, 0.2]),
                 most_iterations: below.knob("ITS", [0.0, 16.0, 16.0]) as usize,
             }))
@@ -101,14 +108,15 @@ impl<'a> Cycle<'a> {
             level: Level::new(context, partition, shape)?,
             odd: extent.allocate(Parity::Odd)?,
             correction: extent.blockings.split_first().map(correction).transpose()?,
-            sweeps: extent.knob("SWEEPS", [6.0, 3.0, 3.0]) as usize,
-            relaxation: extent.knob("OMEGA", [1.0, 1.0, 1.0]),
+            sweeps: extent.knob("SWEEPS", [6.0, if extent.blockings.is_empty() { 3.0 } else { 1.0 }, 7.0]) as usize,
+            relaxation: extent.knob("OMEGA", [1.0, 1.25, 1.25]),
+            over: extent.knob("OVER", [1.0; 3]),
         })
     }
 
     /// Replaces `z` by about D⁻¹ `r`, apart from a factor.
     pub fn apply(&mut self, levels: Levels, r: &Field, z: &mut Field) -> Result<()> {
-        let Self { level, odd, correction, relaxation, .. } = self;
+        let Self { level, odd, correction, relaxation, over, .. } = self;
         match correction.as_mut().zip(levels.below()) {
             Some((correction, (transfer, below))) => {
                 // The even part of M⁻¹ is D⁻¹ A⁻¹.
@@ -118,7 +126,7 @@ impl<'a> Cycle<'a> {
                 correction.solve(below)?;
                 let Correction { even, whole, .. } = &mut **correction;
                 level.launcher.then(|| transfer.prolong_even(whole, even));
-                level.copy(relaxation.recip(), &even.numbers, z);
+                level.copy(*over / *relaxation, &even.numbers, z);
             }
             None => level.copy(1.0, r, z),
         }
@@ -128,6 +136,25 @@ impl<'a> Cycle<'a> {
             self.hop_back(levels.operator, weights, Some(r), z);
         }
         Ok(())
+    }
+
+    /// Gives the coarse levels the iterations that their last solves should have had. It waits for
+    /// the device.
+    pub fn adapt(&mut self) -> Result<()> {
+        let Some(own) = self.correction.as_mut().filter(|own| own.has_solved) else { return Ok(()) };
+        let shares = own.gcr.scalars()?.into_iter().map(|member| member.squared / member.peak);
+        let reached = shares.fold(0.0, f64::max).sqrt().min(1.0 - f64::EPSILON);
+        let needed = own.iterations as f64 * own.tolerance.ln() / reached.ln();
+        own.iterations = (needed.round() as usize).clamp(1, own.most_iterations.min(2 * own.iterations));
+        own.gcr.cycle.adapt()
+    }
+
+    /// Forgets what it has adapted to.
+    pub fn reset(&mut self) {
+        if let Some(own) = &mut self.correction {
+            own.iterations = own.first_iterations;
+            own.gcr.cycle.reset();
+        }
     }
 
     /// A product of Ĥ with the odd sites.
@@ -153,16 +180,10 @@ impl Correction<'_> {
         level.hop(operator, Product { input: whole, addend, output: &mut gcr.r, parity, weights });
         level.launcher.then(|| gcr.x.clear());
 
-        let due_share = self.tolerance.powi(2);
-        let start = Recurrence { is_running: 1.0, must_restart: 1.0, due_share, ..Default::default() };
-        gcr.resume(&mut vec![start; whole.layout.batch]);
-        for done in 1..=self.most_iterations {
-            gcr.iterate(levels)?;
-            if done == self.most_iterations || gcr.scalars()?.iter().all(Recurrence::wants_true_residual) {
-                super::knobs::COUNT.fetch_add(done, std::sync::atomic::Ordering::Relaxed);
-                break;
-            }
-        }
+        (0..self.iterations).try_for_each(|done| gcr.iterate(levels, done == 0))?;
+        super::knobs::COUNT.fetch_add(self.iterations * if levels.coarser.is_empty() { 1 } else { 10000 }, std::sync::atomic::Ordering::Relaxed);
+        self.has_solved = true;
+
         let (level, weights) = (&mut gcr.cycle.level, Weights { output: 1.0, ..weights });
         let parity = Parity::Odd;
         level.hop(operator, Product { input: &gcr.x, addend: None, output: whole, parity, weights });
@@ -174,7 +195,7 @@ impl Correction<'_> {
 /// The generalised conjugate residual method, with a few directions kept. The preconditioner may
 /// change from one iteration to the next.
 pub struct Gcr<'a> {
-    cycle: Cycle<'a>,
+    pub cycle: Cycle<'a>,
     /// It has 32 bits.
     pub x: Field,
     pub r: Field,
@@ -182,15 +203,15 @@ pub struct Gcr<'a> {
     z: Field,
     pub w: Field,
     /// From the oldest on. Their products with D are orthonormal.
-    kept_z: [Field; KEPT_DIRECTIONS],
-    kept_w: [Field; KEPT_DIRECTIONS],
+    kept_z: Vec<Field>,
+    kept_w: Vec<Field>,
 }
 
 impl<'a> Gcr<'a> {
     pub fn new(extent: Extent<'a, '_>) -> Result<Self> {
         let even = || extent.allocate(Parity::Even);
-        let kept = || -> Result<_> { Ok([even()?, even()?, even()?]) };
-        Ok(Self {
+        let kept = || (0..KEPT_DIRECTIONS).map(|_| even()).collect::<Result<_>>();
+        let mut own = Self {
             cycle: Cycle::new(extent)?,
             x: Extent { bits: 32, ..extent }.allocate(Parity::Even)?,
             r: even()?,
@@ -198,32 +219,34 @@ impl<'a> Gcr<'a> {
             w: even()?,
             kept_z: kept()?,
             kept_w: kept()?,
-        })
+        };
+        // Directions that are not its own are multiplied by zero, and must be finite.
+        own.kept_z.iter_mut().chain(&mut own.kept_w).try_for_each(Field::clear)?;
+        own.resume(&mut vec![Recurrence::default(); extent.shape.batch()]);
+        Ok(own)
     }
 
     /// Goes on with these scalars, after `r` has been replaced.
     pub fn resume(&mut self, scalars: &mut [Recurrence]) {
-        let launcher = &mut self.cycle.level.launcher;
-        if scalars.iter().any(|own| own.must_restart != 0.0) {
-            launcher.then(|| self.kept_z.iter_mut().chain(&mut self.kept_w).try_for_each(Field::clear));
-            scalars.iter_mut().for_each(|own| own.must_restart = 0.0);
+        for own in scalars.iter_mut().filter(|own| own.must_restart != 0.0) {
+            (own.must_restart, own.directions) = (0.0, 0.0);
         }
-        launcher.set_scalars(bytemuck::cast_slice(scalars));
+        self.cycle.level.launcher.set_scalars(bytemuck::cast_slice(scalars));
     }
 
-    pub fn iterate(&mut self, levels: Levels) -> Result<()> {
+    pub fn iterate(&mut self, levels: Levels, starts: bool) -> Result<()> {
         let Self { cycle, x, r, z, w, kept_z, kept_w } = self;
         cycle.apply(levels, r, z)?;
         cycle.level.hop_onto_odd(levels.operator, z, &mut cycle.odd);
         cycle.hop_back(levels.operator, Weights { product: -1.0, output: 0.0 }, Some(z), w);
 
         let launcher = &mut cycle.level.launcher;
-        let [oldest, older, latest] = from_fn(|k| &kept_w[k]);
-        launcher.update(PRODUCTS, [], &[w, r, oldest, older, latest]);
-        launcher.advance("gcr_step")?;
+        launcher.update(PRODUCTS, [], &Vec::from_iter([&*w, r].into_iter().chain(&*kept_w)));
+        launcher.advance_from(("gcr_step", starts))?;
         for (sign, total, new, kept) in [(1.0, x, &*z, kept_z), (-1.0, r, &*w, kept_w)] {
-            let [oldest, older, latest] = &mut *kept;
-            let (outputs, inputs) = (&[oldest, total].map(FieldOutput), &[new, older, latest]);
+            let (oldest, later) = kept.split_first_mut().expect("a kept direction");
+            let outputs = &[oldest, total].map(FieldOutput);
+            let inputs = &Vec::from_iter([new].into_iter().chain(&*later));
             let factor = Complex64::from(sign);
             launcher.update_with(STEP, Operands { factor, ..Operands::new(outputs, inputs) });
             kept.rotate_left(1);

@@ -127,7 +127,8 @@ impl<'a> Coarsener<'a> {
         let members = count.div_ceil(count.div_ceil(most_members));
         let (mut search, transfer) = team::agree(team, self.allocate(blocking, members, depth))?;
         let (mut transfer, mut level) = (Rc::new(transfer), None);
-        for _ in 0..=knob(&format!("ROUNDS{depth}"), [4.0, 2.0][depth.min(1)]) as usize {
+        let rounds = knob(&format!("ROUNDS{depth}"), [4.0, 2.0][depth.min(1)]) as usize;
+        for round in 0..=rounds {
             let coarser = level.take().map(|(coarser, _)| coarser);
             for first in (0..count).step_by(members) {
                 if !goes_on() {
@@ -139,6 +140,9 @@ impl<'a> Coarsener<'a> {
             drop(coarser);
             let unshared = Rc::get_mut(&mut transfer).expect("the last level is gone");
             team::agree(team, unshared.rebuild_from(&self.vectors))?;
+            if round == rounds && self.bits == 16 && knob("ROUND", 1.0) > 0.0 {
+                team::agree(team, unshared.round())?;
+            }
             level = Some(self.project(transfer.clone())?);
         }
         Ok(level.expect("a round"))
@@ -180,6 +184,9 @@ impl Search<'_> {
             }
             std::mem::swap(source, improved);
         } else {
+            if knob(&format!("GAMMA{depth}"), 0.0) > 0.0 {
+                cycle.level.launcher.update(crate::lattice::spinor::statement::Statement::new("out[0] *= at.first + i < fields[0].numbers / 2 ? 1.0f : -1.0f"), [&mut *source], &[]);
+            }
             cycle.apply(levels, source, improved)?;
         }
         cycle.level.hop_onto_odd(levels.operator, improved, &mut cycle.odd);
@@ -190,6 +197,7 @@ impl Search<'_> {
         launcher.copy_members(improved, whole, &members);
         launcher.copy_members(improved, vectors, &members);
         let squares = launcher.sums()?;
+        cycle.adapt()?;
         norms[members].iter_mut().zip(squares).for_each(|(norm, squared)| *norm = squared.sqrt());
         Ok(())
     }

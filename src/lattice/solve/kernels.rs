@@ -21,6 +21,8 @@ arguments! {
         totals: &'a Scalars,
         scalars: &'a mut Scalars,
         members: u32,
+        /// Whether the scalars start afresh, with all members running.
+        starts: u32,
     }
 }
 
@@ -36,7 +38,7 @@ pub static RECURRENCE: Kernel = Kernel::new(
 /// Runs the kernel's function `step` on each member's `totals` and [`Recurrence`].
 pub(super) fn advance(
     context: &Context,
-    step: &'static str,
+    (step, starts): (&'static str, bool),
     totals: &Scalars,
     scalars: &mut Scalars,
 ) -> Result<()> {
@@ -50,7 +52,7 @@ pub(super) fn advance(
     })?;
     // SAFETY: that many members have their scalars and their totals.
     unsafe {
-        program.run(Grid::Items(members), Advance { totals, scalars, members: members as u32 })
+        program.run(Grid::Items(members), Advance { totals, scalars, members: members as u32, starts: starts.into() })
     }
 }
 

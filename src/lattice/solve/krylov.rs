@@ -83,11 +83,15 @@ impl Iterates for Multigrid<'_> {
     }
 
     fn resume(&mut self, scalars: &mut [Recurrence]) {
+        if scalars.iter().all(|own| own.must_restart != 0.0) {
+            self.gcr.cycle.reset();
+        }
         self.gcr.resume(scalars);
     }
 
     fn iterate(&mut self, iterations: usize) -> Result<Vec<Recurrence>> {
-        (0..iterations).try_for_each(|_| self.gcr.iterate(self.hierarchy.levels()))?;
+        (0..iterations).try_for_each(|_| self.gcr.iterate(self.hierarchy.levels(), false))?;
+        self.gcr.cycle.adapt()?;
         self.gcr.scalars()
     }
 }

@@ -16,7 +16,7 @@ const SCALED_COPY: Statement = Statement::new(
     "out[0] = own.scale == 0 ? 0 : own.scale * in[0]; sums[0] += dot(out[0], out[0])",
 )
 .summing(1)
-.reading(ScalarNames { complex: &[], real: &["scale"] });
+.reading(ScalarNames { real: &["scale"], ..ScalarNames::NONE });
 
 /// It computes in `T`. An error is kept until the ranks next exchange numbers, so none is left
 /// waiting.
@@ -90,6 +90,11 @@ impl<'a, T: Real> Launcher<'a, T> {
 
     /// Advances each member's recurrence by the last statement's sums.
     pub fn advance(&mut self, step: &'static str) -> Result<()> {
+        self.advance_from((step, false))
+    }
+
+    /// As [`Self::advance`], where the flag has the recurrences start afresh first.
+    pub fn advance_from(&mut self, step: (&'static str, bool)) -> Result<()> {
         if self.partition().team.ranks() > 1 {
             let sums = self.sums()?;
             self.so_far = self.sums.write(&sums);

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use num_complex::Complex64;
 
-use super::knobs::knob;
 use super::launcher::Launcher;
 use crate::lattice::dirac::Terms;
 use crate::lattice::field::{Field, FieldOutput};
@@ -67,15 +66,8 @@ impl<'a> Level<'a> {
         match operator {
             Operator::Quarks { inverse, .. } => {
                 let Product { input, addend, output, weights, .. } = product;
-                let mut statement = if addend.is_some() { HOP_AND_ADD } else { HOP };
-                if weights.output != 0.0 {
-                    static TEXTS: std::sync::Mutex<Vec<(f64, &'static str)>> = std::sync::Mutex::new(vec![]);
-                    let mut texts = TEXTS.lock().unwrap();
-                    if !texts.iter().any(|t| t.0 == weights.output) {
-                        texts.push((weights.output, format!("out[0] = plus(plus(in[0], kappa, term(hop)), {:e}f, out[0])", weights.output).leak()));
-                    }
-                    statement = Statement::new(texts.iter().find(|t| t.0 == weights.output).unwrap().1);
-                }
+                let statement = if addend.is_some() { HOP_AND_ADD } else { HOP };
+                assert!(weights.output == 0.0);
                 let terms = &inverse.scaled(weights.product);
                 launcher.hop((terms, statement), input, [output], addend.as_slice());
             }
@@ -96,7 +88,6 @@ impl<'a> Level<'a> {
     pub fn times_term(&mut self, operator: &Operator, [input, odd]: [&Field; 2], output: &mut Field) {
         let Self { launcher, halo } = self;
         match operator {
-            Operator::Quarks { .. } if knob("NO_TERM", 0.0) > 0.0 => self.copy(1.0, input, output),
             Operator::Quarks { direct, .. } => {
                 launcher.hop((direct, SITE_TERM), odd, [output], &[input]);
             }

@@ -2,17 +2,16 @@
 
 use std::rc::Rc;
 
-use super::cycle::KEPT_DIRECTIONS;
 use super::hierarchy::Source;
+use super::recurrence::KEPT_DIRECTIONS;
 use super::workspace::SPARE_MEMORY;
 use crate::lattice::{Blocking, Coarsening, Dirac, Real, Shape, Transfer};
 use crate::{Error, Result, team};
 
 /// The null vectors that are improved together, as far as the memory allows.
 const SEARCH_BATCHES: [usize; 3] = [12, 6, 2];
-/// Short of memory, the usual coarsening takes fewer vectors, in these steps and down to these.
-const VECTOR_STEP: usize = 4;
-const FEWEST_VECTORS: usize = 12;
+/// The null vectors of each level, likewise.
+const VECTORS: [usize; 4] = [24, 20, 16, 12];
 
 #[derive(Clone, Default)]
 pub enum Recipe {
@@ -45,10 +44,8 @@ impl Recipe {
             Self::Levels(blockings) => searches(blockings.clone()).into(),
             Self::Usual => {
                 let lattice = dirac.direct.lattice();
-                let usual = Coarsening::usual(lattice)?;
-                let counts = (FEWEST_VECTORS.min(usual.vectors)..=usual.vectors).rev();
-                let level = |vectors| Coarsening::blockings(&[Coarsening { vectors, ..usual }], lattice);
-                let all: Result<Vec<_>> = counts.step_by(VECTOR_STEP).map(level).collect();
+                let levels = |vectors| Coarsening::blockings(&Coarsening::usual(lattice, vectors)?, lattice);
+                let all: Result<Vec<_>> = VECTORS.into_iter().map(levels).collect();
                 all?.into_iter().flat_map(searches).collect()
             }
         };
@@ -106,7 +103,7 @@ impl Need {
             let basis = vectors * whole(fine, 32);
             let matrix = |bits| coarse.site_numbers() as u64 * whole(coarse, bits);
             let (couplings, coarse_fields) = (5 * matrix(32), COARSE_HALVES * whole(coarse, 32) / 2);
-            kept += members.map_or(0, |_| basis) + 8 * matrix(inner) + 2 * matrix(32);
+            kept += members.map_or(0, |_| basis + basis / 2) + 8 * matrix(inner) + 2 * matrix(32);
             let search = members.map_or(0, |members| {
                 ((vectors + 3 * members) * whole(fine, bits) + members * whole(fine, 32)) / 2
                     + members * coarse_fields

@@ -5,11 +5,15 @@ use num_complex::Complex64;
 
 use crate::lattice::spinor::statement::ScalarNames;
 
+/// The earlier directions of GCR that a new one is orthogonal to.
+pub const KEPT_DIRECTIONS: usize = 3;
+
 /// Declares a structure, and the names under which statements see its members.
 macro_rules! member_scalars {
     (
         $(#[$attribute:meta])*
         $name:ident {
+            arrays { $($(#[$array_attribute:meta])* $array:ident[$len:expr],)+ }
             complex { $($(#[$complex_attribute:meta])* $complex:ident,)+ }
             real { $($(#[$real_attribute:meta])* $real:ident,)+ }
         }
@@ -18,13 +22,17 @@ macro_rules! member_scalars {
         #[repr(C)]
         #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
         pub struct $name {
+            $($(#[$array_attribute])* pub $array: [Complex64; $len],)+
             $($(#[$complex_attribute])* pub $complex: Complex64,)+
             $($(#[$real_attribute])* pub $real: f64,)+
         }
 
         impl $name {
-            pub const NAMES: ScalarNames =
-                ScalarNames { complex: &[$(stringify!($complex)),+], real: &[$(stringify!($real)),+] };
+            pub const NAMES: ScalarNames = ScalarNames {
+                arrays: &[$((stringify!($array), $len)),+],
+                complex: &[$(stringify!($complex)),+],
+                real: &[$(stringify!($real)),+],
+            };
         }
     };
 }
@@ -32,19 +40,23 @@ macro_rules! member_scalars {
 member_scalars! {
     /// Those of one member of a batch. Flags are 0 or 1, and residuals are squared norms.
     Recurrence {
+        arrays {
+            /// The products of GCR's kept directions with the new one.
+            overlaps[KEPT_DIRECTIONS],
+            /// Those with the residual, which are zero until it is replaced by the true one.
+            remainders[KEPT_DIRECTIONS],
+        }
         complex {
             alpha,
             beta,
             omega,
             /// The product of BiCGStab's shadow residual with the residual.
             rho,
-            /// The products of GCR's kept directions with the new one.
-            oldest_overlap,
-            older_overlap,
-            latest_overlap,
         }
         real {
             iterations,
+            /// Those that GCR has taken since it last started. Older ones are not its own.
+            directions,
             /// Of what is left of GCR's new direction.
             inverse_norm,
             /// The residual, by the recurrence.

@@ -13,7 +13,7 @@ use crate::runtime::Scalars;
 const AXPY: Statement = Statement::new("out[0] = add_product(out[0], factor, in[0])");
 const AXPY_WITH_SCALARS: Statement =
     Statement::new("out[0] = add_product(out[0], times(factor, own.scalar), in[0])")
-        .reading(ScalarNames { complex: &["scalar"], real: &[] });
+        .reading(ScalarNames { complex: &["scalar"], ..ScalarNames::NONE });
 const DOT: Statement =
     Statement::new("sums[0] += dot(in[0], in[1]), sums[1] += dot(times_i(in[0]), in[1])")
         .summing(2);

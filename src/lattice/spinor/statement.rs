@@ -21,18 +21,24 @@ const MOST_FIELDS: usize = 8;
 /// The scalars that each member of a batch has, in their order.
 #[derive(Clone, Copy, PartialEq)]
 pub struct ScalarNames {
+    /// Arrays of complex numbers, each with its length.
+    pub arrays: &'static [(&'static str, usize)],
     pub complex: &'static [&'static str],
     pub real: &'static [&'static str],
 }
 
 impl ScalarNames {
+    pub const NONE: Self = Self { arrays: &[], complex: &[], real: &[] };
+
     pub fn define(self, variant: Defines) -> Defines {
+        let arrays = self.arrays.iter().map(|(name, len)| format!("Complex {name}[{len}]; "));
+        let in_arrays: usize = self.arrays.iter().map(|array| array.1).sum();
         let complex = self.complex.iter().map(|name| format!("Complex {name}; "));
         let real = self.real.iter().map(|name| format!("Real {name}; "));
         variant
-            .with("SCALAR_COUNT", 2 * self.complex.len() + self.real.len())
+            .with("SCALAR_COUNT", 2 * (in_arrays + self.complex.len()) + self.real.len())
             // C has no empty structures.
-            .with("SCALAR_MEMBERS", String::from_iter(complex.chain(real)) + "Real padding;")
+            .with("SCALAR_MEMBERS", String::from_iter(arrays.chain(complex).chain(real)) + "Real padding;")
     }
 }
 
@@ -48,7 +54,7 @@ pub struct Statement {
 
 impl Statement {
     pub const fn new(text: &'static str) -> Self {
-        Self { text, sums: 0, scalars: ScalarNames { complex: &[], real: &[] }, condition: "true" }
+        Self { text, sums: 0, scalars: ScalarNames::NONE, condition: "true" }
     }
 
     pub const fn summing(self, sums: usize) -> Self {

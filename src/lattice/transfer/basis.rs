@@ -25,6 +25,8 @@ pub struct Basis<T> {
     pub context: Context,
     pub blocking: Blocking,
     pub slabs: Vec<Slab<T>>,
+    /// Any copy with 16-bit entries, of the rows that even fields need.
+    pub rounded: Vec<Slab<T>>,
 }
 
 #[derive(Debug)]
@@ -44,6 +46,6 @@ impl<T: Real> Basis<T> {
             Ok(Slab { numbers: context.allocate(blocks.len() * blocking.block_numbers())?, blocks })
         };
         let slabs = (0..blocking.blocks()).step_by(per_slab).map(slab).collect::<Result<_>>()?;
-        Ok(Self { context: context.clone(), blocking, slabs })
+        Ok(Self { context: context.clone(), blocking, slabs, rounded: vec![] })
     }
 }

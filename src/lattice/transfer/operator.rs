@@ -82,6 +82,7 @@ impl<T: Real> Transfer<T> {
     /// The vectors are single fields, or the members of one.
     fn orthogonalise(&mut self, vectors: &[SpinorField<T>]) -> Result<()> {
         self.is_built = false;
+        self.basis.rounded.clear();
         self.deficiencies.clear();
         let flaws = match self.basis.context.is_host() {
             true => host::orthogonalise(&mut self.basis, vectors),
@@ -227,23 +228,31 @@ impl<T: Real> Transfer<T> {
 }
 
 /// What a multigrid solver needs, on a device. Each field is a batch.
-impl<T: Real> Transfer<T> {
+impl Transfer<f32> {
     /// As [`Self::rebuild`], from a member for each vector.
-    pub(in crate::lattice) fn rebuild_from(&mut self, vectors: &SpinorField<T>) -> Result<()> {
+    pub(in crate::lattice) fn rebuild_from(&mut self, vectors: &SpinorField<f32>) -> Result<()> {
         assert_eq!(vectors.shape(), self.blocking().fine().with_batch(self.vector_count())?);
         self.orthogonalise(from_ref(vectors))
     }
 
     /// Gives each member a [`Self::vector`].
-    pub(in crate::lattice) fn copy_vectors(&self, vectors: &mut SpinorField<T>) -> Result<()> {
+    pub(in crate::lattice) fn copy_vectors(&self, vectors: &mut SpinorField<f32>) -> Result<()> {
         kernels::copy_columns(&self.basis, vectors)
+    }
+
+    /// Keeps a copy of the basis with 16 bits, which single fields on the even sites then take.
+    pub(in crate::lattice) fn round(&mut self) -> Result<()> {
+        let shape = self.blocking().fine().with_parity(Parity::Even)?;
+        let even = SpinorField::zeros(&self.basis.context, shape)?;
+        self.basis.rounded = kernels::round(&self.basis, &even)?;
+        Ok(())
     }
 
     /// Restricts fields that are zero on the odd sites.
     pub(in crate::lattice) fn restrict_even(
         &self,
-        even: &SpinorField<T>,
-        coarse: &mut SpinorField<T>,
+        even: &SpinorField<f32>,
+        coarse: &mut SpinorField<f32>,
     ) -> Result<()> {
         self.check_even(even, coarse)?;
         kernels::restrict(&self.basis, from_ref(even), from_mut(coarse))
@@ -252,14 +261,14 @@ impl<T: Real> Transfer<T> {
     /// Prolongs onto the even sites alone.
     pub(in crate::lattice) fn prolong_even(
         &self,
-        coarse: &SpinorField<T>,
-        even: &mut SpinorField<T>,
+        coarse: &SpinorField<f32>,
+        even: &mut SpinorField<f32>,
     ) -> Result<()> {
         self.check_even(even, coarse)?;
         kernels::prolong(&self.basis, from_ref(coarse), from_mut(even))
     }
 
-    fn check_even(&self, even: &SpinorField<T>, coarse: &SpinorField<T>) -> Result<()> {
+    fn check_even(&self, even: &SpinorField<f32>, coarse: &SpinorField<f32>) -> Result<()> {
         let (blocking, batch) = (self.blocking(), even.shape().batch());
         assert_eq!(even.shape(), blocking.fine().with_parity(Parity::Even)?.with_batch(batch)?);
         assert_eq!(coarse.shape(), blocking.coarse().with_batch(batch)?);

@@ -9,7 +9,7 @@ use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{Basis, Slab};
 use crate::lattice::{Real, SpinorField};
 use crate::registry::headers::{COMPLEX, PREFETCH};
-use crate::registry::{Class, Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
+use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
 use crate::runtime::{Arguments, Program};
 use crate::{Buffer, Result, arguments};
 
@@ -39,7 +39,7 @@ const fn fields(default: fn(&Target) -> u32, candidates: &'static [u32]) -> Para
 
 arguments! {
     /// `count` blocks of the basis, from number `first` on.
-    struct Blocks<'a, T: Real> {
+    pub struct Blocks<'a, T: Real> {
         basis: &'a Buffer<Complex<T>>,
         first: u32,
         count: u32,
@@ -162,21 +162,6 @@ pub static PROLONG: Kernel = Kernel::new(
     check: |values, _| holds_sums(values, "own_rows"),
 }]);
 
-arguments! {
-    struct CopyColumns<'a, T: Real> {
-        blocks: Blocks<'a, T>,
-        fine: &'a mut [SpinorField<T>],
-    }
-}
-
-/// Copies the basis to a batch of fine fields.
-pub static COLUMNS: Kernel = Kernel::new(
-    "transfer_columns",
-    &[COMPLEX, SITES, FIELD, BLOCKS, embed!("lattice/transfer/columns.cl")],
-)
-.arguments(CopyColumns::<f32>::SIGNATURE)
-.min_blocks(|_| 0, &[]);
-
 /// The threads that a block takes, and how many of a group's have work.
 #[derive(Clone, Copy, Debug)]
 struct Spread {
@@ -275,9 +260,10 @@ pub fn restrict<T: Real>(
             let variant = variant.with("LONGEST_RUN", LONGEST_RUN);
             split
                 .staged::<T>(values, basis.context.target(), variant.clone())
+                .filter(|_| !is_rounded(basis, fine))
                 .unwrap_or_else(|| split.direct(values, variant))
         })?;
-        for slab in &basis.slabs {
+        for slab in slabs(basis, fine) {
             let (program, spread) = &*plan;
             // SAFETY: the fields have the blocking's shapes, and threads past the slab's blocks do nothing.
             unsafe {
@@ -301,7 +287,7 @@ pub fn prolong<T: Real>(
                 Spread { per_block, per_group: values.threads() as usize / split.fields.count },
             )
         })?;
-        for slab in &basis.slabs {
+        for slab in slabs(basis, fine) {
             let (program, spread) = &*plan;
             // SAFETY: the fields have the blocking's shapes, and threads past the slab's blocks do nothing.
             unsafe {
@@ -312,34 +298,31 @@ pub fn prolong<T: Real>(
     Ok(())
 }
 
-/// `fine` has a member for each column.
-pub fn copy_columns<T: Real>(basis: &Basis<T>, fine: &mut SpinorField<T>) -> Result<()> {
-    let (Basis { context, blocking, slabs }, fine) = (basis, std::slice::from_mut(fine));
-    assert_eq!(fine[0].shape(), blocking.fine().with_batch(blocking.vectors())?);
-    let program = context.cached((COLUMNS.name, *blocking, T::BITS), || {
-        context.program(&COLUMNS, &Class::default(), defines(blocking, fine).with("PANEL", 1))
-    })?;
-    slabs.iter().try_for_each(|slab| {
-        let grid = Grid::Items(slab.blocks.len() * blocking.rows());
-        // SAFETY: the field has the blocking's shape and a member for each column.
-        unsafe { program.run(grid, CopyColumns { blocks: slab.into(), fine }) }
-    })
+/// Whether the product takes the rounded basis. Only that of a single field is bound by reading it.
+fn is_rounded<T: Real>(basis: &Basis<T>, fine: &[SpinorField<T>]) -> bool {
+    !basis.rounded.is_empty() && fine[0].shape().batch() == 1 && fine[0].shape().parity().is_some()
+}
+
+fn slabs<'a, T: Real>(basis: &'a Basis<T>, fine: &[SpinorField<T>]) -> &'a [Slab<T>] {
+    if is_rounded(basis, fine) { &basis.rounded } else { &basis.slabs }
 }
 
 /// `choose` adds what is particular to the kernel.
 fn plan<T: Real>(
     kernel: &'static Kernel,
-    Basis { context, blocking, .. }: &Basis<T>,
+    basis @ Basis { context, blocking, .. }: &Basis<T>,
     fine: &[SpinorField<T>],
     coarse: &[SpinorField<T>],
     choose: impl FnOnce(&Values, Split, Defines) -> (Defines, Spread),
 ) -> Result<Arc<(Program, Spread)>> {
     let batch = fine.len() * fine[0].shape().batch();
     assert!(batch <= LARGEST_BATCH && coarse[0].shape().batch() == fine[0].shape().batch());
-    context.cached((kernel.name, *blocking, T::BITS, batch, fine[0].shape()), || {
-        let values = context.values(kernel, &class::<T>(blocking, batch_tags(batch)))?;
+    let is_rounded = is_rounded(basis, fine);
+    context.cached((kernel.name, *blocking, T::BITS, batch, fine[0].shape(), is_rounded), || {
+        let tags = if is_rounded { "single rounded" } else { batch_tags(batch) };
+        let values = context.values(kernel, &class::<T>(blocking, tags))?;
         let split = Split::new(blocking, rows(blocking, &fine[0]), batch, &values);
-        let variant = define_list("coarse", coarse, defines(blocking, fine))
+        let variant = define_list("coarse", coarse, defines(blocking, fine, is_rounded))
             .with("BATCH", batch)
             .with("PANEL", split.columns.width)
             .with("BATCH_PANEL", split.fields.width);

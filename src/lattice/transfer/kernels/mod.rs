@@ -1,11 +1,14 @@
 //! The transfer's kernels: their registry entries, and their launches.
 
 mod apply;
+mod copy;
 mod orthogonalise;
 
-pub use apply::{COLUMNS, PROLONG, RESTRICT};
+pub use apply::{PROLONG, RESTRICT};
 pub(in crate::lattice) use apply::LARGEST_BATCH;
-pub(super) use apply::{copy_columns, prolong, restrict};
+pub(super) use apply::{prolong, restrict};
+pub use copy::{COLUMNS, ROUND};
+pub(super) use copy::{copy_columns, round};
 pub use orthogonalise::ORTHOGONALISE;
 pub(super) use orthogonalise::Orthogonaliser;
 
@@ -17,7 +20,7 @@ use crate::registry::{Class, Defines, Source, embed};
 
 const BLOCKS: Source = embed!("lattice/transfer/blocks.cl");
 
-const TAGS: &[&str] = &["f32 f64 short medium tall narrow wide widest single batch few many"];
+const TAGS: &[&str] = &["f32 f64 short medium tall narrow wide widest single batch few many rounded"];
 
 /// The class of a blocking's problems, by the rows and the columns of a block.
 pub(super) fn class<T: Real>(blocking: &Blocking, further: &str) -> Class {
@@ -54,21 +57,22 @@ fn rows<T: Real>(blocking: &Blocking, fine: &SpinorField<T>) -> usize {
 }
 
 /// What [`BLOCKS`] needs, for a kernel that takes fields like `fine`.
-fn defines<T: Real>(blocking: &Blocking, fine: &[SpinorField<T>]) -> Defines {
+fn defines<T: Real>(blocking: &Blocking, fine: &[SpinorField<T>], is_rounded: bool) -> Defines {
     let shape = blocking.fine();
-    let batch = fine[0].shape().batch();
+    let (batch, rows) = (fine[0].shape().batch(), rows(blocking, &fine[0]));
     let members = (0..fine.len() * batch).map(|i| format!(" f({i}, {}, {})", i / batch, i % batch));
     define_list("fine", fine, arithmetic::<T>())
         .with("EACH_MEMBER(f)", String::from_iter(members))
         .flag("IS_EVEN_ONLY", fine[0].shape().parity().is_some())
         .flag("IS_BY_PARITY", is_by_parity(blocking, &fine[0]))
-        .with("COLUMN_PITCH", format!("{}u", blocking.rows()))
+        .with("COLUMN_PITCH", format!("{}u", if is_rounded { rows } else { blocking.rows() }))
+        .flag("IS_ROUNDED", is_rounded)
         .flag("IS_STAGGERED", shape.is_staggered())
         .with("COMPONENTS", shape.site_numbers() >> usize::from(!shape.is_staggered()))
         .with("LONGEST_BRICK", LONGEST_BRICK)
         .with("BLOCK", uint4(blocking.extents()))
         .with("COARSE", uint4(blocking.coarse().lattice().extents()))
-        .with("ROWS", format!("{}u", rows(blocking, &fine[0])))
+        .with("ROWS", format!("{rows}u"))
         .with("VECTORS", blocking.vectors())
 }
 

@@ -176,7 +176,7 @@ fn compile<T: Real>(
 ) -> Result<(Program, Plan)> {
     let values = context.values(&ORTHOGONALISE, &class::<T>(blocking, ""))?;
     let plan = Plan::new::<T>(blocking, &values, context.target())?;
-    let variant = defines(blocking, vectors)
+    let variant = defines(blocking, vectors, false)
         .with("PANEL", plan.panel)
         .with("MATRIX_PITCH", plan.matrix_pitch)
         .flag("MATRIX_IS_LOCAL", plan.is_matrix_local)
@@ -204,7 +204,7 @@ impl<T: Real> Orthogonaliser<T> {
     pub fn run(&mut self, basis: &mut Basis<T>, vectors: &[SpinorField<T>]) -> Result<Vec<u8>> {
         /// Scratch memory stays under this share of the basis.
         const SCRATCH_SHARE: usize = 12;
-        let Basis { context, blocking, slabs } = basis;
+        let Basis { context, blocking, slabs, .. } = basis;
         let compiled =
             context.cached((*blocking, T::BITS, vectors.len()), || compile(context, blocking, vectors))?;
         let (program, plan) = &*compiled;
