@@ -65,7 +65,7 @@ fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
 }
 
 /// The benchmark's vectors, blocks and bins, which decide what is compiled, with little data.
-const REAL_SHAPES: [&str; 20] = [
+const REAL_SHAPES: [&str; 22] = [
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/24",
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/32",
     "ortho/wilson/f32/4x4x4x4/2x2x2x2/24",
@@ -81,6 +81,8 @@ const REAL_SHAPES: [&str; 20] = [
     "dirac/f64/4x4x4x4/12",
     "solve/bicgstab/4x4x4x4/0.1/12/1",
     "solve/cg/4x4x4x4/0.1/12/1",
+    "solve/multigrid/4x4x4x4/0.1/12/1",
+    "coarse/4x4x4x4/2x2x2x2/24/1",
     "mesons/f64/4x4x4x4",
     "hist/even/f32/10000/uniform/9MiB",
     "hist/even/f32/65536/uniform/9MiB",

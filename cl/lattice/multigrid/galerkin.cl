@@ -1,7 +1,7 @@
-// The couplings of the coarse operator R M P. A group sums one chirality's rows of one of them, over
-// the BLOCK of a coarse site or over one of its faces. It takes STAGE_PIECES at a time: its threads
-// apply the operator to each vector there, and then each multiplies out a tile of the matrix.
-// Defines: TILE_ROWS and TILE_COLUMNS.
+// The couplings of the coarse operator R M P. A group sums one chirality's rows of one of them,
+// over the BLOCK of a coarse site or over one of its faces. It takes STAGE_PIECES at a time: its
+// threads apply the operator to each vector there, and then each multiplies out a tile of the
+// matrix. Defines: TILE_ROWS and TILE_COLUMNS.
 
 #define ROW_TILES (VECTORS / TILE_ROWS)
 #define TILES (ROW_TILES * (COARSE_NUMBERS / TILE_COLUMNS))
@@ -34,9 +34,8 @@ INLINE uint4 part_box(Part part) {
 INLINE Piece part_piece(const Finer *finer, Part part, uint number) {
     const uint4 box = part_box(part);
     const uint index = number / site_pieces(finer), pairs = box_volume(box) / 2;
-    const uint4 inner = box_volume(box) % 2
-                            ? box_site(box, index)
-                            : box_parity_site(box, index >= pairs, index % pairs);
+    const uint4 inner = box_volume(box) % 2 ? box_site(box, index)
+                                            : box_parity_site(box, index >= pairs, index % pairs);
     const uint piece = part.chirality * site_pieces(finer) + number % site_pieces(finer);
     return (Piece){part.coarse_site * BLOCK + (BLOCK - box) + inner, part.chirality,
                    piece * PIECE_NUMBERS};

@@ -18,10 +18,10 @@ INLINE Tile multiply_tile(const Field *couplings, global const Complex *halo,
     const uint mu = tile.hop / 2;
     const bool is_forward = tile.hop % 2;
     // A hop from behind mirrors the one that goes the other way.
-    global const Complex *hop = coupling(is_forward
-                                             ? numbers_at(couplings, site, 0)
-                                             : numbers_beside(couplings, halo, site, mu, false, 0),
-                                         mu, COARSE_NUMBERS);
+    global const Complex *hop =
+        coupling(is_forward ? numbers_at(couplings, site, 0)
+                            : numbers_beside(couplings, halo, site, mu, false, 0),
+                 mu, COARSE_NUMBERS);
     for (uint k = 0; k < COARSE_NUMBERS; k++) {
         UNROLL for (uint j = 0; j < SIDE; j++) {
             const uint column = tile.first_column + j;

@@ -71,8 +71,8 @@ INLINE void gcr_step(MemberScalars *own, const Real *sums) {
     const Real ww = sums[0], rr = sums[1];
     Complex wr = vload2(1, sums);
     Real squared = rr, orthogonal = ww;
-    const uint kept = sizeof(own->overlaps) / sizeof(Complex);
-    UNROLL for (uint k = 0; k < kept; k++) {
+    const int kept = SUMS / 4 - 1;
+    UNROLL for (int k = 0; k < kept; k++) {
         const bool is_direction = k + own->directions >= kept;
         const Complex overlap = own->overlaps[k] = is_direction ? vload2(2 + 2 * k, sums) : 0,
                       remainder = own->remainders[k] = is_direction ? vload2(3 + 2 * k, sums) : 0;
@@ -96,7 +96,8 @@ KERNEL void solver_recurrence(ARGUMENTS) {
     if (member >= members) {
         return;
     }
-    MemberScalars own = starts ? (MemberScalars){.is_running = true} : load_scalars(scalars, member);
+    MemberScalars own =
+        starts ? (MemberScalars){.is_running = true} : load_scalars(scalars, member);
     Real sums[SUMS];
     UNROLL for (uint k = 0; k < SUMS; k++) {
         sums[k] = unwiden(totals[member * SUMS + k]);

@@ -3,11 +3,12 @@
 // The basis holds block after block, each column after column. Blocks are in the lexicographic
 // order of the coarse sites, with the chirality fastest. Defines: BLOCK and COARSE, as uint4;
 // COMPONENTS, a chirality's numbers at a site; IS_STAGGERED, where a site's parity is its
-// chirality; LONGEST_BRICK; ROWS, VECTORS and PANEL; IS_BY_PARITY, if a block's even sites come first.
+// chirality; LONGEST_BRICK; ROWS, VECTORS and PANEL; IS_BY_PARITY, if a block's even sites come
+// first.
 //
-// Fine fields may lack their odd sites, with IS_EVEN_ONLY. ROWS then leaves those out where they come
-// last, and columns are still COLUMN_PITCH apart. With IS_ROUNDED, the basis has 16-bit entries, and
-// those of two columns take the place of one.
+// Fine fields may lack their odd sites, with IS_EVEN_ONLY. ROWS then leaves those out where they
+// come last, and columns are still COLUMN_PITCH apart. With IS_ROUNDED, the basis has 16-bit
+// entries, and those of two columns take the place of one.
 
 // Half the staggered blocks of an odd volume lack their last site.
 #define HAS_GAPS (IS_STAGGERED && box_volume(BLOCK) % 2 || IS_EVEN_ONLY && !IS_BY_PARITY)
@@ -19,7 +20,8 @@
 // Restricting and prolonging take their BATCH fields BATCH_PANEL at a time.
 #define BATCH_PANELS PARTS(BATCH, BATCH_PANEL)
 
-// EACH_MEMBER calls a macro with the number, the field and the member of each among a list's fields.
+// EACH_MEMBER calls a macro with the number, the field and the member of each among a list's
+// fields.
 #define MEMBER_NUMBERS(list, field, member) (FIELD_NUMBERS(list##field) + list##_start(member))
 
 INLINE size_t member_start(Field field, uint member) {

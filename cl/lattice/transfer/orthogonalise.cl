@@ -73,7 +73,8 @@ KERNEL void transfer_orthogonalise(ARGUMENTS) {
 #endif
     for (uint index = get_group_id(0); index < count; index += get_num_groups(0)) {
         if (get_local_id(0) == 0) {
-            EACH_MEMBER(LIST_VECTOR); ledger.is_out_of_range = 0;
+            EACH_MEMBER(LIST_VECTOR);
+            ledger.is_out_of_range = 0;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         Source source = {columns, first + index, false};

@@ -14,9 +14,9 @@ typedef struct __attribute__((aligned(ARE_PAIRED ? 16 : sizeof(Complex)))) {
 typedef Complex Rows[OWN_ROWS];
 
 // Past the last field, one of the first panel stands in.
-#define PICK(fields, i, field, member)                                                                            \
+#define PICK(fields, i, field, member)                                                             \
     if (i < BATCH_PANEL || i / BATCH_PANEL == panel) {                                             \
-        fields[i % BATCH_PANEL] = MEMBER_NUMBERS(fields, field, member);                                        \
+        fields[i % BATCH_PANEL] = MEMBER_NUMBERS(fields, field, member);                           \
     }
 #define PICK_COARSE(i, field, member) PICK(coarse, i, field, member)
 #define PICK_FINE(i, field, member) PICK(fine, i, field, member)
@@ -51,7 +51,8 @@ KERNEL void transfer_prolong(ARGUMENTS) {
         return;
     }
     global const Complex *coarse[BATCH_PANEL];
-    EACH_MEMBER(PICK_COARSE); Rows sums[BATCH_PANEL] = {0};
+    EACH_MEMBER(PICK_COARSE);
+    Rows sums[BATCH_PANEL] = {0};
     LOOP for (uint start = 0; start < VECTORS; start += PANEL) {
         const uint coefficient = coarse_place(first + index) + start;
         Rows entries[PANEL];
@@ -69,7 +70,7 @@ KERNEL void transfer_prolong(ARGUMENTS) {
     }
     global Complex *fine[BATCH_PANEL];
     EACH_MEMBER(PICK_FINE);
-        UNROLL for (uint n = 0, row = first_row; n < OWN_ROWS; n++, row += ROW_STEP) {
+    UNROLL for (uint n = 0, row = first_row; n < OWN_ROWS; n++, row += ROW_STEP) {
         const uint place = row_place(first + index, row);
         UNROLL for (uint i = 0; i < BATCH_PANEL; i++) {
             if (is_row(row) && !is_gap(place) && panel * BATCH_PANEL + i < BATCH) {

@@ -1,6 +1,8 @@
 // Multiplies BATCH fine fields by the adjoint of the basis, in one of two forms.
 
-#define LIST_FIELDS(i, field, member) fine[i] = MEMBER_NUMBERS(fine, field, member), coarse[i] = MEMBER_NUMBERS(coarse, field, member);
+#define LIST_FIELDS(i, field, member)                                                              \
+    fine[i] = MEMBER_NUMBERS(fine, field, member),                                                 \
+    coarse[i] = MEMBER_NUMBERS(coarse, field, member);
 
 KERNEL void transfer_restrict(ARGUMENTS) {
     local Fine fine[BATCH];

@@ -49,7 +49,7 @@ enum Command {
     Hist(hist::Args),
     /// Generate, check, convert and flow SU(3) gauge files, and measure mesons on them
     #[command(subcommand)]
-    Gauge(gauge::Command),
+    Gauge(Box<gauge::Command>),
     /// Orthonormalise multigrid null vectors, block by block
     Ortho(ortho::Args),
     /// Find and fit the tracks in a TPC's clusters

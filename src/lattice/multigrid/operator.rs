@@ -31,14 +31,21 @@ impl Couplings {
     ) -> Result<Self> {
         let terms = match finer {
             Finer::Quarks(terms) => FinerTerms {
-                fields: [&terms.pairs].into_iter().chain(&terms.site_term).map(|own| &**own).collect(),
+                fields: [&terms.pairs]
+                    .into_iter()
+                    .chain(&terms.site_term)
+                    .map(|own| &**own)
+                    .collect(),
                 has_quarks: true,
                 kappa: terms.kappa,
                 forward_sign: terms.time_signs()[1],
             },
-            Finer::Coarse(own) => {
-                FinerTerms { fields: vec![&own.matrices], has_quarks: false, kappa: 1.0, forward_sign: 1 }
-            }
+            Finer::Coarse(own) => FinerTerms {
+                fields: vec![&own.matrices],
+                has_quarks: false,
+                kappa: 1.0,
+                forward_sign: 1,
+            },
         };
         team::agree(partition.team, transfer.copy_vectors(vectors))?;
         let halo = SiteHalo::of_all_sites(partition, &vectors.numbers)?;

@@ -3,12 +3,13 @@
 
 use num_complex::Complex;
 
-use super::kernels::{Product, SiteHalo, Weights};
+use super::kernels::{Product, SiteHalo, Weights, fill_with_noise};
 use super::{CoarseOperator, Coarsening, Couplings, Finer};
 use crate::lattice::field::geometry::DIRECTIONS;
 use crate::lattice::field::mirrors::Mirrors;
 use crate::lattice::{
-    Blocking, Boundary, Dirac, GaugeField, Lattice, Parity, Partition, Quark, SiteOrder, SpinorField, Storage, Transfer,
+    Blocking, Boundary, Dirac, GaugeField, Lattice, Parity, Partition, Quark, SiteOrder,
+    SpinorField, Storage, Transfer,
 };
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Context, Error, Result};
@@ -25,8 +26,8 @@ const LINK_BITS: u32 = 16;
 const SEED: u64 = 1;
 const KAPPA: f64 = 0.1345;
 const CSW: f64 = 1.769;
-/// The results have a size of about 1, and the links 16 bits.
-const TOLERANCE: f32 = 2e-4;
+/// The results have a size of about 1, and the links and the rounded basis 16 bits.
+const TOLERANCE: f32 = 5e-4;
 
 fn names(set: Set) -> Vec<String> {
     let names: &[&str] = match set {
@@ -99,11 +100,14 @@ impl Workload for Case {
     }
 
     fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>> {
-        let partition = Mirrors::partition(self.blocking.fine().lattice(), self.grid)?.with_border(1);
-        let mut links = GaugeField::<f32>::random(context, partition.lattice()?, Storage::TwoRows, SEED)?;
+        let partition =
+            Mirrors::partition(self.blocking.fine().lattice(), self.grid)?.with_border(1);
+        let mut links =
+            GaugeField::<f32>::random(context, partition.lattice()?, Storage::TwoRows, SEED)?;
         partition.fill_borders(&mut links)?;
         // Only one rank would have an antiperiodic sign.
-        let quark = Quark { kappa: KAPPA, csw: CSW, time: Boundary::Periodic, ..Default::default() };
+        let quark =
+            Quark { kappa: KAPPA, csw: CSW, time: Boundary::Periodic, ..Default::default() };
         let dirac = partition.dirac(&links, quark)?;
         Ok(Box::new(Projection::new(dirac, &[self.blocking], self.batch)?))
     }
@@ -126,9 +130,13 @@ impl<'a> Projection<'a> {
         let context = dirac.direct.context();
         let transfer = |&blocking: &Blocking| {
             let shape = blocking.fine().with_batch(blocking.vectors())?;
-            let vectors = SpinorField::random(context, shape, SEED)?;
+            let mut vectors = SpinorField::random(context, shape, SEED)?;
+            let mut even = SpinorField::<f32>::zeros(context, shape.with_parity(Parity::Even)?)?;
+            fill_with_noise(&Partition::alone(shape.lattice())?, &mut even.numbers)?;
+            vectors.copy_from(&even)?;
             let mut transfer = Transfer::allocate(context, blocking)?;
-            transfer.rebuild_from(&vectors).map(|()| (transfer, vectors))
+            transfer.rebuild_from(&vectors)?;
+            transfer.round().map(|()| (transfer, vectors))
         };
         let shape = blockings[blockings.len() - 1].coarse().with_batch(batch.unwrap_or(1))?;
         Ok(Self {
@@ -173,9 +181,35 @@ impl<'a> Projection<'a> {
             let fine = transfers().try_rfold(coarse, |field, own| own.prolong(&field))?;
             let mut product = fine.try_clone()?;
             self.dirac.apply(&fine, &mut product)?;
-            all.extend(transfers().try_fold(product, |field, own| own.restrict(&field))?.export(order)?);
+            all.extend(
+                transfers().try_fold(product, |field, own| own.restrict(&field))?.export(order)?,
+            );
         }
         Ok(all)
+    }
+}
+
+/// Compares the transfer of even fields by the rounded basis with that of whole ones.
+fn check_even_sites(transfer: &Transfer<f32>, context: &Context) -> Result<()> {
+    let (blocking, order) = (transfer.blocking(), SiteOrder::Lexicographic);
+    let mut coarse = SpinorField::random(context, blocking.coarse(), SEED)?;
+    let mut even = SpinorField::zeros(context, blocking.fine().with_parity(Parity::Even)?)?;
+    transfer.prolong_even(&coarse, &mut even)?;
+    let mut whole = transfer.prolong(&coarse)?;
+    let expected = whole.export(SiteOrder::EvenOdd)?;
+    compare(&even.export(order)?, &expected)?;
+
+    whole.numbers.clear()?;
+    whole.copy_from(&even)?;
+    transfer.restrict_even(&even, &mut coarse)?;
+    compare(&coarse.export(order)?, &transfer.restrict(&whole)?.export(order)?)
+}
+
+fn compare(found: &[Complex<f32>], expected: &[Complex<f32>]) -> Result<()> {
+    let errors = found.iter().zip(expected).map(|(a, b)| (a - b).norm());
+    match errors.enumerate().find(|(_, error)| error.is_nan() || *error > TOLERANCE) {
+        Some((k, error)) => Err(Error::WrongResult(format!("number {k} is off by {error:e}"))),
+        None => Ok(()),
     }
 }
 
@@ -194,15 +228,13 @@ impl Trial for Projection<'_> {
             self.hop(parity)?;
             let (_, operator, halo) = self.coarsest.as_ref().expect("an operator");
             let (input, output) = (&self.output.numbers, &mut found.numbers);
-            let product = Product { input, addend: None, output, parity, weights: Weights::PRODUCT };
+            let product =
+                Product { input, addend: None, output, parity, weights: Weights::PRODUCT };
             operator.times_term(product, halo)?;
         }
-        let (found, expected) = (found.export(SiteOrder::Lexicographic)?, self.expected()?);
-        let errors = found.iter().zip(expected).map(|(a, b)| (a - b).norm());
-        match errors.enumerate().find(|(_, error)| error.is_nan() || *error > TOLERANCE) {
-            Some((k, error)) => Err(Error::WrongResult(format!("number {k} is off by {error:e}"))),
-            None => Ok(()),
-        }
+        compare(&found.export(SiteOrder::Lexicographic)?, &self.expected()?)?;
+        let (coarsest, _) = self.transfers.last().expect("a level");
+        check_even_sites(coarsest, self.dirac.direct.context())
     }
 }
 
@@ -217,8 +249,10 @@ mod tests {
         let cold = GaugeField::<f32>::unit(&context, lattice, Storage::TwoRows)?;
         let mut chain = Chain::new(&cold, 6.0, SEED)?;
         chain.update(10)?;
-        let (links, quark) = (chain.links()?, Quark { kappa: KAPPA, csw: CSW, ..Default::default() });
-        let levels = [([3; 4], 6), ([1, 1, 1, 2], 4)].map(|(block, vectors)| Coarsening { block, vectors });
+        let (links, quark) =
+            (chain.links()?, Quark { kappa: KAPPA, csw: CSW, ..Default::default() });
+        let levels =
+            [([3; 4], 6), ([1, 1, 1, 2], 4)].map(|(block, vectors)| Coarsening { block, vectors });
         let blockings = Coarsening::blockings(&levels, lattice)?;
         for count in [1, 2] {
             Projection::new(Dirac::new(&links, quark)?, &blockings[..count], Some(2))?.check()?;

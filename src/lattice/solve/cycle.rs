@@ -3,14 +3,27 @@
 
 use num_complex::Complex64;
 
-use super::knobs::knob;
 use super::level::{Level, Levels, Operator};
-use super::recurrence::{KEPT_DIRECTIONS, Recurrence};
+use super::recurrence::{MOST_DIRECTIONS, Recurrence};
+use crate::lattice::dirac::kernels::SPINS;
 use crate::lattice::field::{Field, FieldOutput};
 use crate::lattice::multigrid::kernels::{Product, Weights};
 use crate::lattice::spinor::statement::{Operands, Statement};
 use crate::lattice::{Blocking, Parity, Partition, Shape, SpinorField};
 use crate::{Context, Result};
+
+/// The sweeps of a cycle: on the finest level, on those between, and on the coarsest.
+const FINEST_SWEEPS: usize = 6;
+const MIDDLE_SWEEPS: usize = 1;
+const COARSEST_SWEEPS: usize = 4;
+/// The sweeps of a coarse level are over-relaxed by this. On the finest, that gains nothing.
+const COARSE_RELAXATION: f64 = 1.25;
+/// A coarse level aims at this relative residual, at first with that many iterations.
+const COARSE_TOLERANCE: f64 = 0.2;
+const FIRST_ITERATIONS: usize = 2;
+/// The directions that the finest level keeps. A coarse level keeps all of its own, without which it
+/// would stall on eigenvalues near zero or past it.
+pub const FEW_DIRECTIONS: usize = 3;
 
 /// (w, w) and (r, r); then the products of w with r, and of each kept direction with w and with r.
 const PRODUCTS: Statement = Statement::new(
@@ -19,8 +32,7 @@ const PRODUCTS: Statement = Statement::new(
          const Complex product = times(conjugate(in[k < 4 ? 0 : k / 2]), in[k % 2]); \
          sums[2 * k - 4] += product.x, sums[2 * k - 3] += product.y; \
      }",
-)
-.summing(4 + 4 * KEPT_DIRECTIONS);
+);
 /// The new direction `in[0]` takes the place of the oldest, and `out[1]` steps along all of them.
 const STEP: Statement = Statement::new(
     "Complex direction = in[0], step = 0; \
@@ -35,27 +47,24 @@ const STEP: Statement = Statement::new(
 .reading(Recurrence::NAMES)
 .only_if("own.has_stepped");
 
-/// What a workspace is for: a batch on one level, whose vectors have that many bits.
+/// What memory is allocated for: a batch on one level, whose vectors have that many bits.
 #[derive(Clone, Copy)]
-pub struct Extent<'a, 'b> {
+pub struct Batch<'a, 'b> {
     pub context: &'b Context,
     pub partition: Partition<'a>,
     pub shape: Shape,
     pub bits: u32,
     /// Those of the levels below.
     pub blockings: &'b [Blocking],
-    pub depth: usize,
-    pub is_set_up: bool,
 }
 
-impl Extent<'_, '_> {
+impl Batch<'_, '_> {
     pub fn allocate(&self, parity: Parity) -> Result<Field> {
         self.shape.allocate(self.context, parity, self.bits)
     }
 
-    fn knob(&self, name: &str, defaults: [f64; 3]) -> f64 {
-        let own = knob(&format!("{name}{}", self.depth), defaults[self.depth.min(2)]);
-        if self.is_set_up { knob(&format!("S{name}{}", self.depth), own) } else { own }
+    fn is_finest(&self) -> bool {
+        self.shape.spins() == SPINS
     }
 }
 
@@ -66,7 +75,6 @@ pub struct Cycle<'a> {
     correction: Option<Box<Correction<'a>>>,
     sweeps: usize,
     relaxation: f64,
-    over: f64,
 }
 
 /// The fields with which the next level corrects.
@@ -77,46 +85,42 @@ struct Correction<'a> {
     /// The coarse source, and then the coarse solution.
     whole: SpinorField<f32>,
     gcr: Gcr<'a>,
-    tolerance: f64,
-    most_iterations: usize,
-    /// The next solve takes that many, so that the host need not wait for any.
+    /// A solve takes that many, so that the host need not wait for any of them.
     iterations: usize,
-    first_iterations: usize,
-    has_solved: bool,
 }
 
 impl<'a> Cycle<'a> {
-    pub fn new(extent: Extent<'a, '_>) -> Result<Self> {
-        let Extent { context, partition, shape, .. } = extent;
+    pub fn new(batch: Batch<'a, '_>) -> Result<Self> {
+        let Batch { context, partition, shape, .. } = batch;
         let correction = |(blocking, blockings): (&Blocking, _)| -> Result<_> {
             let coarse = blocking.coarse().with_batch(shape.batch())?;
             let partition = partition.coarsened(blocking.extents())?;
-            let below = Extent { partition, shape: coarse, bits: 32, blockings, depth: extent.depth + 1, ..extent };
+            let below = Batch { partition, shape: coarse, bits: 32, blockings, ..batch };
             Ok(Box::new(Correction {
                 even: SpinorField::zeros(context, shape.with_parity(Parity::Even)?)?,
                 restricted: SpinorField::zeros(context, coarse)?,
                 whole: SpinorField::zeros(context, coarse)?,
                 gcr: Gcr::new(below)?,
-                iterations: below.knob("START", [0.0, 2.0, 1.0]) as usize,
-                first_iterations: below.knob("START", [0.0, 2.0, 1.0]) as usize,
-                has_solved: false,
-                tolerance: below.knob("TOL", [0.0, 0.2, 0.2]),
-                most_iterations: below.knob("ITS", [0.0, 16.0, 16.0]) as usize,
+                iterations: FIRST_ITERATIONS,
             }))
+        };
+        let (sweeps, relaxation) = match batch.blockings {
+            _ if batch.is_finest() => (FINEST_SWEEPS, 1.0),
+            [] => (COARSEST_SWEEPS, COARSE_RELAXATION),
+            _ => (MIDDLE_SWEEPS, COARSE_RELAXATION),
         };
         Ok(Self {
             level: Level::new(context, partition, shape)?,
-            odd: extent.allocate(Parity::Odd)?,
-            correction: extent.blockings.split_first().map(correction).transpose()?,
-            sweeps: extent.knob("SWEEPS", [6.0, if extent.blockings.is_empty() { 3.0 } else { 1.0 }, 7.0]) as usize,
-            relaxation: extent.knob("OMEGA", [1.0, 1.25, 1.25]),
-            over: extent.knob("OVER", [1.0; 3]),
+            odd: batch.allocate(Parity::Odd)?,
+            correction: batch.blockings.split_first().map(correction).transpose()?,
+            sweeps,
+            relaxation,
         })
     }
 
     /// Replaces `z` by about D⁻¹ `r`, apart from a factor.
     pub fn apply(&mut self, levels: Levels, r: &Field, z: &mut Field) -> Result<()> {
-        let Self { level, odd, correction, relaxation, over, .. } = self;
+        let Self { level, odd, correction, .. } = self;
         match correction.as_mut().zip(levels.below()) {
             Some((correction, (transfer, below))) => {
                 // The even part of M⁻¹ is D⁻¹ A⁻¹.
@@ -126,9 +130,9 @@ impl<'a> Cycle<'a> {
                 correction.solve(below)?;
                 let Correction { even, whole, .. } = &mut **correction;
                 level.launcher.then(|| transfer.prolong_even(whole, even));
-                level.copy(*over / *relaxation, &even.numbers, z);
+                level.copy(&even.numbers, z);
             }
-            None => level.copy(1.0, r, z),
+            None => level.copy(r, z),
         }
         let weights = Weights { product: self.relaxation, output: 1.0 - self.relaxation };
         for _ in 0..self.sweeps {
@@ -138,21 +142,22 @@ impl<'a> Cycle<'a> {
         Ok(())
     }
 
-    /// Gives the coarse levels the iterations that their last solves should have had. It waits for
-    /// the device.
+    /// Gives each coarse level the iterations that its last solve should have had. It waits for the
+    /// device.
     pub fn adapt(&mut self) -> Result<()> {
-        let Some(own) = self.correction.as_mut().filter(|own| own.has_solved) else { return Ok(()) };
+        let Some(own) = &mut self.correction else { return Ok(()) };
         let shares = own.gcr.scalars()?.into_iter().map(|member| member.squared / member.peak);
         let reached = shares.fold(0.0, f64::max).sqrt().min(1.0 - f64::EPSILON);
-        let needed = own.iterations as f64 * own.tolerance.ln() / reached.ln();
-        own.iterations = (needed.round() as usize).clamp(1, own.most_iterations.min(2 * own.iterations));
+        let needed = own.iterations as f64 * COARSE_TOLERANCE.ln() / reached.ln();
+        let most = (2 * own.iterations).min(MOST_DIRECTIONS + 1);
+        own.iterations = (needed.round() as usize).clamp(1, most);
         own.gcr.cycle.adapt()
     }
 
     /// Forgets what it has adapted to.
     pub fn reset(&mut self) {
         if let Some(own) = &mut self.correction {
-            own.iterations = own.first_iterations;
+            own.iterations = FIRST_ITERATIONS;
             own.gcr.cycle.reset();
         }
     }
@@ -180,14 +185,15 @@ impl Correction<'_> {
         level.hop(operator, Product { input: whole, addend, output: &mut gcr.r, parity, weights });
         level.launcher.then(|| gcr.x.clear());
 
+        // Two sizes, as programs are compiled for each.
+        let is_short = self.iterations <= FEW_DIRECTIONS + 1;
+        gcr.directions = if is_short { FEW_DIRECTIONS } else { MOST_DIRECTIONS };
         (0..self.iterations).try_for_each(|done| gcr.iterate(levels, done == 0))?;
-        super::knobs::COUNT.fetch_add(self.iterations * if levels.coarser.is_empty() { 1 } else { 10000 }, std::sync::atomic::Ordering::Relaxed);
-        self.has_solved = true;
 
         let (level, weights) = (&mut gcr.cycle.level, Weights { output: 1.0, ..weights });
-        let parity = Parity::Odd;
-        level.hop(operator, Product { input: &gcr.x, addend: None, output: whole, parity, weights });
-        level.copy(1.0, &gcr.x, whole);
+        let (input, parity) = (&gcr.x, Parity::Odd);
+        level.hop(operator, Product { input, addend: None, output: whole, parity, weights });
+        level.copy(input, whole);
         Ok(())
     }
 }
@@ -196,7 +202,7 @@ impl Correction<'_> {
 /// change from one iteration to the next.
 pub struct Gcr<'a> {
     pub cycle: Cycle<'a>,
-    /// It has 32 bits.
+    /// What the solution has gained. It has 32 bits.
     pub x: Field,
     pub r: Field,
     /// The latest direction, and D times it.
@@ -205,24 +211,28 @@ pub struct Gcr<'a> {
     /// From the oldest on. Their products with D are orthonormal.
     kept_z: Vec<Field>,
     kept_w: Vec<Field>,
+    /// Those of them that are in use.
+    directions: usize,
 }
 
 impl<'a> Gcr<'a> {
-    pub fn new(extent: Extent<'a, '_>) -> Result<Self> {
-        let even = || extent.allocate(Parity::Even);
-        let kept = || (0..KEPT_DIRECTIONS).map(|_| even()).collect::<Result<_>>();
+    pub fn new(batch: Batch<'a, '_>) -> Result<Self> {
+        let even = || batch.allocate(Parity::Even);
+        let most = if batch.is_finest() { FEW_DIRECTIONS } else { MOST_DIRECTIONS };
+        let kept = || (0..most).map(|_| even()).collect::<Result<_>>();
         let mut own = Self {
-            cycle: Cycle::new(extent)?,
-            x: Extent { bits: 32, ..extent }.allocate(Parity::Even)?,
+            cycle: Cycle::new(batch)?,
+            x: Batch { bits: 32, ..batch }.allocate(Parity::Even)?,
             r: even()?,
             z: even()?,
             w: even()?,
             kept_z: kept()?,
             kept_w: kept()?,
+            directions: FEW_DIRECTIONS,
         };
         // Directions that are not its own are multiplied by zero, and must be finite.
         own.kept_z.iter_mut().chain(&mut own.kept_w).try_for_each(Field::clear)?;
-        own.resume(&mut vec![Recurrence::default(); extent.shape.batch()]);
+        own.resume(&mut vec![Recurrence::default(); batch.shape.batch()]);
         Ok(own)
     }
 
@@ -234,14 +244,17 @@ impl<'a> Gcr<'a> {
         self.cycle.level.launcher.set_scalars(bytemuck::cast_slice(scalars));
     }
 
+    /// Queues an iteration, which `starts` a new solve or goes on with one.
     pub fn iterate(&mut self, levels: Levels, starts: bool) -> Result<()> {
-        let Self { cycle, x, r, z, w, kept_z, kept_w } = self;
+        let Self { cycle, x, r, z, w, kept_z, kept_w, directions } = self;
+        let [kept_z, kept_w] = [kept_z, kept_w].map(|kept| &mut kept[..*directions]);
         cycle.apply(levels, r, z)?;
         cycle.level.hop_onto_odd(levels.operator, z, &mut cycle.odd);
         cycle.hop_back(levels.operator, Weights { product: -1.0, output: 0.0 }, Some(z), w);
 
         let launcher = &mut cycle.level.launcher;
-        launcher.update(PRODUCTS, [], &Vec::from_iter([&*w, r].into_iter().chain(&*kept_w)));
+        let inputs = &Vec::from_iter([&*w, r].into_iter().chain(&*kept_w));
+        launcher.update(PRODUCTS.summing(4 * (1 + *directions)), [], inputs);
         launcher.advance_from(("gcr_step", starts))?;
         for (sign, total, new, kept) in [(1.0, x, &*z, kept_z), (-1.0, r, &*w, kept_w)] {
             let (oldest, later) = kept.split_first_mut().expect("a kept direction");

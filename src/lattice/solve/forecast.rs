@@ -1,27 +1,32 @@
 //! Whether multigrid would finish a job sooner than the BiCGStab that has begun it.
 //!
 //! Costs are counted in iterations of BiCGStab on one member of a large batch, and are not timed, so
-//! that every run and every rank chooses alike.
+//! that every run chooses alike.
 
-use super::knobs::knob;
+use crate::lattice::dirac::Terms;
+use crate::registry::Kind;
 
-/// What an iteration costs beyond its members, for reading the links.
-const LINKS_COST: f64 = 0.6;
-/// The sites whose work takes as long as starting the kernels of an iteration.
-const LATENCY_SITES: f64 = 150_000.0;
-/// Multigrid's iteration, against one of BiCGStab; and the digits that it gains.
-const CYCLE_COST: f64 = 5.0;
-const CYCLE_DIGITS: f64 = 0.65;
-/// The set-up, as iterations on that many members: with a search for null vectors, and without.
-const SET_UP_MEMBERS: usize = 12;
-const SEARCH_COST: f64 = 130.0;
-const PROJECTION_COST: f64 = 10.0;
+/// A cost for each member, one for reading the operator, and one in units of an iteration's launches.
+struct Cost([f64; 3]);
+
+/// From an H100. PoCL has about the same ratios.
+const ITERATION: Cost = Cost([1.0, 0.6, 1.0]);
+const CYCLE: Cost = Cost([3.8, 6.6, 8.0]);
+const SEARCH: Cost = Cost([0.0, 1000.0, 200.0]);
+/// A set-up that has its null vectors already.
+const PROJECTION: Cost = Cost([0.0, 100.0, 20.0]);
+/// The sites whose work takes a GPU as long as the launches of an iteration.
+const LAUNCH_SITES: f64 = 200_000.0;
+/// What a cycle gains.
+const CYCLE_DIGITS: f64 = 0.5;
 /// The first iterations are fast at any mass.
 const FEWEST_ITERATIONS: usize = 16;
+/// The rate is taken from one in that many of the iterations on. BiCGStab is too erratic for less.
+const IGNORED_PART: usize = 4;
 
 pub struct Forecast {
-    /// Those of a rank.
-    sites: f64,
+    /// The cost of an iteration's launches.
+    launches: f64,
     has_null_vectors: bool,
     tolerance: f64,
     /// The iterations so far, each with the most digits until then.
@@ -29,8 +34,10 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    pub fn new(sites: usize, has_null_vectors: bool, tolerance: f64) -> Self {
-        Self { sites: sites as f64, has_null_vectors, tolerance, history: vec![] }
+    pub fn new(terms: &Terms, has_null_vectors: bool, tolerance: f64) -> Self {
+        let is_gpu = terms.context().target().kind == Kind::Gpu;
+        let launches = if is_gpu { LAUNCH_SITES / terms.lattice().volume() as f64 } else { 0.0 };
+        Self { launches, has_null_vectors, tolerance, history: vec![] }
     }
 
     /// Forgets the members that it has followed.
@@ -38,8 +45,8 @@ impl Forecast {
         self.history.clear();
     }
 
-    fn iteration_cost(&self, members: usize) -> f64 {
-        members as f64 + LINKS_COST + LATENCY_SITES / self.sites
+    fn cost(&self, Cost([each, shared, launches]): Cost, members: usize) -> f64 {
+        each * members as f64 + shared + launches * self.launches
     }
 
     /// Takes the state of the `members` that are under way, with `later` ones still to come.
@@ -50,15 +57,16 @@ impl Forecast {
     ) -> bool {
         let digits = self.history.last().map_or(0.0, |last| last.1).max(-residual.log10());
         self.history.push((iterations, digits));
-        let halfway = self.history.iter().rfind(|own| own.0 <= iterations / 2);
-        let Some(&(earlier, earlier_digits)) = halfway.filter(|_| iterations >= FEWEST_ITERATIONS)
+        let start = self.history.iter().rfind(|own| own.0 <= iterations / IGNORED_PART);
+        let Some(&(earlier, earlier_digits)) = start.filter(|_| iterations >= FEWEST_ITERATIONS)
         else {
             return false;
         };
-        let rate = (digits - earlier_digits) / (iterations - earlier) as f64 * knob("SLOWING", 1.0);
+        let rate = (digits - earlier_digits) / (iterations - earlier) as f64;
         let (wanted, later_parts) = (-self.tolerance.log10(), later as f64 / members as f64);
-        let work = (wanted - digits + later_parts * wanted) * self.iteration_cost(members);
-        let set_up = if self.has_null_vectors { PROJECTION_COST } else { SEARCH_COST };
-        work / rate > work / CYCLE_DIGITS * CYCLE_COST + set_up * self.iteration_cost(SET_UP_MEMBERS)
+        let left = wanted - digits + later_parts * wanted;
+        let set_up = self.cost(if self.has_null_vectors { PROJECTION } else { SEARCH }, members);
+        let multigrid = set_up + left / CYCLE_DIGITS * self.cost(CYCLE, members);
+        multigrid < left / rate * self.cost(ITERATION, members)
     }
 }

@@ -4,14 +4,17 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::cycle::{Cycle, Extent};
-use super::knobs::knob;
+use super::cycle::{Batch, Cycle};
 use super::level::{Coarser, Levels, Operator};
 use crate::lattice::field::Field;
 use crate::lattice::multigrid::kernels::{Weights, fill_with_noise};
 use crate::lattice::multigrid::{CoarseOperator, Couplings, Finer};
 use crate::lattice::{Blocking, Dirac, Parity, Partition, Real, SpinorField, Transfer};
 use crate::{Context, Error, Result, team};
+
+/// The sweeps that the noise gets, and the rounds of inverse iteration after those.
+const FIRST_SWEEPS: usize = 24;
+const ROUNDS: usize = 4;
 
 /// The operators of all levels, in the inner precision.
 pub struct Hierarchy {
@@ -68,11 +71,12 @@ impl Hierarchy {
                 (Operator::Quarks { direct, .. }, _) => Finer::Quarks(direct),
                 (_, couplings) => Finer::Coarse(couplings.as_ref().expect("the last level's")),
             };
-            let vectors = SpinorField::zeros(context, blocking.fine().with_batch(blocking.vectors())?);
+            let vectors =
+                SpinorField::zeros(context, blocking.fine().with_batch(blocking.vectors())?);
             let vectors = team::agree(partition.team, vectors)?;
             let mut coarsener = Coarsener { partition, operator, finer, bits: self.bits, vectors };
             let (coarser, own) = match source {
-                Source::Search(_, members) => coarsener.search((blocking, *members, depth), goes_on),
+                Source::Search(_, members) => coarsener.search(blocking, *members, goes_on),
                 Source::Earlier(transfers) => coarsener.project(transfers[depth].clone()),
             }?;
             self.coarser.push(coarser);
@@ -103,7 +107,8 @@ struct Coarsener<'a> {
 /// The null vectors on the even sites, and the fields in which some of them are improved.
 struct Search<'a> {
     vectors: Field,
-    norms: Vec<f64>,
+    /// What gives each the norm 1.
+    scales: Vec<f64>,
     cycle: Cycle<'a>,
     source: Field,
     improved: Field,
@@ -114,91 +119,96 @@ impl<'a> Coarsener<'a> {
     fn project(&mut self, transfer: Rc<Transfer<f32>>) -> Result<(Coarser, Couplings)> {
         let couplings = Couplings::new(&self.partition, self.finer, &transfer, &mut self.vectors)?;
         let coarse = self.partition.coarsened(transfer.blocking().extents())?;
-        let operator = Operator::Coarse(CoarseOperator::new(&coarse, &couplings, self.bits)?);
+        let operator =
+            Operator::Coarse(CoarseOperator::new(&coarse, &couplings, self.bits)?.into());
         Ok((Coarser { transfer, operator }, couplings))
     }
 
     fn search(
         &mut self,
-        (blocking, most_members, depth): (Blocking, usize, usize),
+        blocking: Blocking,
+        most_members: usize,
         goes_on: &mut dyn FnMut() -> bool,
     ) -> Result<(Coarser, Couplings)> {
         let (team, count) = (self.partition.team, blocking.vectors());
         let members = count.div_ceil(count.div_ceil(most_members));
-        let (mut search, transfer) = team::agree(team, self.allocate(blocking, members, depth))?;
-        let (mut transfer, mut level) = (Rc::new(transfer), None);
-        let rounds = knob(&format!("ROUNDS{depth}"), [4.0, 2.0][depth.min(1)]) as usize;
-        for round in 0..=rounds {
-            let coarser = level.take().map(|(coarser, _)| coarser);
+        let (mut search, transfer) = team::agree(team, self.allocate(blocking, members))?;
+        let mut transfer = Rc::new(transfer);
+        for round in 0..=ROUNDS {
+            let coarser = (round > 0).then(|| self.project(transfer.clone()).map(|own| own.0));
+            let coarser = coarser.transpose()?;
+            let levels = Levels { operator: self.operator, coarser: coarser.as_slice() };
             for first in (0..count).step_by(members) {
                 if !goes_on() {
                     return Err(Error::Cancelled);
                 }
-                let levels = Levels { operator: self.operator, coarser: coarser.as_slice() };
-                search.improve(levels, first..count.min(first + members), &mut self.vectors.numbers, depth)?;
+                let members = first..count.min(first + members);
+                search.improve(levels, members, &mut self.vectors.numbers)?;
             }
             drop(coarser);
-            let unshared = Rc::get_mut(&mut transfer).expect("the last level is gone");
-            team::agree(team, unshared.rebuild_from(&self.vectors))?;
-            if round == rounds && self.bits == 16 && knob("ROUND", 1.0) > 0.0 {
-                team::agree(team, unshared.round())?;
-            }
-            level = Some(self.project(transfer.clone())?);
+            team::agree(team, unshared(&mut transfer).rebuild_from(&self.vectors))?;
         }
-        Ok(level.expect("a round"))
+        drop(search);
+        if self.bits == 16 {
+            team::agree(team, unshared(&mut transfer).round())?;
+        }
+        self.project(transfer)
     }
 
-    fn allocate(&self, blocking: Blocking, members: usize, depth: usize) -> Result<(Search<'a>, Transfer<f32>)> {
-        let extent = Extent {
+    fn allocate(&self, blocking: Blocking, members: usize) -> Result<(Search<'a>, Transfer<f32>)> {
+        let batch = Batch {
             context: &self.vectors.numbers.context,
             partition: self.partition,
             shape: blocking.fine().with_batch(members)?,
             bits: if matches!(self.finer, Finer::Quarks(_)) { self.bits } else { 32 },
             blockings: &[blocking],
-            depth,
-            is_set_up: true,
         };
         let mut search = Search {
-            vectors: Extent { shape: self.vectors.shape(), ..extent }.allocate(Parity::Even)?,
-            norms: vec![1.0; blocking.vectors()],
-            cycle: Cycle::new(extent)?,
-            source: extent.allocate(Parity::Even)?,
-            improved: extent.allocate(Parity::Even)?,
+            vectors: Batch { shape: self.vectors.shape(), ..batch }.allocate(Parity::Even)?,
+            scales: vec![1.0; blocking.vectors()],
+            cycle: Cycle::new(batch)?,
+            source: batch.allocate(Parity::Even)?,
+            improved: batch.allocate(Parity::Even)?,
         };
         fill_with_noise(&self.partition, &mut search.vectors)?;
-        Ok((search, Transfer::allocate(extent.context, blocking)?))
+        Ok((search, Transfer::allocate(batch.context, blocking)?))
     }
+}
+
+fn unshared(transfer: &mut Rc<Transfer<f32>>) -> &mut Transfer<f32> {
+    Rc::get_mut(transfer).expect("no level has it")
 }
 
 impl Search<'_> {
     /// Improves some vectors, and completes them on all sites in `whole`.
-    fn improve(&mut self, levels: Levels, members: Range<usize>, whole: &mut Field, depth: usize) -> Result<()> {
-        let Self { vectors, norms, cycle, source, improved } = self;
-        let scales = Vec::from_iter(norms[members.clone()].iter().map(|norm| norm.recip()));
-        cycle.level.launcher.set_scalars(&scales);
+    fn improve(&mut self, levels: Levels, members: Range<usize>, whole: &mut Field) -> Result<()> {
+        let Self { vectors, scales, cycle, source, improved } = self;
+        let scales = &mut scales[members.clone()];
+        cycle.level.launcher.set_scalars(scales);
         cycle.level.launcher.copy_members(vectors, source, &members);
         if levels.coarser.is_empty() {
-            for _ in 0..knob(&format!("FIRST{depth}"), [24.0, 8.0][depth.min(1)]) as usize {
+            for _ in 0..FIRST_SWEEPS {
                 cycle.level.hop_onto_odd(levels.operator, source, &mut cycle.odd);
                 cycle.hop_back(levels.operator, Weights::PRODUCT, None, source);
             }
             std::mem::swap(source, improved);
         } else {
-            if knob(&format!("GAMMA{depth}"), 0.0) > 0.0 {
-                cycle.level.launcher.update(crate::lattice::spinor::statement::Statement::new("out[0] *= at.first + i < fields[0].numbers / 2 ? 1.0f : -1.0f"), [&mut *source], &[]);
-            }
             cycle.apply(levels, source, improved)?;
+            cycle.adapt()?;
         }
         cycle.level.hop_onto_odd(levels.operator, improved, &mut cycle.odd);
 
         let launcher = &mut cycle.level.launcher;
         launcher.set_scalars(&vec![1.0; members.len()]);
+        launcher.copy_members(improved, vectors, &members);
+        for (scale, squared) in scales.iter_mut().zip(launcher.sums()?) {
+            // A vector vanishes if the quark is so heavy that the sweeps need no help, and overflows
+            // if they diverge. The coarse level then does without it.
+            *scale = if (squared as f32).is_normal() { squared.sqrt().recip() } else { 0.0 };
+        }
+        launcher.set_scalars(scales);
         launcher.copy_members(&cycle.odd, whole, &members);
         launcher.copy_members(improved, whole, &members);
-        launcher.copy_members(improved, vectors, &members);
-        let squares = launcher.sums()?;
-        cycle.adapt()?;
-        norms[members].iter_mut().zip(squares).for_each(|(norm, squared)| *norm = squared.sqrt());
-        Ok(())
+        launcher.sums().map(drop)
     }
 }

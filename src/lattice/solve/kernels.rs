@@ -52,7 +52,10 @@ pub(super) fn advance(
     })?;
     // SAFETY: that many members have their scalars and their totals.
     unsafe {
-        program.run(Grid::Items(members), Advance { totals, scalars, members: members as u32, starts: starts.into() })
+        program.run(
+            Grid::Items(members),
+            Advance { totals, scalars, members: members as u32, starts: starts.into() },
+        )
     }
 }
 

@@ -234,5 +234,4 @@ impl<T: Real> Iterates for Krylov<'_, T> {
         })?;
         Ok(bytemuck::pod_collect_to_vec(&self.launcher.scalars()?))
     }
-
 }

@@ -3,25 +3,23 @@
 
 use std::rc::Rc;
 
-use num_complex::Complex64;
-
 use super::launcher::Launcher;
 use crate::lattice::dirac::Terms;
-use crate::lattice::field::{Field, FieldOutput};
+use crate::lattice::field::Field;
 use crate::lattice::multigrid::CoarseOperator;
 use crate::lattice::multigrid::kernels::{Product, SiteHalo, Weights};
-use crate::lattice::spinor::statement::{Operands, Statement};
+use crate::lattice::spinor::kernels::copy;
+use crate::lattice::spinor::statement::Statement;
 use crate::lattice::{Parity, Partition, Shape, Transfer};
 use crate::{Context, Result};
 
 const HOP: Statement = Statement::new("out[0] = scaled(kappa, term(hop))");
 const HOP_AND_ADD: Statement = Statement::new("out[0] = plus(in[0], kappa, term(hop))");
 const SITE_TERM: Statement = Statement::new("out[0] = term(in[0])");
-const SCALED_COPY: Statement = Statement::new("out[0] = factor.x * in[0]");
 
 pub enum Operator {
     Quarks { direct: Terms, inverse: Terms },
-    Coarse(CoarseOperator),
+    Coarse(Box<CoarseOperator>),
 }
 
 /// A coarse level, and the way to it from the one above.
@@ -67,7 +65,7 @@ impl<'a> Level<'a> {
             Operator::Quarks { inverse, .. } => {
                 let Product { input, addend, output, weights, .. } = product;
                 let statement = if addend.is_some() { HOP_AND_ADD } else { HOP };
-                assert!(weights.output == 0.0);
+                assert!(weights.output == 0.0, "only coarse levels add to their output");
                 let terms = &inverse.scaled(weights.product);
                 launcher.hop((terms, statement), input, [output], addend.as_slice());
             }
@@ -85,7 +83,12 @@ impl<'a> Level<'a> {
     }
 
     /// Replaces `output` by the site term times `input`, on the even sites. `odd` is not read.
-    pub fn times_term(&mut self, operator: &Operator, [input, odd]: [&Field; 2], output: &mut Field) {
+    pub fn times_term(
+        &mut self,
+        operator: &Operator,
+        [input, odd]: [&Field; 2],
+        output: &mut Field,
+    ) {
         let Self { launcher, halo } = self;
         match operator {
             Operator::Quarks { direct, .. } => {
@@ -103,14 +106,14 @@ impl<'a> Level<'a> {
     pub fn divide_by_term(&mut self, operator: &Operator, input: &Field, output: &mut Field) {
         let Operator::Coarse(coarse) = operator else { unreachable!("the finest level is above") };
         for parity in Parity::BOTH {
-            let product = Product { input, addend: None, output, parity, weights: Weights::PRODUCT };
+            let product =
+                Product { input, addend: None, output, parity, weights: Weights::PRODUCT };
             self.launcher.then(|| coarse.times_inverse(product, &self.halo));
         }
     }
 
-    /// Replaces `to` by `factor` times `from`, on the sites that both have.
-    pub fn copy(&mut self, factor: f64, from: &Field, to: &mut Field) {
-        let (outputs, inputs, factor) = (&[FieldOutput(to)], &[from], Complex64::from(factor));
-        self.launcher.update_with(SCALED_COPY, Operands { factor, ..Operands::new(outputs, inputs) });
+    /// Copies the sites that both fields have.
+    pub fn copy(&mut self, from: &Field, to: &mut Field) {
+        self.launcher.then(|| copy::<f32>(from, to));
     }
 }

@@ -68,7 +68,7 @@ impl Member {
             has_iterated: false,
             has_given_up: false,
         };
-        (member, Recurrence { must_restart: 1.0, due_share: super::knobs::knob("DUE", DUE).powi(2), ..Default::default() })
+        (member, Recurrence { must_restart: 1.0, due_share: DUE.powi(2), ..Default::default() })
     }
 
     /// Takes the true residual of the even-odd form, and decides whether `own` runs on.
@@ -118,6 +118,6 @@ impl Member {
         self.has_given_up |= self.setbacks > MOST_SETBACKS;
         self.has_iterated = needs_more && !self.has_given_up;
         own.is_running = self.has_iterated.into();
-        own.goal = (MARGIN * self.target).max(super::knobs::knob("DEEPEST", DEEPEST) * self.latest).powi(2);
+        own.goal = (MARGIN * self.target).max(DEEPEST * self.latest).powi(2);
     }
 }

@@ -6,7 +6,6 @@ mod recurrence;
 pub mod kernels;
 mod launcher;
 
-mod knobs;
 mod level;
 
 mod cycle;
@@ -26,6 +25,7 @@ mod recipe;
 mod propagator;
 mod solver;
 
+mod attempts;
 mod point;
 mod spectrum;
 pub(crate) mod workloads;

@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
+use super::cycle::FEW_DIRECTIONS;
 use super::hierarchy::Source;
-use super::recurrence::KEPT_DIRECTIONS;
+use super::recurrence::MOST_DIRECTIONS;
 use super::workspace::SPARE_MEMORY;
 use crate::lattice::{Blocking, Coarsening, Dirac, Real, Shape, Transfer};
 use crate::{Error, Result, team};
 
 /// The null vectors that are improved together, as far as the memory allows.
-const SEARCH_BATCHES: [usize; 3] = [12, 6, 2];
+const SEARCH_BATCHES: [usize; 3] = [12, 4, 2];
 /// The null vectors of each level, likewise.
 const VECTORS: [usize; 4] = [24, 20, 16, 12];
 
@@ -44,7 +45,8 @@ impl Recipe {
             Self::Levels(blockings) => searches(blockings.clone()).into(),
             Self::Usual => {
                 let lattice = dirac.direct.lattice();
-                let levels = |vectors| Coarsening::blockings(&Coarsening::usual(lattice, vectors)?, lattice);
+                let levels =
+                    |vectors| Coarsening::blockings(&Coarsening::usual(lattice, vectors)?, lattice);
                 let all: Result<Vec<_>> = VECTORS.into_iter().map(levels).collect();
                 all?.into_iter().flat_map(searches).collect()
             }
@@ -59,7 +61,8 @@ impl Recipe {
             }
         }
         let [bytes, largest, free, allowed] =
-            [need.bytes, need.largest, free, limits.allocation_bytes].map(|bytes| bytes.div_ceil(1 << 20));
+            [need.bytes, need.largest, free, limits.allocation_bytes]
+                .map(|bytes| bytes.div_ceil(1 << 20));
         Err(Error::OutOfMemory(format!(
             "multigrid needs {bytes} MiB on each rank, {largest} of them in one piece; here {free} \
              are free, in pieces of up to {allowed}"
@@ -80,10 +83,10 @@ impl Need {
     fn of(source: &Source, [outer, inner]: [u32; 2]) -> Self {
         /// The operator's eight links of two rows, and its two site terms, as quark fields.
         const OPERATOR_FIELDS: u64 = 10;
-        /// Those on one parity that GCR has for each member, apart from its kept directions.
-        const GCR_HALVES: u64 = 4 + 2 * KEPT_DIRECTIONS as u64;
-        /// With the two whole fields of a correction.
-        const COARSE_HALVES: u64 = GCR_HALVES + 6;
+        /// The fields of one parity that GCR has for each member, on the finest level and, with those
+        /// of a correction, on a coarse one.
+        const GCR_HALVES: u64 = 4 + 2 * FEW_DIRECTIONS as u64;
+        const COARSE_HALVES: u64 = 10 + 2 * MOST_DIRECTIONS as u64;
         let (blockings, members) = match source {
             Source::Search(blockings, members) => (blockings.clone(), Some(*members as u64)),
             Source::Earlier(_) => (source.blockings(), None),
@@ -95,22 +98,27 @@ impl Need {
         };
         let quarks = blockings[0].fine();
         let mut kept = OPERATOR_FIELDS * whole(quarks, inner);
-        let mut solve = 2 * whole(quarks, outer) + whole(quarks, 32) + GCR_HALVES * whole(quarks, inner) / 2;
+        let mut solve =
+            2 * whole(quarks, outer) + whole(quarks, 32) + GCR_HALVES * whole(quarks, inner) / 2;
         let (mut set_up, mut largest) = (0, 0);
         for blocking in blockings {
             let (fine, coarse) = (blocking.fine(), blocking.coarse());
-            let (vectors, bits) = (blocking.vectors() as u64, if fine == quarks { inner } else { 32 });
+            let (vectors, bits) =
+                (blocking.vectors() as u64, if fine == quarks { inner } else { 32 });
             let basis = vectors * whole(fine, 32);
             let matrix = |bits| coarse.site_numbers() as u64 * whole(coarse, bits);
-            let (couplings, coarse_fields) = (5 * matrix(32), COARSE_HALVES * whole(coarse, 32) / 2);
-            kept += members.map_or(0, |_| basis + basis / 2) + 8 * matrix(inner) + 2 * matrix(32);
+            let (couplings, coarse_fields) =
+                (5 * matrix(32), COARSE_HALVES * whole(coarse, 32) / 2);
+            kept += members.map_or(0, |_| basis) + 8 * matrix(inner) + 2 * matrix(32);
             let search = members.map_or(0, |members| {
                 ((vectors + 3 * members) * whole(fine, bits) + members * whole(fine, 32)) / 2
                     + members * coarse_fields
             });
-            set_up = set_up.max(basis + couplings + search);
+            // The rounded basis takes the place of the search.
+            let rounded = members.map_or(0, |_| basis / 4);
+            set_up = set_up.max(basis + couplings + search.max(rounded));
             largest = largest.max(basis).max(8 * matrix(inner)).max(couplings);
-            solve += coarse_fields;
+            solve += rounded + coarse_fields;
         }
         Self { bytes: kept + set_up.max(solve), largest }
     }

@@ -5,8 +5,8 @@ use num_complex::Complex64;
 
 use crate::lattice::spinor::statement::ScalarNames;
 
-/// The earlier directions of GCR that a new one is orthogonal to.
-pub const KEPT_DIRECTIONS: usize = 3;
+/// The most earlier directions of GCR that a new one is orthogonal to.
+pub const MOST_DIRECTIONS: usize = 15;
 
 /// Declares a structure, and the names under which statements see its members.
 macro_rules! member_scalars {
@@ -42,9 +42,9 @@ member_scalars! {
     Recurrence {
         arrays {
             /// The products of GCR's kept directions with the new one.
-            overlaps[KEPT_DIRECTIONS],
+            overlaps[MOST_DIRECTIONS],
             /// Those with the residual, which are zero until it is replaced by the true one.
-            remainders[KEPT_DIRECTIONS],
+            remainders[MOST_DIRECTIONS],
         }
         complex {
             alpha,

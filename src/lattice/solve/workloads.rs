@@ -167,7 +167,8 @@ impl<T: Real> Trial for Solves<T> {
         self.solutions.numbers.clear()?;
         self.run()?;
         let mut residuals = self.sources.try_clone()?;
-        Dirac::new(&self.links, self.case.quark)?.apply(&self.solutions, &mut residuals)?;
+        let solver = self.solver.as_mut().expect("that of the run");
+        solver.dirac.apply(&self.solutions, &mut residuals)?;
         residuals.axpy(-1.0, &self.sources)?;
         match residuals.norm()?.into_iter().find(|norm| norm.is_nan() || *norm > self.tolerance) {
             Some(norm) => Err(Error::WrongResult(format!("a residual is {norm:e}"))),

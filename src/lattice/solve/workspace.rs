@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::cycle::{Extent, Gcr};
+use super::cycle::{Batch, Gcr};
 use super::hierarchy::Hierarchy;
 use super::krylov::{Algorithm, Iterates, Krylov, Multigrid};
 use super::mixed::Mixed;
@@ -41,10 +41,12 @@ impl<'a, T: Real> Workspace<'a, T> {
             let krylov: Box<dyn Iterates> = match hierarchy {
                 Some(hierarchy) => {
                     let (blockings, bits) = (&hierarchy.blockings(), hierarchy.bits);
-                    let gcr = Gcr::new(Extent { context, partition, shape, bits, blockings, depth: 0, is_set_up: false })?;
+                    let gcr = Gcr::new(Batch { context, partition, shape, bits, blockings })?;
                     Box::new(Multigrid { gcr, hierarchy: hierarchy.clone() })
                 }
-                None if bits == 64 => Box::new(Krylov::<f64>::new(algorithm, partition, terms()?, shape)?),
+                None if bits == 64 => {
+                    Box::new(Krylov::<f64>::new(algorithm, partition, terms()?, shape)?)
+                }
                 None => Box::new(Krylov::<f32>::new(algorithm, partition, terms()?, shape)?),
             };
             Mixed::new(dirac, krylov, shape)

@@ -16,7 +16,7 @@ pub const SCALARS: Source = embed!("lattice/spinor/scalars.cl");
 /// Loads and stores the fields. It follows their header.
 pub const OPERANDS: Source = embed!("lattice/spinor/operands.cl");
 
-const MOST_FIELDS: usize = 8;
+const MOST_FIELDS: usize = 17;
 
 /// The scalars that each member of a batch has, in their order.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +38,10 @@ impl ScalarNames {
         variant
             .with("SCALAR_COUNT", 2 * (in_arrays + self.complex.len()) + self.real.len())
             // C has no empty structures.
-            .with("SCALAR_MEMBERS", String::from_iter(arrays.chain(complex).chain(real)) + "Real padding;")
+            .with(
+                "SCALAR_MEMBERS",
+                String::from_iter(arrays.chain(complex).chain(real)) + "Real padding;",
+            )
     }
 }
 

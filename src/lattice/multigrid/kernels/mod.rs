@@ -15,5 +15,5 @@ pub use multiply::MULTIPLY;
 pub(in crate::lattice) use multiply::{Product, Weights};
 pub use noise::NOISE;
 pub(in crate::lattice) use noise::fill_with_noise;
-pub(in crate::lattice) use pack::SiteHalo;
 pub use pack::PACK;
+pub(in crate::lattice) use pack::SiteHalo;

@@ -80,7 +80,11 @@ pub struct Product<'a> {
 
 impl Product<'_> {
     /// `matrices` are the links, for which `halo` has the faces of the input; or one for each site.
-    pub(in crate::lattice::multigrid) fn run(self, matrices: &Field, halo: &SiteHalo) -> Result<()> {
+    pub(in crate::lattice::multigrid) fn run(
+        self,
+        matrices: &Field,
+        halo: &SiteHalo,
+    ) -> Result<()> {
         let Self { input, addend, output, parity, weights } = self;
         let (addend_weight, addend) = addend.map_or((0.0, input), |own| (1.0, own));
         let (context, layout) = (&matrices.context, output.layout);

@@ -6,9 +6,9 @@ use num_complex::Complex;
 
 use super::apply::Blocks;
 use super::{BLOCKS, defines, rows};
+use crate::lattice::SpinorField;
 use crate::lattice::field::kernels::{FIELD, SITES};
 use crate::lattice::transfer::basis::{Basis, Slab};
-use crate::lattice::SpinorField;
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Class, Grid, Kernel, embed};
 use crate::runtime::Arguments;
@@ -71,7 +71,9 @@ pub fn round(basis: &Basis<f32>, even: &SpinorField<f32>) -> Result<Vec<Slab<f32
         let rows = slab.blocks.len() * rows(blocking, even);
         let mut numbers = context.allocate(rows * blocking.vectors() / 2)?;
         // SAFETY: the copy has room for that many rows.
-        unsafe { program.run(Grid::Items(rows), Round { blocks: slab.into(), rounded: &mut numbers }) }?;
+        unsafe {
+            program.run(Grid::Items(rows), Round { blocks: slab.into(), rounded: &mut numbers })
+        }?;
         Ok(Slab { blocks: slab.blocks.clone(), numbers })
     };
     slabs.iter().map(round).collect()

@@ -4,8 +4,8 @@ mod apply;
 mod copy;
 mod orthogonalise;
 
-pub use apply::{PROLONG, RESTRICT};
 pub(in crate::lattice) use apply::LARGEST_BATCH;
+pub use apply::{PROLONG, RESTRICT};
 pub(super) use apply::{prolong, restrict};
 pub use copy::{COLUMNS, ROUND};
 pub(super) use copy::{copy_columns, round};
@@ -20,7 +20,8 @@ use crate::registry::{Class, Defines, Source, embed};
 
 const BLOCKS: Source = embed!("lattice/transfer/blocks.cl");
 
-const TAGS: &[&str] = &["f32 f64 short medium tall narrow wide widest single batch few many rounded"];
+const TAGS: &[&str] =
+    &["f32 f64 short medium tall narrow wide widest single batch few many rounded"];
 
 /// The class of a blocking's problems, by the rows and the columns of a block.
 pub(super) fn class<T: Real>(blocking: &Blocking, further: &str) -> Class {

@@ -205,8 +205,8 @@ impl<T: Real> Orthogonaliser<T> {
         /// Scratch memory stays under this share of the basis.
         const SCRATCH_SHARE: usize = 12;
         let Basis { context, blocking, slabs, .. } = basis;
-        let compiled =
-            context.cached((*blocking, T::BITS, vectors.len()), || compile(context, blocking, vectors))?;
+        let compiled = context
+            .cached((*blocking, T::BITS, vectors.len()), || compile(context, blocking, vectors))?;
         let (program, plan) = &*compiled;
         let (most_groups, matrix) = match blocking.vectors() * plan.matrix_pitch {
             _ if plan.is_matrix_local => (blocking.blocks(), 0),
