@@ -310,3 +310,20 @@ fn a_context_makes_a_plan_once_for_each_key_and_revision() {
     context.set_overrides(Default::default()).unwrap();
     assert_eq!([plan(2), plan(2)], [2, 2]);
 }
+
+/// <https://github.com/inducer/pyopencl/issues/395>
+#[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn exhaustive_buffers_of_many_gigabytes_are_cleared_and_copied() {
+    for context in common::device_contexts() {
+        let limits = context.target().limits;
+        let len = limits.allocation_bytes.min(limits.memory_bytes / 5) as usize;
+        let places = Vec::from_iter((0..len).step_by(1 << 29).chain([len - 1]));
+        let read = |buffer: &hepcl::Buffer<u8>, at| buffer.view(at..=at).unwrap().to_vec().unwrap();
+        let mut buffer = context.zeros::<u8>(len).unwrap();
+        places.iter().for_each(|&at| buffer.write(at, &[7]).unwrap());
+        let copy = buffer.try_clone().unwrap();
+        buffer.clear().unwrap();
+        assert!(places.iter().all(|&at| read(&buffer, at) == [0] && read(&copy, at) == [7]));
+    }
+}

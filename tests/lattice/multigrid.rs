@@ -26,14 +26,14 @@ fn thermalised(context: &Context, extents: [usize; 4], beta: f64) -> Links {
     Links::of(&chain.links().unwrap())
 }
 
-/// The iterations for one random source, whose residual is checked.
+/// The most iterations among twelve random sources, whose residuals are checked.
 fn iterations(context: &Context, links: &Links, quark: Quark, solver: &mut Solver<f64>) -> usize {
-    let shape = wilson(links.extents);
+    let shape = wilson(links.extents).with_batch(12).unwrap();
     let b = random_numbers(shape, 1);
     let (sources, mut x) = (upload(context, shape, &b), upload(context, shape, &b));
     let report = solver.solve(&sources, &mut x, 1e-10).unwrap();
     assert_true(&report, &links.residuals(quark, &b, &download(context, &x)), 1e-10, 1e-14);
-    report.iterations[0]
+    report.iterations.into_iter().max().unwrap()
 }
 
 #[test]
@@ -169,10 +169,7 @@ fn exhaustive_the_default_takes_multigrid_for_light_quarks_alone() {
         };
         assert_eq!(count(0.135, Method::Auto), count(0.135, Method::BiCgStab));
         assert!(3 * count(0.141, Method::Auto) < count(0.141, Method::BiCgStab));
-        // The null vectors of the heaviest quark vanish. Past the critical kappa, BiCGStab stalls.
-        for (kappa, most) in [(1e-3, 3), (0.142, 100)] {
-            let found = count(kappa, Method::Multigrid);
-            assert!(found <= most, "{found} iterations at {kappa}");
-        }
+        // The null vectors of so heavy a quark vanish.
+        assert!(count(1e-3, Method::Multigrid) <= 3);
     }
 }

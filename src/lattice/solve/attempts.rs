@@ -78,7 +78,7 @@ impl<T: Real> Solver<'_, T> {
         let has_null_vectors = matches!(self.recipe, Recipe::Transfers(_));
         let mut forecast = (self.method == Method::Auto)
             .then(|| Forecast::new(&self.dirac.direct, has_null_vectors, tolerance));
-        for attempt in self.attempts() {
+        for mut attempt in self.attempts() {
             let (sources, aim) = ((sources, &scales[..]), (demand, shares));
             if attempt.0 == Algorithm::Multigrid {
                 // It may be cancelled before they are written.
@@ -89,7 +89,7 @@ impl<T: Real> Solver<'_, T> {
             if let Some(progress) =
                 self.attempt(first, sources, (solutions, has_guess), aim, &mut report)?
             {
-                let second = match self.set_up_at(progress) {
+                attempt = match self.set_up_at(progress) {
                     Ok(()) => (Algorithm::Multigrid, attempt.1),
                     Err(error @ Error::OutOfMemory(_)) => {
                         log::info!("going on without multigrid: {error}");
@@ -97,7 +97,7 @@ impl<T: Real> Solver<'_, T> {
                     }
                     Err(error) => return Err(error),
                 };
-                self.attempt((second, None), sources, (solutions, true), aim, &mut report)?;
+                self.attempt((attempt, None), sources, (solutions, true), aim, &mut report)?;
             }
 
             let is_solved = |k: &usize| scales[*k] == 0.0 || demand.is_met_by(report.residuals[*k]);

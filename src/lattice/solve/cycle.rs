@@ -97,9 +97,9 @@ impl<'a> Cycle<'a> {
             let partition = partition.coarsened(blocking.extents())?;
             let below = Batch { partition, shape: coarse, bits: 32, blockings, ..batch };
             Ok(Box::new(Correction {
-                even: SpinorField::zeros(context, shape.with_parity(Parity::Even)?)?,
-                restricted: SpinorField::zeros(context, coarse)?,
-                whole: SpinorField::zeros(context, coarse)?,
+                even: SpinorField::allocate(context, shape.with_parity(Parity::Even)?)?,
+                restricted: SpinorField::allocate(context, coarse)?,
+                whole: SpinorField::allocate(context, coarse)?,
                 gcr: Gcr::new(below)?,
                 iterations: FIRST_ITERATIONS,
             }))

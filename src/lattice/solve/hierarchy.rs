@@ -72,7 +72,7 @@ impl Hierarchy {
                 (_, couplings) => Finer::Coarse(couplings.as_ref().expect("the last level's")),
             };
             let vectors =
-                SpinorField::zeros(context, blocking.fine().with_batch(blocking.vectors())?);
+                SpinorField::allocate(context, blocking.fine().with_batch(blocking.vectors())?);
             let vectors = team::agree(partition.team, vectors)?;
             let mut coarsener = Coarsener { partition, operator, finer, bits: self.bits, vectors };
             let (coarser, own) = match source {

@@ -40,6 +40,12 @@ impl<P: Precision> SpinorField<P> {
     /// If it does not fit one allocation, or the context lacks `P`. The host has no parities and no
     /// batches, and 16 bits need a multiple of four numbers at a site, up to 256.
     pub fn zeros(context: &Context, shape: Shape) -> Result<Self> {
+        let mut field = Self::allocate(context, shape)?;
+        field.numbers.clear().map(|()| field)
+    }
+
+    /// Its numbers are arbitrary until they are written.
+    pub(in crate::lattice) fn allocate(context: &Context, shape: Shape) -> Result<Self> {
         const FIXED_WORD_NUMBERS: usize = 4;
         /// A thread holds all the numbers that share a scale.
         const MOST_FIXED_NUMBERS: usize = 256;
@@ -54,14 +60,14 @@ impl<P: Precision> SpinorField<P> {
                 || numbers.is_multiple_of(FIXED_WORD_NUMBERS) && numbers <= MOST_FIXED_NUMBERS,
             "16 bits need a multiple of {FIXED_WORD_NUMBERS} numbers at a site, up to {MOST_FIXED_NUMBERS}, unlike {shape}"
         );
-        let mut numbers = Field::allocate(
+        let numbers = Field::allocate(
             context,
             shape.lattice(),
             shape.element(P::BITS),
             shape.parity(),
             shape.batch(),
         )?;
-        numbers.clear().map(|()| Self { numbers, shape, precision: PhantomData })
+        Ok(Self { numbers, shape, precision: PhantomData })
     }
 
     /// Real and imaginary parts drawn uniformly from [-1, 1). A seed gives the same field on every

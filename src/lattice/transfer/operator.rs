@@ -243,7 +243,7 @@ impl Transfer<f32> {
     /// Keeps a copy of the basis with 16 bits, which single fields on the even sites then take.
     pub(in crate::lattice) fn round(&mut self) -> Result<()> {
         let shape = self.blocking().fine().with_parity(Parity::Even)?;
-        let even = SpinorField::zeros(&self.basis.context, shape)?;
+        let even = SpinorField::allocate(&self.basis.context, shape)?;
         self.basis.rounded = kernels::round(&self.basis, &even)?;
         Ok(())
     }

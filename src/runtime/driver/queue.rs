@@ -107,13 +107,27 @@ impl Queue {
 
     /// Queues the zeroing of the first `bytes` bytes.
     pub fn zero(&self, memory: &Memory, bytes: usize) -> Result<()> {
+        /// NVIDIA's driver hangs or faults on a long fill: <https://github.com/inducer/pyopencl/issues/395>.
+        const PIECE_BYTES: usize = 1 << 30;
         let (queue, memory) = (self.handle.raw, memory.0.raw);
         let zeros = [0u8; 4];
         let width = if bytes.is_multiple_of(zeros.len()) { zeros.len() } else { 1 };
-        // SAFETY: the driver copies the pattern before it returns.
-        check("clEnqueueFillBuffer", unsafe {
-            let pattern = zeros.as_ptr().cast();
-            ffi::clEnqueueFillBuffer(queue, memory, pattern, width, 0, bytes, 0, null(), null_mut())
+        (0..bytes).step_by(PIECE_BYTES).try_for_each(|start| {
+            let (pattern, len) = (zeros.as_ptr().cast(), PIECE_BYTES.min(bytes - start));
+            // SAFETY: the driver copies the pattern before it returns.
+            check("clEnqueueFillBuffer", unsafe {
+                ffi::clEnqueueFillBuffer(
+                    queue,
+                    memory,
+                    pattern,
+                    width,
+                    start,
+                    len,
+                    0,
+                    null(),
+                    null_mut(),
+                )
+            })
         })
     }
 
