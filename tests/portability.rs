@@ -33,11 +33,17 @@ fn check_all(context: &Context, what: &str) {
 }
 
 #[test]
+fn shipped_profiles_name_only_what_exists() {
+    for (name, profile) in shipped::all() {
+        profile.check(catalog::KERNELS).unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
+}
+
+#[test]
 #[ignore = "exhaustive; scripts/portability runs it"]
 fn every_shipped_profile() {
     for device in devices() {
-        for (name, profile) in shipped::all() {
-            profile.check(catalog::KERNELS).unwrap();
+        for (name, _) in shipped::all() {
             let context = open(device, |options| {
                 options.shipped = Some(vec![name.into()]);
                 options.capabilities.doubles = name != "intel-arc";

@@ -15,10 +15,14 @@ typedef struct {
     Wide at[TOTALS > 0 ? TOTALS : 1];
 } Totals;
 
+INLINE Wide reduce_neutral(int k) {
+    return widen(k < SUMS ? 0 : -INFINITY);
+}
+
 INLINE Totals reduce_start(void) {
     Totals totals;
     UNROLL for (int k = 0; k < TOTALS; k++) {
-        totals.at[k] = widen(k < SUMS ? 0 : -INFINITY);
+        totals.at[k] = reduce_neutral(k);
     }
     return totals;
 }
@@ -98,25 +102,29 @@ INLINE Wide reduce_slots(int k, local const ReduceScratch *scratch, uint first, 
     return total;
 }
 
+// Leaves the group's total number `k` in `result`. Every thread must call it.
+INLINE void reduce_total(int k, Wide own, local ReduceScratch *scratch, global Wide *result) {
+    const uint slots = REDUCE_SUB_GROUPS;
+    const Wide merged = reduce_lanes(k, own);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (REDUCE_LANE == 0) {
+        scratch->at[REDUCE_SUB_GROUP] = merged;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const GroupIndex thread = get_local_id(0);
+    if (thread < min(slots, (uint)REDUCE_FAN)) {
+        scratch->at[thread] = reduce_slots(k, scratch, thread, REDUCE_FAN, slots);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (thread == 0) {
+        *result = reduce_slots(k, scratch, 0, 1, min(slots, (uint)REDUCE_FAN));
+    }
+}
+
 // Leaves the group's totals at `place` among the partial ones. Every thread must call it.
 INLINE void reduce_group(Totals own, local ReduceScratch *scratch, global Wide *partials,
                          size_t place) {
-    const uint slots = REDUCE_SUB_GROUPS;
     UNROLL for (int k = 0; k < TOTALS; k++) {
-        const Wide merged = reduce_lanes(k, own.at[k]);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (REDUCE_LANE == 0) {
-            scratch->at[REDUCE_SUB_GROUP] = merged;
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const GroupIndex thread = get_local_id(0);
-        if (thread < min(slots, (uint)REDUCE_FAN)) {
-            scratch->at[thread] = reduce_slots(k, scratch, thread, REDUCE_FAN, slots);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (thread == 0) {
-            partials[place * TOTALS + k] =
-                reduce_slots(k, scratch, 0, 1, min(slots, (uint)REDUCE_FAN));
-        }
+        reduce_total(k, own.at[k], scratch, partials + place * TOTALS + k);
     }
 }

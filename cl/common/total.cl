@@ -1,11 +1,12 @@
-// A group merges the partial totals of each run of `groups` groups.
+// A group merges one of the `count` totals of a run of `groups` groups. The first `sums` are sums.
 KERNEL void total(ARGUMENTS) {
     local ReduceScratch scratch;
-    Totals totals = reduce_start();
+    const uint run = (uint)get_group_id(0) / count, own = (uint)get_group_id(0) % count;
+    // It is compiled for one sum and one maximum.
+    const int kind = own >= sums;
+    Wide merged = reduce_neutral(kind);
     FOR_GROUP(group, groups) {
-        UNROLL for (uint k = 0; k < TOTALS; k++) {
-            reduce_add(&totals, k, partials[(get_group_id(0) * groups + group) * TOTALS + k]);
-        }
+        merged = reduce_merge(kind, merged, partials[((size_t)run * groups + group) * count + own]);
     }
-    reduce_group(totals, &scratch, results, get_group_id(0));
+    reduce_total(kind, merged, &scratch, results + get_group_id(0));
 }

@@ -115,6 +115,9 @@ arguments! {
     struct Total<'a> {
         partials: &'a Buffer<Wide>,
         groups: u32,
+        /// The totals of a run, and the sums among them.
+        count: u32,
+        sums: u32,
         results: &'a mut Buffer<Wide>,
     }
 }
@@ -149,9 +152,12 @@ impl Reduction {
         results: &mut Scalars,
         launch: impl FnOnce(&mut Buffer<Wide>) -> Result<()>,
     ) -> Result<()> {
-        let compile = || context.program(&TOTAL, &Class::default(), self.define(Defines::new()));
-        let program = context.cached(self, compile)?;
-        let len = runs.saturating_mul(self.sums.saturating_add(self.maxima));
+        let program = context.cached(TOTAL.name, || {
+            let variant = Self { sums: 1, maxima: 1 }.define(Defines::new());
+            context.program(&TOTAL, &Class::default(), variant)
+        })?;
+        let count = self.sums.saturating_add(self.maxima);
+        let len = runs.saturating_mul(count);
         results.len = 0;
         context.with_scratch(|Partials(partials)| {
             let needed = len.saturating_mul(groups);
@@ -159,9 +165,10 @@ impl Reduction {
             launch(partials)?;
             partials.view(..needed)?;
             let results = results.values.reserve(len)?;
+            let [groups, count, sums] = [groups, count, self.sums].map(|n| n as u32);
             // SAFETY: each run has its partial totals, and a place for its results.
             unsafe {
-                program.run(Grid::Groups(runs), Total { partials, groups: groups as u32, results })
+                program.run(Grid::Groups(len), Total { partials, groups, count, sums, results })
             }
         })?;
         results.len = len;

@@ -1,11 +1,11 @@
 // Does STATEMENT for each number of some fields, in the members that meet CONDITION. Each of the
 // `members` has its own groups. Defines: the least BATCH, and the PARITIES to go through.
 
-INLINE void update_numbers(const Field *fields, OperandPlace at, Complex factor, MemberScalars own,
-                           Real *sums) {
-    Complex numbers[OPERANDS][OWN_NUMBERS];
-    load_operands(fields, at, 0, OWN_NUMBERS, numbers);
-    UNROLL for (uint i = 0; i < OWN_NUMBERS; i++) {
+INLINE void update_range(const Field *fields, OperandPlace at, uint start, uint end, Complex factor,
+                         MemberScalars own, Complex numbers[][OWN_NUMBERS], Real *sums) {
+    LOAD_NO_EARLIER();
+    load_operands(fields, at, start, end, numbers);
+    UNROLL for (uint i = start; i < end; i++) {
         Complex out[OPERANDS], *in = out + OUTPUTS;
         UNROLL for (uint k = 0; k < OPERANDS; k++) {
             out[k] = numbers[k][i];
@@ -15,6 +15,14 @@ INLINE void update_numbers(const Field *fields, OperandPlace at, Complex factor,
             numbers[k][i] = out[k];
         }
     }
+}
+
+// In two halves, as Intel's registers would not hold all the numbers of many fields.
+INLINE void update_numbers(const Field *fields, OperandPlace at, Complex factor, MemberScalars own,
+                           Real *sums) {
+    Complex numbers[OPERANDS][OWN_NUMBERS];
+    update_range(fields, at, 0, OWN_NUMBERS / 2, factor, own, numbers, sums);
+    update_range(fields, at, OWN_NUMBERS / 2, OWN_NUMBERS, factor, own, numbers, sums);
     store_outputs(fields, at, numbers);
 }
 
