@@ -4,7 +4,6 @@ use super::forecast::Forecast;
 use super::krylov::Algorithm;
 use super::member::Demand;
 use super::mixed::Job;
-use super::recipe::Recipe;
 use super::workspace::{Attempt, Workspace};
 use super::{Method, Progress, Report, Solver, sources};
 use crate::lattice::{Real, SpinorField};
@@ -75,9 +74,9 @@ impl<T: Real> Solver<'_, T> {
         let mut report = Report { iterations: vec![0; batch], residuals: vec![1.0; batch] };
         let mut failure = Error::Cancelled;
         let demand = Demand { tolerance, rounding, most_iterations: most };
-        let has_null_vectors = matches!(self.recipe, Recipe::Transfers(_));
         let mut forecast = (self.method == Method::Auto)
-            .then(|| Forecast::new(&self.dirac.direct, has_null_vectors, tolerance));
+            .then(|| Forecast::new(&self.dirac.direct, &self.recipe, tolerance))
+            .transpose()?;
         for mut attempt in self.attempts() {
             let (sources, aim) = ((sources, &scales[..]), (demand, shares));
             if attempt.0 == Algorithm::Multigrid {

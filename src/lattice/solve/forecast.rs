@@ -3,6 +3,8 @@
 //! Costs are counted in iterations of BiCGStab on one member of a large batch, and are not timed, so
 //! that every run chooses alike.
 
+use super::recipe::Recipe;
+use crate::Result;
 use crate::lattice::dirac::Terms;
 use crate::registry::Kind;
 
@@ -17,8 +19,9 @@ const SEARCH: Cost = Cost([0.0, 1000.0, 200.0]);
 const PROJECTION: Cost = Cost([0.0, 100.0, 20.0]);
 /// The sites whose work takes a GPU as long as the launches of an iteration.
 const LAUNCH_SITES: f64 = 200_000.0;
-/// What a cycle gains.
+/// What a cycle gains with blocks of up to that side. Longer ones are taken to gain as much less.
 const CYCLE_DIGITS: f64 = 0.5;
+const BLOCK_SIDE: f64 = 4.0;
 /// The first iterations are fast at any mass.
 const FEWEST_ITERATIONS: usize = 16;
 /// The rate is taken from one in that many of the iterations on. BiCGStab is too erratic for less.
@@ -28,16 +31,24 @@ pub struct Forecast {
     /// The cost of an iteration's launches.
     launches: f64,
     has_null_vectors: bool,
+    cycle_digits: f64,
     tolerance: f64,
     /// The iterations so far, each with the most digits until then.
     history: Vec<(usize, f64)>,
 }
 
 impl Forecast {
-    pub fn new(terms: &Terms, has_null_vectors: bool, tolerance: f64) -> Self {
+    pub fn new(terms: &Terms, recipe: &Recipe, tolerance: f64) -> Result<Self> {
         let is_gpu = terms.context().target().kind == Kind::Gpu;
         let launches = if is_gpu { LAUNCH_SITES / terms.lattice().volume() as f64 } else { 0.0 };
-        Self { launches, has_null_vectors, tolerance, history: vec![] }
+        let side = recipe.longest_side(terms.lattice())? as f64;
+        Ok(Self {
+            launches,
+            has_null_vectors: matches!(recipe, Recipe::Transfers(_)),
+            cycle_digits: CYCLE_DIGITS * (BLOCK_SIDE / side).min(1.0),
+            tolerance,
+            history: vec![],
+        })
     }
 
     /// Forgets the members that it has followed.
@@ -66,7 +77,7 @@ impl Forecast {
         let (wanted, later_parts) = (-self.tolerance.log10(), later as f64 / members as f64);
         let left = wanted - digits + later_parts * wanted;
         let set_up = self.cost(if self.has_null_vectors { PROJECTION } else { SEARCH }, members);
-        let multigrid = set_up + left / CYCLE_DIGITS * self.cost(CYCLE, members);
+        let multigrid = set_up + left / self.cycle_digits * self.cost(CYCLE, members);
         multigrid < left / rate * self.cost(ITERATION, members)
     }
 }

@@ -19,8 +19,9 @@ mod sources;
 
 mod workspace;
 
-mod forecast;
 mod recipe;
+
+mod forecast;
 
 mod propagator;
 mod solver;

@@ -6,7 +6,7 @@ use super::cycle::FEW_DIRECTIONS;
 use super::hierarchy::Source;
 use super::recurrence::MOST_DIRECTIONS;
 use super::workspace::SPARE_MEMORY;
-use crate::lattice::{Blocking, Coarsening, Dirac, Real, Shape, Transfer};
+use crate::lattice::{Blocking, Coarsening, Dirac, Lattice, Real, Shape, Transfer};
 use crate::{Error, Result, team};
 
 /// The null vectors that are improved together, as far as the memory allows.
@@ -32,6 +32,16 @@ impl Recipe {
             Self::Levels(blockings) => blockings.iter().flat_map(numbers).collect(),
             Self::Transfers(transfers) => vec![transfers.len()],
         }
+    }
+
+    /// The longest side of the first level's block, on a rank's `lattice`.
+    pub fn longest_side(&self, lattice: Lattice) -> Result<usize> {
+        let block = match self {
+            Self::Usual => Coarsening::usual(lattice, VECTORS[0])?[0].block,
+            Self::Levels(blockings) => blockings[0].extents(),
+            Self::Transfers(transfers) => transfers[0].blocking().extents(),
+        };
+        Ok(block.into_iter().fold(1, usize::max))
     }
 
     /// The best set-up that every rank has the memory for, with inner numbers of that many bits.
