@@ -113,7 +113,7 @@ impl<T: Pod> Buffer<T> {
         }
         let larger = Self::allocate(self.backend(), kept + more)?;
         if let (Some(from), Some(to)) = (self.memory(), larger.memory()) {
-            self.backend().queue()?.copy(from, to, kept * size_of::<T>())?;
+            self.backend().queue()?.copy(from, to, 0, kept * size_of::<T>())?;
         }
         *self = larger;
         Ok(())
@@ -124,7 +124,7 @@ impl<T: Pod> Buffer<T> {
         let mut copy = Self::allocate(self.backend(), self.len)?;
         match (self.memory(), copy.memory()) {
             (Some(from), Some(to)) => {
-                self.backend().queue()?.copy(from, to, self.len * size_of::<T>())?
+                self.backend().queue()?.copy(from, to, 0, self.len * size_of::<T>())?
             }
             _ => copy.host_mut().copy_from_slice(self.host()),
         }

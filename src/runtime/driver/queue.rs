@@ -107,36 +107,27 @@ impl Queue {
 
     /// Queues the zeroing of the first `bytes` bytes.
     pub fn zero(&self, memory: &Memory, bytes: usize) -> Result<()> {
-        /// NVIDIA's driver hangs or faults on a long fill: <https://github.com/inducer/pyopencl/issues/395>.
-        const PIECE_BYTES: usize = 1 << 30;
-        let (queue, memory) = (self.handle.raw, memory.0.raw);
-        let zeros = [0u8; 4];
-        let width = if bytes.is_multiple_of(zeros.len()) { zeros.len() } else { 1 };
-        (0..bytes).step_by(PIECE_BYTES).try_for_each(|start| {
-            let (pattern, len) = (zeros.as_ptr().cast(), PIECE_BYTES.min(bytes - start));
-            // SAFETY: the driver copies the pattern before it returns.
-            check("clEnqueueFillBuffer", unsafe {
-                ffi::clEnqueueFillBuffer(
-                    queue,
-                    memory,
-                    pattern,
-                    width,
-                    start,
-                    len,
-                    0,
-                    null(),
-                    null_mut(),
-                )
-            })
-        })
+        /// NVIDIA's driver hangs or faults on a fill that reaches far into a buffer, so the rest is
+        /// copied from this much: <https://github.com/inducer/pyopencl/issues/395>.
+        const MOST_FILLED_BYTES: usize = 1 << 30;
+        let (queue, raw) = (self.handle.raw, memory.0.raw);
+        let (zeros, filled) = ([0u8; 4], bytes.min(MOST_FILLED_BYTES));
+        let width = if filled.is_multiple_of(zeros.len()) { zeros.len() } else { 1 };
+        // SAFETY: the driver copies the pattern before it returns.
+        check("clEnqueueFillBuffer", unsafe {
+            let pattern = zeros.as_ptr().cast();
+            ffi::clEnqueueFillBuffer(queue, raw, pattern, width, 0, filled, 0, null(), null_mut())
+        })?;
+        let mut starts = (filled..bytes).step_by(MOST_FILLED_BYTES);
+        starts.try_for_each(|start| self.copy(memory, memory, start, filled.min(bytes - start)))
     }
 
-    /// Queues the copying of the first `bytes` bytes.
-    pub fn copy(&self, from: &Memory, to: &Memory, bytes: usize) -> Result<()> {
+    /// Queues the copying of the first `bytes` bytes, to those from `start` on.
+    pub fn copy(&self, from: &Memory, to: &Memory, start: usize, bytes: usize) -> Result<()> {
         let (queue, from, to) = (self.handle.raw, from.0.raw, to.0.raw);
         // SAFETY: the driver checks the sizes, and keeps both buffers until it has finished.
         check("clEnqueueCopyBuffer", unsafe {
-            ffi::clEnqueueCopyBuffer(queue, from, to, 0, 0, bytes, 0, null(), null_mut())
+            ffi::clEnqueueCopyBuffer(queue, from, to, 0, start, bytes, 0, null(), null_mut())
         })
     }
 
