@@ -4,19 +4,17 @@
 
 mod common;
 
-use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Instant;
 
 use common::{check_optional_paths, devices, open, random, restrict};
 use hepcl::registry::{Capabilities, Class, Limits, Profile, shipped};
-use hepcl::workload::Set;
 use hepcl::{Context, Error, catalog};
 use rand::seq::IndexedRandom;
 
 /// Checks every tiny workload that the context can run, and that they use every kernel.
 fn check_all(context: &Context, what: &str) {
-    for workload in catalog::workloads(Set::Tiny) {
+    for workload in common::tiny_workloads() {
         let start = Instant::now();
         match workload.prepare(context).and_then(|mut trial| trial.check()) {
             Err(Error::Unsupported(_))
@@ -27,9 +25,7 @@ fn check_all(context: &Context, what: &str) {
         }
         println!("{:6.1} s for {}", start.elapsed().as_secs_f64(), workload.name());
     }
-    let used: BTreeSet<_> =
-        context.values_in_use().iter().map(|(_, values)| values.kernel().name).collect();
-    assert_eq!(used, catalog::KERNELS.iter().map(|kernel| kernel.name).collect());
+    common::assert_every_kernel_was_used(context);
 }
 
 #[test]
@@ -118,7 +114,7 @@ fn random_valid_parameters() {
 #[ignore = "for a driver that miscompiles, which scripts/rusticl installs"]
 fn each_result_is_right_or_refused() {
     let Ok(name) = std::env::var("HEPCL_TEST_WORKLOAD") else {
-        for workload in catalog::workloads(Set::Tiny) {
+        for workload in common::tiny_workloads() {
             let mut test = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/rusticl"));
             test.arg(std::env::current_exe().unwrap()).env("HEPCL_TEST_WORKLOAD", workload.name());
             let status = test.args(["--ignored", "--nocapture", "-q", "right_or_refused"]).status();

@@ -3,12 +3,10 @@
 
 mod common;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
 use hepcl::registry::{Capabilities, Kind, Limits, Specialisation, Target, Vendor, shipped};
-use hepcl::workload::Set;
 use hepcl::{Context, Error, catalog};
 use rayon::prelude::*;
 
@@ -99,17 +97,17 @@ fn used_like(target: &Target, further: &[&str]) -> Context {
         (options.limits, options.capabilities) = (target.limits, target.capabilities);
         options.imitates_gpu = true;
     });
-    let further = further.iter().map(|name| catalog::workload(name).unwrap());
-    for workload in catalog::workloads(Set::Tiny).into_iter().chain(further) {
+    let further = further
+        .iter()
+        .filter(|name| common::is_wanted(name))
+        .map(|name| catalog::workload(name).unwrap());
+    for workload in common::tiny_workloads().chain(further) {
         match workload.prepare(&context).and_then(|mut trial| trial.check()) {
             Ok(()) | Err(Error::Unsupported(_)) => {}
             Err(error) => panic!("{}: {error}", workload.name()),
         }
     }
-    let programs = context.programs_in_use();
-    let kernels: BTreeSet<_> =
-        programs.iter().map(|program| program.values.kernel().name).collect();
-    assert_eq!(kernels.len(), catalog::KERNELS.len(), "only {kernels:?} were used");
+    common::assert_every_kernel_was_used(&context);
     context
 }
 

@@ -32,3 +32,7 @@ INLINE Complex times(Complex a, Complex b) {
 INLINE Complex add_product(Complex sum, Complex a, Complex b) {
     return (Complex)(a.x * b.x + (sum.x - a.y * b.y), a.x * b.y + (sum.y + a.y * b.x));
 }
+
+INLINE Complex divided(Complex a, Complex b) {
+    return times(a, conjugate(b)) / dot(b, b);
+}

@@ -87,6 +87,8 @@ fn what_is_wrong_or_ambiguous_is_named() {
         ("Run 17, 2024\nGain, 3\n\nenergy,pt\n14.978,9\n", "--column 0", "give --header LINE"),
         ("x,y\n1,\n\nx,y\n3,4\n", "--column x", "line 4 has no numbers"),
         ("x,y\n1,2\n\nx,y,z\n3,4,5\n", "--column x", "if a second table starts there"),
+        ("id,e\n1,2\n2,3\nTotal,5\n", "--column e", "line 4 sums the table up"),
+        ("who;e\na;2\nb;3\n\nSUM:;5\nMean;2,5\n", "", "line 5 sums the table up"),
         ("x\n1\n", "--header 9", "--header is too far down"),
         ("1.2.3\n1\n2\n", "", "line 1: `1.2.3`"),
         ("x,y\n1,2\n3,#N/A\n4,5\n", "--column y", "line 3: `#N/A`"),
@@ -156,6 +158,7 @@ fn the_header_and_the_comments_are_told_from_the_data() {
     let late_comma = format!("x\ty\n{}2,5\t1\n", "0\t1\n".repeat(20_000));
     for (table, options, sum, nan) in [
         ("particle,e\ne,1.5\nmu,2.5\ne,3.5\n", "--column e", 7.5, 0),
+        ("kind,e\ntotal,1\nelastic,2\ntotal,4\n", "", 7.0, 0),
         ("particle,e\ne,\nmu,2.5\n", "--column e", 2.5, 1),
         ("x,y\n1,5.5\n#2,900.5\n3,6.5\n", "--column y", 12.0, 0),
         ("x,y\n1,5.5\n# see,\"a\n3,6.5\n", "--column y", 12.0, 0),

@@ -129,3 +129,22 @@ pub fn check_optional_paths(context: &Context) -> Context {
     }
     fork
 }
+
+/// Keeps the workloads whose names start with one of the words in `HEPCL_TEST_ONLY`, if that is set.
+pub fn is_wanted(name: &str) -> bool {
+    let only = std::env::var("HEPCL_TEST_ONLY");
+    only.map_or(true, |only| only.split(' ').any(|start| name.starts_with(start)))
+}
+
+pub fn tiny_workloads() -> impl Iterator<Item = Box<dyn hepcl::workload::Workload>> {
+    let all = hepcl::catalog::workloads(hepcl::workload::Set::Tiny);
+    all.into_iter().filter(|workload| is_wanted(workload.name()))
+}
+
+pub fn assert_every_kernel_was_used(context: &Context) {
+    let used = context.values_in_use();
+    for kernel in hepcl::catalog::KERNELS.iter().filter(|_| is_wanted("")) {
+        let is_used = used.iter().any(|(_, values)| values.kernel().name == kernel.name);
+        assert!(is_used, "no workload uses {}", kernel.name);
+    }
+}

@@ -34,3 +34,13 @@ INLINE Complex times_power_of_i(Complex a, uint power) {
     const Complex turned = power % 2 ? times_i(a) : a;
     return power % 4 < 2 ? turned : -turned;
 }
+
+// Number `i` of a link times a half spinor.
+INLINE Complex moved_number(const Link *u, const HalfSpinor *spins, uint i) {
+    const uint colour = i % SU3_COLOURS, first = i - colour;
+    Complex moved = times(u->at[colour][0], spins->at[first]);
+    UNROLL for (uint k = 1; k < SU3_COLOURS; k++) {
+        moved = add_product(moved, u->at[colour][k], spins->at[first + k]);
+    }
+    return moved;
+}

@@ -29,10 +29,7 @@ INLINE HalfSpinor project(const Field *field, FieldPlace place, uint mu, bool is
 INLINE void add_hop(Spinor *sum, const Link *u, const HalfSpinor *upper, uint mu, bool is_forward) {
     UNROLL for (uint i = 0; i < HALF_SPINOR_NUMBERS; i++) {
         const uint spin = i / SU3_COLOURS, colour = i % SU3_COLOURS;
-        Complex moved = times(u->at[colour][0], upper->at[spin * SU3_COLOURS]);
-        UNROLL for (uint k = 1; k < SU3_COLOURS; k++) {
-            moved = add_product(moved, u->at[colour][k], upper->at[spin * SU3_COLOURS + k]);
-        }
+        const Complex moved = moved_number(u, upper, i);
         sum->at[i] += moved;
         const uint lower = gamma_column(mu, spin);
         sum->at[lower * SU3_COLOURS + colour] +=

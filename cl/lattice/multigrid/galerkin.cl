@@ -100,10 +100,6 @@ INLINE void store_tile(global Complex *rows, const Tile sums, uint tile) {
     }
 }
 
-#define FOR_OWN_TILES(own, tile)                                                                   \
-    for (GroupIndex own = 0, tile = get_local_id(0); own < OWN_TILES; own++, tile += MAX_THREADS)  \
-        if (tile < TILES)
-
 KERNEL void coarse_galerkin(ARGUMENTS) {
     local StagedRow stage[STAGE_PIECES * PIECE_NUMBERS];
     const Field coarse = FIELD(couplings);
@@ -124,14 +120,14 @@ KERNEL void coarse_galerkin(ARGUMENTS) {
             stage_piece(stage, &finer, part, number, task / STAGE_PIECES, number < pieces);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        FOR_OWN_TILES(own, tile) {
+        FOR_OWN(own, tile, TILES) {
             add_stage(sums[own], stage, tile);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     global Complex *entries =
         coupling(numbers_at(&coarse, part.coarse_site, 0), part.term, COARSE_NUMBERS);
-    FOR_OWN_TILES(own, tile) {
+    FOR_OWN(own, tile, TILES) {
         store_tile(entries + part.chirality * VECTORS, sums[own], tile);
     }
 }

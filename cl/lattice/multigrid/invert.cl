@@ -16,7 +16,7 @@ KERNEL void coarse_invert(ARGUMENTS) {
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         FOR_GROUP(i, COARSE_NUMBERS) {
             const Complex pivot = matrix[k * COARSE_NUMBERS + k];
-            const Complex reciprocal = any(pivot != 0) ? conjugate(pivot) / dot(pivot, pivot) : 0;
+            const Complex reciprocal = any(pivot != 0) ? divided((Complex)(1, 0), pivot) : 0;
             pivot_row[i] = i == k ? reciprocal : times(reciprocal, matrix[i * COARSE_NUMBERS + k]);
             pivot_column[i] = i == k ? (Complex)(-1, 0) : matrix[k * COARSE_NUMBERS + i];
         }

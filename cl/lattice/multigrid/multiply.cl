@@ -68,10 +68,6 @@ INLINE void add_weighted(Complex *word, Real weight, const Field *field, uint4 s
     }
 }
 
-#define FOR_OWN_TASKS(own, task)                                                                   \
-    for (GroupIndex own = 0, task = get_local_id(0); own < OWN_TASKS; own++, task += MAX_THREADS)  \
-        if (task < TASKS)
-
 KERNEL void coarse_multiply(ARGUMENTS) {
     local Stage stages[TERMS];
     const Field factors = FIELD(matrices), from = FIELD(input), added = FIELD(addend),
@@ -80,21 +76,21 @@ KERNEL void coarse_multiply(ARGUMENTS) {
                first_member = (uint)get_group_id(0) % shares * GROUP_MEMBERS;
     const uint4 site = box_parity_site(to.extents, parity, (uint)get_group_id(0) / shares);
 
-    FOR_OWN_TASKS(own, task) {
+    FOR_OWN(own, task, TASKS) {
         Rows rows;
         load_rows(rows, &from, halo, site, first_member, task);
         stage_rows(stages, task, rows);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     Rows sums[OWN_TASKS] = {0};
-    FOR_OWN_TASKS(own, task) {
+    FOR_OWN(own, task, TASKS) {
         LOOP for (uint first = 0; first < COARSE_NUMBERS; first += STEP_COLUMNS) {
             add_columns(sums[own], &factors, field_at(&factors, site, 0),
                         stages + task / TERM_TASKS, task, first);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_OWN_TASKS(own, task) {
+    FOR_OWN(own, task, TASKS) {
         stage_rows(stages, task, sums[own]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);

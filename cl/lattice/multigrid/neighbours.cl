@@ -1,7 +1,5 @@
 // A site's numbers, in a field or in its halo. The halo has each site's numbers together.
 
-#define PARTS(whole, part) (((whole) + (part) - 1) / (part))
-
 typedef struct {
     FieldPlace place;
     // Null unless the site is another rank's.

@@ -22,13 +22,10 @@ INLINE void add_site_term(Complex *same, Complex *other, const Finer *finer, Pie
 
 INLINE HalfSpinor moved_chirality(const Link *u, const Finer *finer, SiteNumbers vector,
                                   uint chirality) {
-    HalfSpinor own, moved = {0};
+    HalfSpinor own, moved;
     load_numbers(&finer->vectors, vector, chirality * PIECE_NUMBERS, PIECE_NUMBERS, own.at);
     UNROLL for (uint i = 0; i < PIECE_NUMBERS; i++) {
-        UNROLL for (uint k = 0; k < SU3_COLOURS; k++) {
-            moved.at[i] = add_product(moved.at[i], u->at[i % SU3_COLOURS][k],
-                                      own.at[i - i % SU3_COLOURS + k]);
-        }
+        moved.at[i] = moved_number(u, &own, i);
     }
     return moved;
 }

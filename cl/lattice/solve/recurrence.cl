@@ -5,10 +5,6 @@
 // What is left of a sum of squares is rounding below this share of it.
 #define ROUNDING_SHARE 0x1p-20f
 
-INLINE Complex quotient(Complex a, Complex b) {
-    return times(a, conjugate(b)) / dot(b, b);
-}
-
 INLINE bool is_finite(Complex a) {
     return isfinite(a.x) && isfinite(a.y);
 }
@@ -31,7 +27,7 @@ INLINE void end_iteration(MemberScalars *own, Real squared) {
 
 // From (shadow, v).
 INLINE void bicgstab_alpha(MemberScalars *own, const Real *sums) {
-    own->alpha = quotient(own->rho, vload2(0, sums));
+    own->alpha = divided(own->rho, vload2(0, sums));
     break_down_unless(own, is_finite(own->alpha));
 }
 
@@ -46,7 +42,7 @@ INLINE void bicgstab_omega(MemberScalars *own, const Real *sums) {
     own->omega = cosine > 0 ? ts / tt * fmax((Real)1, LEAST_COSINE / cosine) : 0;
     own->has_stepped = is_finite(own->omega) && isfinite(tt + ss);
     const Complex rho = add_product(shadow_s, -own->omega, shadow_t);
-    own->beta = times(quotient(rho, own->rho), quotient(own->alpha, own->omega));
+    own->beta = times(divided(rho, own->rho), divided(own->alpha, own->omega));
     own->rho = rho;
     const Real least = ROUNDING_SHARE * ss,
                squared = ss - 2 * dot(own->omega, ts) + dot(own->omega, own->omega) * tt;

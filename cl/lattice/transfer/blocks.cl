@@ -14,7 +14,6 @@
 #define HAS_GAPS (IS_STAGGERED && box_volume(BLOCK) % 2 || IS_EVEN_ONLY && !IS_BY_PARITY)
 #define GAP UINT_MAX
 
-#define PARTS(whole, part) (((whole) + (part) - 1) / (part))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 // Restricting and prolonging take their BATCH fields BATCH_PANEL at a time.

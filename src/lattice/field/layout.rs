@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::geometry::{DIRECTIONS, TIME, uint4};
+use super::parts::even_part;
 use super::{Lattice, Parity, SiteBox};
 use crate::registry::{Kind, Target};
 use crate::{Error, Result};
@@ -123,7 +124,7 @@ impl Layout {
         let fits = |slices: usize| layout.bytes(slices) <= target.limits.allocation_bytes.into();
         if may_split {
             let most = (1..=whole.size[TIME]).rfind(|&slices| fits(slices)).unwrap_or(1);
-            layout.slab_slices = whole.size[TIME].div_ceil(whole.size[TIME].div_ceil(most));
+            layout.slab_slices = even_part(whole.size[TIME], most);
         }
         let problem = match () {
             _ if u32::try_from(whole.volume()).is_err() => "2^32 sites or more".into(),

@@ -14,6 +14,7 @@ mod layout;
 mod memory;
 pub(super) mod mirrors;
 mod partition;
+pub(super) mod parts;
 pub(super) mod real;
 pub(super) mod tiles;
 

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use super::geometry::{DIRECTIONS, TIME, uint4};
+use super::parts::divisor;
 use super::{Columns, Layout};
 use crate::registry::{Defines, Parameter, Source, Target, Values, embed};
 
@@ -22,11 +23,6 @@ const fn side(name: &'static str, default: fn(&Target) -> u32) -> Parameter {
 
 pub const SIDES: [Parameter; DIRECTIONS] =
     [side("tile_x", |_| 8), side("tile_y", |_| 4), side("tile_z", |_| 4), side("tile_t", |_| 1)];
-
-/// The greatest divisor of `whole` up to `most`.
-pub fn divisor(whole: usize, most: usize) -> usize {
-    (1..=most).rfind(|&part| whole.is_multiple_of(part)).unwrap_or(1)
-}
 
 /// The visits that cover one parity of a field, with its borders.
 pub fn visits(layout: &Layout) -> usize {

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::cycle::{Batch, Cycle};
 use super::level::{Coarser, Levels, Operator};
 use crate::lattice::field::Field;
+use crate::lattice::field::parts::even_part;
 use crate::lattice::multigrid::kernels::{Weights, fill_with_noise};
 use crate::lattice::multigrid::{CoarseOperator, Couplings, Finer};
 use crate::lattice::{Blocking, Dirac, Parity, Partition, Real, SpinorField, Transfer};
@@ -131,7 +132,7 @@ impl<'a> Coarsener<'a> {
         goes_on: &mut dyn FnMut() -> bool,
     ) -> Result<(Coarser, Couplings)> {
         let (team, count) = (self.partition.team, blocking.vectors());
-        let members = count.div_ceil(count.div_ceil(most_members));
+        let members = even_part(count, most_members);
         let (mut search, transfer) = team::agree(team, self.allocate(blocking, members))?;
         let mut transfer = Rc::new(transfer);
         for round in 0..=ROUNDS {

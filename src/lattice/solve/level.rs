@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::launcher::Launcher;
 use crate::lattice::dirac::Terms;
+use crate::lattice::dirac::kernels::SPINS;
 use crate::lattice::field::Field;
 use crate::lattice::multigrid::CoarseOperator;
 use crate::lattice::multigrid::kernels::{Product, SiteHalo, Weights};
@@ -16,6 +17,7 @@ use crate::{Context, Result};
 const HOP: Statement = Statement::new("out[0] = scaled(kappa, term(hop))");
 const HOP_AND_ADD: Statement = Statement::new("out[0] = plus(in[0], kappa, term(hop))");
 const SITE_TERM: Statement = Statement::new("out[0] = term(in[0])");
+const COARSE: &str = "a coarse level has a halo";
 
 pub enum Operator {
     Quarks { direct: Terms, inverse: Terms },
@@ -46,15 +48,16 @@ impl Levels<'_> {
 /// Queues a level's operator for one batch.
 pub struct Level<'a> {
     pub launcher: Launcher<'a, f32>,
-    /// That of a coarse operator.
-    halo: SiteHalo,
+    /// That of a coarse operator. The launcher has the finest level's.
+    halo: Option<SiteHalo>,
 }
 
 impl<'a> Level<'a> {
     pub fn new(context: &Context, partition: Partition<'a>, shape: Shape) -> Result<Self> {
+        let halo = (shape.spins() != SPINS).then(|| SiteHalo::for_hops(context, &partition, shape));
         Ok(Self {
             launcher: Launcher::new(context, partition, shape.batch())?,
-            halo: SiteHalo::for_hops(context, &partition, shape)?,
+            halo: halo.transpose()?,
         })
     }
 
@@ -70,7 +73,7 @@ impl<'a> Level<'a> {
                 launcher.hop((terms, statement), input, [output], addend.as_slice());
             }
             Operator::Coarse(coarse) => {
-                let partition = launcher.partition();
+                let (partition, halo) = (launcher.partition(), halo.as_mut().expect(COARSE));
                 launcher.even_after_error(|so_far| coarse.hop(product, (&partition, halo), so_far));
             }
         }
@@ -97,7 +100,7 @@ impl<'a> Level<'a> {
             Operator::Coarse(coarse) => {
                 let (parity, weights) = (Parity::Even, Weights::PRODUCT);
                 let product = Product { input, addend: None, output, parity, weights };
-                launcher.then(|| coarse.times_term(product, halo));
+                launcher.then(|| coarse.times_term(product, halo.as_ref().expect(COARSE)));
             }
         }
     }
@@ -108,7 +111,7 @@ impl<'a> Level<'a> {
         for parity in Parity::BOTH {
             let product =
                 Product { input, addend: None, output, parity, weights: Weights::PRODUCT };
-            self.launcher.then(|| coarse.times_inverse(product, &self.halo));
+            self.launcher.then(|| coarse.times_inverse(product, self.halo.as_ref().expect(COARSE)));
         }
     }
 

@@ -6,6 +6,7 @@ use super::cycle::{Batch, Gcr};
 use super::hierarchy::Hierarchy;
 use super::krylov::{Algorithm, Iterates, Krylov, Multigrid};
 use super::mixed::Mixed;
+use crate::lattice::field::parts::even_part;
 use crate::lattice::transfer::kernels::LARGEST_BATCH;
 use crate::lattice::{Dirac, Real, Shape};
 use crate::{Error, Result, team};
@@ -52,8 +53,7 @@ impl<'a, T: Real> Workspace<'a, T> {
             Mixed::new(dirac, krylov, shape)
         };
         let batch = shape.batch();
-        let parts = if hierarchy.is_some() { batch.div_ceil(LARGEST_BATCH) } else { 1 };
-        let mut members = batch.div_ceil(parts);
+        let mut members = if hierarchy.is_some() { even_part(batch, LARGEST_BATCH) } else { batch };
         loop {
             let made = allocate(members);
             let is_tight = matches!(made, Err(Error::OutOfMemory(_)))
@@ -62,7 +62,7 @@ impl<'a, T: Real> Workspace<'a, T> {
                 let mixed = team::agree(team, made)?;
                 return Ok(Self { purpose: (attempt, batch), members, mixed });
             }
-            members = batch.div_ceil(batch.div_ceil(members - 1));
+            members = even_part(batch, members - 1);
         }
     }
 }

@@ -4,6 +4,7 @@ use num_complex::Complex;
 
 use super::Blocking;
 use crate::lattice::Real;
+use crate::lattice::field::parts::even_part;
 use crate::{Buffer, Context, Result};
 
 /// A column whose remainder is under this many machine epsilons of its norm is dropped.
@@ -40,7 +41,7 @@ impl<T: Real> Basis<T> {
     pub fn allocate(context: &Context, blocking: Blocking) -> Result<Self> {
         let block_bytes = (blocking.block_numbers() * size_of::<Complex<T>>()) as u64;
         let fitting = (context.target().limits.allocation_bytes / block_bytes).max(1) as usize;
-        let per_slab = blocking.blocks().div_ceil(blocking.blocks().div_ceil(fitting));
+        let per_slab = even_part(blocking.blocks(), fitting);
         let slab = |first: usize| {
             let blocks = first..blocking.blocks().min(first + per_slab);
             Ok(Slab { numbers: context.allocate(blocks.len() * blocking.block_numbers())?, blocks })

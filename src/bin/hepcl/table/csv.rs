@@ -37,6 +37,8 @@ pub fn read_rows(
     }
 
     let (mut marks, mut numbers, mut comments) = (reading.marks(&columns, wanted), vec![], None);
+    // A label that also stands above other rows is a category.
+    let (mut summary, mut is_category) = (None, false);
     rows::for_each(head.chain(text), reading.delimiter, |row| {
         let (line, cells) = (row.line, row.width());
         if line > header && row.is_comment {
@@ -53,12 +55,19 @@ pub fn read_rows(
                     None => bail!("line {line}: `{cell}` is not a number{hint}"),
                 });
             }
+            match row.is_summary() {
+                true => _ = summary.get_or_insert(line),
+                false => is_category |= summary.is_some(),
+            }
             let fits = row.fits(&reading.shape);
             ensure!(fits, "line {line}: there are {cells} cells, but {width} columns{hint}");
             visit(&numbers).with_context(|| format!("line {line}"))?;
         }
         Ok(())
     })?;
+    if !is_category && let Some(line) = summary {
+        bail!("line {line} sums the table up, and is no sample; delete it or start it with `#`");
+    }
     let start = (is_inferred && header > 1)
         .then(|| format!("the data are taken to start below line {header}; --header LINE decides"));
     let comments = comments.map(|(line, count)| {

@@ -13,6 +13,8 @@ use super::notation::is_number;
 const LONGEST_ROW_BYTES: usize = 64 << 20;
 /// They start with `#`, but are cells.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+/// What spreadsheets call the rows that they add below a table.
+const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[repr(u8)]
@@ -65,6 +67,11 @@ impl Row {
 
     pub fn has_number(&self) -> bool {
         self.cells().any(|cell| is_number(&cell))
+    }
+
+    pub fn is_summary(&self) -> bool {
+        let label = self.cell(0);
+        SUMMARIES.iter().any(|name| label.trim_end_matches(':').eq_ignore_ascii_case(name))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {

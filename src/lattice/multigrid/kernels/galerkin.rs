@@ -7,14 +7,13 @@ use super::pack::SiteHalo;
 use crate::lattice::Blocking;
 use crate::lattice::dirac::kernels::{BLOCK, GAMMA, PAIRS};
 use crate::lattice::field::kernels::{FACES, FIELD, SITES, SU3};
-use crate::lattice::field::tiles::divisor;
+use crate::lattice::field::parts::{PARTS, divisor};
 use crate::lattice::field::{AsReal, Field, define_list, uint4};
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Class, Grid, Kernel, Parameter, embed};
 use crate::runtime::Arguments;
 use crate::{Buffer, Result, arguments};
 
-const CHIRALITIES: usize = 2;
 const MOST_TILE_ROWS: usize = 4;
 /// The most numbers of a piece.
 const PIECE_NUMBERS: usize = 6;
@@ -38,6 +37,7 @@ pub static GALERKIN: Kernel = Kernel::new(
         SITES,
         FIELD,
         FACES,
+        PARTS,
         SU3,
         GAMMA,
         PAIRS,
@@ -103,7 +103,7 @@ pub fn couplings(
             .with("BLOCK", uint4(blocking.extents()))
             .with("STAGE_PIECES", fitting.clamp(1, values.integer("stage_sites") as usize))
             .with("TILE_ROWS", divisor(count, MOST_TILE_ROWS))
-            .with("TILE_COLUMNS", divisor(CHIRALITIES * count, columns));
+            .with("TILE_COLUMNS", divisor(blocking.coarse().site_numbers(), columns));
         let variant = couplings.define("couplings", vectors.define("vectors", variant));
         context.compile(&values, define_list("terms", terms, variant))
     })?;

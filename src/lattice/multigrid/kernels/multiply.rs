@@ -6,7 +6,7 @@ use super::common::{HOPS, MATRICES, NEIGHBOURS, defines};
 use super::pack::SiteHalo;
 use crate::lattice::Parity;
 use crate::lattice::field::kernels::{FACES, FIELD, SITES};
-use crate::lattice::field::tiles::divisor;
+use crate::lattice::field::parts::{PARTS, divisor};
 use crate::lattice::field::{AsReal, Field};
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Class, Grid, Kernel, Parameter, embed};
@@ -33,7 +33,16 @@ arguments! {
 /// Multiplies coarse fields by the links onto each site, or by a matrix there.
 pub static MULTIPLY: Kernel = Kernel::new(
     "coarse_multiply",
-    &[COMPLEX, SITES, FIELD, FACES, NEIGHBOURS, MATRICES, embed!("lattice/multigrid/multiply.cl")],
+    &[
+        COMPLEX,
+        SITES,
+        FIELD,
+        FACES,
+        PARTS,
+        NEIGHBOURS,
+        MATRICES,
+        embed!("lattice/multigrid/multiply.cl"),
+    ],
 )
 .arguments(Multiply::SIGNATURE)
 .tags(&["single batch narrow wide"])

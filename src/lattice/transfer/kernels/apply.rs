@@ -2,9 +2,10 @@ use std::sync::Arc;
 
 use num_complex::Complex;
 
-use super::{BLOCKS, TAGS, batch_tags, class, defines, even_part, rows};
+use super::{BLOCKS, TAGS, batch_tags, class, defines, rows};
 use crate::lattice::field::define_list;
 use crate::lattice::field::kernels::{FIELD, SITES};
+use crate::lattice::field::parts::{PARTS, even_part};
 use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{Basis, Slab};
 use crate::lattice::{Real, SpinorField};
@@ -75,6 +76,7 @@ pub static RESTRICT: Kernel = Kernel::new(
         COMPLEX,
         SITES,
         FIELD,
+        PARTS,
         BLOCKS,
         embed!("lattice/transfer/products.cl"),
         embed!("common/copy.cl"),
@@ -134,7 +136,7 @@ fn local_bytes<T>(values: &Values, staged: usize) -> usize {
 /// Multiplies coarse fields by the basis.
 pub static PROLONG: Kernel = Kernel::new(
     "transfer_prolong",
-    &[COMPLEX, PREFETCH, SITES, FIELD, BLOCKS, embed!("lattice/transfer/prolong.cl")],
+    &[COMPLEX, PREFETCH, SITES, FIELD, PARTS, BLOCKS, embed!("lattice/transfer/prolong.cl")],
 )
 .arguments(Prolong::<f32>::SIGNATURE)
 .tags(TAGS)

@@ -8,6 +8,7 @@ use super::apply::Blocks;
 use super::{BLOCKS, defines, rows};
 use crate::lattice::SpinorField;
 use crate::lattice::field::kernels::{FIELD, SITES};
+use crate::lattice::field::parts::PARTS;
 use crate::lattice::transfer::basis::{Basis, Slab};
 use crate::registry::headers::COMPLEX;
 use crate::registry::{Class, Grid, Kernel, embed};
@@ -24,7 +25,7 @@ arguments! {
 /// Copies the basis to a batch of fine fields.
 pub static COLUMNS: Kernel = Kernel::new(
     "transfer_columns",
-    &[COMPLEX, SITES, FIELD, BLOCKS, embed!("lattice/transfer/columns.cl")],
+    &[COMPLEX, SITES, FIELD, PARTS, BLOCKS, embed!("lattice/transfer/columns.cl")],
 )
 .arguments(CopyColumns::SIGNATURE)
 .min_blocks(|_| 0, &[]);
@@ -54,7 +55,7 @@ arguments! {
 /// Rounds the basis to 16 bits.
 pub static ROUND: Kernel = Kernel::new(
     "transfer_round",
-    &[COMPLEX, SITES, FIELD, BLOCKS, embed!("lattice/transfer/round.cl")],
+    &[COMPLEX, SITES, FIELD, PARTS, BLOCKS, embed!("lattice/transfer/round.cl")],
 )
 .arguments(Round::SIGNATURE)
 .min_blocks(|_| 0, &[]);

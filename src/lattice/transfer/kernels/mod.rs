@@ -76,8 +76,3 @@ fn defines<T: Real>(blocking: &Blocking, fine: &[SpinorField<T>], is_rounded: bo
         .with("ROWS", format!("{rows}u"))
         .with("VECTORS", blocking.vectors())
 }
-
-/// The size of the fewest equal parts of `whole` that are no larger than `most`.
-fn even_part(whole: usize, most: usize) -> usize {
-    whole.div_ceil(whole.div_ceil(most.max(1)))
-}

@@ -1,7 +1,8 @@
 use num_complex::Complex;
 
-use super::{BLOCKS, TAGS, class, defines, even_part};
+use super::{BLOCKS, TAGS, class, defines};
 use crate::lattice::field::kernels::{FIELD, SITES};
+use crate::lattice::field::parts::{PARTS, even_part};
 use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{
     Basis, DROPPED, LEAST_REMAINDER, NOISE, UNFINISHED, UNUSABLE,
@@ -34,6 +35,7 @@ pub static ORTHOGONALISE: Kernel = Kernel::new(
         PREFETCH,
         SITES,
         FIELD,
+        PARTS,
         BLOCKS,
         embed!("lattice/transfer/pass.cl"),
         embed!("lattice/transfer/gram.cl"),
