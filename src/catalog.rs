@@ -10,6 +10,8 @@ use crate::{Context, Error, Options, Result, histogram, runtime, tracking};
 pub static KERNELS: &[&Kernel] = &[
     &bandwidth::READ,
     &histogram::kernels::FILL,
+    &histogram::kernels::SCATTER,
+    &histogram::kernels::DEQUEUE,
     &histogram::kernels::EXTENT,
     &runtime::reduce::TOTAL,
     &field::kernels::IMPORT,

@@ -6,6 +6,7 @@ mod error;
 pub mod files;
 mod threads;
 
+mod parts;
 pub mod registry;
 
 pub mod runtime;

@@ -19,6 +19,11 @@ pub fn run<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     }
 }
 
+/// As [`run`], but on one of those threads, which then starts each parallel iterator quickly.
+pub fn among_them<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    run(|| rayon::scope(|_| work()))
+}
+
 /// Does `work` on this thread, which can give tasks to the others. It ends when they have.
 pub fn scope<'a>(work: impl FnOnce(&Scope<'a>)) {
     match forked_pool() {

@@ -181,8 +181,8 @@ fn a_parameter_cannot_take_a_name_that_the_headers_use() {
 }
 
 #[test]
-fn a_profile_with_retired_kernels_still_loads() {
-    let text = "format = 1\n[kernels.gauge_copy.f32]\nbounds = [64]\n[kernels.spinor_copy]\nbounds = [64]\n[kernels.scan]\nbounds = [128]";
+fn a_profile_with_retired_kernels_and_parameters_still_loads() {
+    let text = "format = 1\n[kernels.gauge_copy.f32]\nbounds = [64]\n[kernels.spinor_copy]\nbounds = [64]\n[kernels.histogram_fill.weighted]\nfixed_point = 1\nlocal_checks = 0\nguide_density = 4\n[kernels.scan]\nbounds = [128]";
     let context = with_profile(text).unwrap();
     assert_eq!(
         context.values(&hepcl::runtime::scan::SCAN, &Class::default()).unwrap().threads(),

@@ -63,7 +63,7 @@ fn ocloc(chip: &str, folder: &Path, options: &str) -> Resources {
 }
 
 /// The benchmark's vectors, blocks and bins, which decide what is compiled, with little data.
-const REAL_SHAPES: [&str; 22] = [
+const REAL_SHAPES: [&str; 28] = [
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/24",
     "ortho/wilson/f32/4x4x4x8/4x4x4x4/32",
     "ortho/wilson/f32/4x4x4x4/2x2x2x2/24",
@@ -86,6 +86,12 @@ const REAL_SHAPES: [&str; 22] = [
     "hist/even/f32/65536/uniform/9MiB",
     "hist/weighted/f32/1200/uniform/9MiB",
     "hist/weighted/f32/5000/uniform/9MiB",
+    "hist/weighted/f32/100003/sorted/9MiB",
+    "hist/wide/f32/100/falling/9MiB",
+    "hist/mean/f32/100/falling/9MiB",
+    "hist/weighted-mean/f32/100/falling/9MiB",
+    "hist/vary10/f32/100/falling/9MiB",
+    "hist/mixed/f32/50/falling/9MiB",
 ];
 
 /// A context that has run the tiny workloads and those called `further`, with the profile and the limits

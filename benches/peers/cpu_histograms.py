@@ -32,7 +32,16 @@ CASES = (
     "range/f32/100/uniform",
     "weighted/f32/100/uniform",
     "joint/f32/100/uniform",
+    "log/f32/100/uniform",
+    "wide/f32/100/falling",
+    "mean/f32/100/falling",
+    "weighted-mean/f32/100/falling",
+    "vary10/f32/100/falling",
+    "mixed/f32/50/falling",
 )
+CATEGORIES = [-211, -13, -11, 11, 13, 22, 211, 2212]
+# The bytes that a sample has beside its first variable.
+FURTHER_BYTES = {"weighted": 4, "wide": 4, "mean": 4, "weighted-mean": 8, "vary10": 40, "mixed": 9}
 TYPES = {
     "f32": (np.float32, 1),
     "f64": (np.float64, 1),
@@ -51,54 +60,95 @@ Ways = list[Callable[[], object]]
 class Problem:
     """What hepcl's case of the same name does."""
 
+    operation: str
     columns: list[Array]
     weights: Array | None
+    values: Array | None
+    mask: Array | None
     bins: int
     top: int
-    edges: Array | None
 
     @staticmethod
     def of(case: str, mebibytes: int) -> "Problem":
         operation, type_name, bins, data = case.split("/")
         (dtype, top), random = TYPES[type_name], np.random.default_rng(1)
-        arrays = 2 if operation in ("joint", "weighted") else 1
-        size = (mebibytes << 20) // arrays // np.dtype(dtype).itemsize
+        variables = 2 if operation == "joint" else 1
+        sample_bytes = variables * np.dtype(dtype).itemsize + FURTHER_BYTES.get(operation, 0)
+        size = (mebibytes << 20) // sample_bytes
 
         def column() -> Array:
             values = random.random(size) if data == "uniform" else np.full(size, 0.37)
-            return (top * values).astype(dtype)
+            if data == "falling":
+                values = random.exponential(0.1, size)
+            return np.asarray(top * values, dtype)
 
-        u = np.linspace(0, 1, int(bins) + 1)
-        return Problem(
-            columns=[column() for _ in range(2 if operation == "joint" else 1)],
-            weights=2 * column() - 0.5 if operation == "weighted" else None,
-            bins=int(bins),
-            top=top,
-            edges=top * (u + u * u) / 2 if operation == "range" else None,
-        )
+        columns, weights = [column() for _ in range(variables)], None
+        if operation == "mixed":
+            columns.append(random.choice(CATEGORIES, size).astype(np.int32))
+        if operation in ("weighted", "weighted-mean", "mixed", "vary10"):
+            shape = (size, 10) if operation == "vary10" else (size,)
+            weights = random.uniform(-0.5, 1.5, shape).astype(np.float32)
+        if operation == "wide":
+            weights = (10 ** random.uniform(-8, 0, size)).astype(np.float32)
+        values = random.normal(91, 2.5, size).astype(np.float32) if "mean" in operation else None
+        mask = random.random(size) < 0.75 if operation == "mixed" else None
+        return Problem(operation, columns, weights, values, mask, int(bins), top)
+
+    def edges(self) -> Array | None:
+        u = np.linspace(0, 1, self.bins + 1)
+        shapes = {"range": (u + u * u) / 2, "log": 1e-4 ** (1 - u)}
+        return self.top * shapes[self.operation] if self.operation in shapes else None
+
+    def is_for_boost_alone(self) -> bool:
+        return self.operation in ("mean", "weighted-mean", "vary10", "mixed")
 
     def numpy(self) -> Ways:
-        x, span = self.columns[0], (0, self.top)
+        x, span, edges = self.columns[0], (0, self.top), self.edges()
+        if self.is_for_boost_alone():
+            return []
         if len(self.columns) == 2:
             return [lambda: np.histogram2d(x, self.columns[1], self.bins, (span, span))]
         if self.bins == self.top:
             return [lambda: np.bincount(x, minlength=self.bins)]
-        bins = self.bins if self.edges is None else self.edges
+        bins = self.bins if edges is None else edges
         return [lambda: np.histogram(x, bins, span, weights=self.weights)]
+
+    def boost_axes(self) -> list[Any]:
+        even = bh.axis.Regular(self.bins, 0, self.top)
+        match self.operation:
+            case "range":
+                return [bh.axis.Variable(self.edges())]  # type: ignore[arg-type]
+            case "log":
+                log = bh.axis.transform.log
+                return [bh.axis.Regular(self.bins, 1e-4 * self.top, self.top, transform=log)]
+            case "mixed":
+                return [even, bh.axis.IntCategory(CATEGORIES)]
+        return [even] * len(self.columns)
+
+    def boost_storage(self) -> Any:
+        if self.operation == "vary10":
+            # It keeps no squares, so it has half of hepcl's work.
+            return bh.storage.MultiCell(10)
+        if self.values is None:
+            return bh.storage.Int64() if self.weights is None else bh.storage.Weight()
+        return bh.storage.Mean() if self.weights is None else bh.storage.WeightedMean()
 
     def boost(self) -> Ways:
         def fill(threads: int) -> object:
-            even = bh.axis.Regular(self.bins, 0, self.top)
-            axis = even if self.edges is None else bh.axis.Variable(self.edges)
-            storage = bh.storage.Int64() if self.weights is None else bh.storage.Weight()
-            histogram = bh.Histogram(*[axis] * len(self.columns), storage=storage)
-            return histogram.fill(*self.columns, weight=self.weights, threads=threads)
+            columns, weights = self.columns, self.weights
+            if self.mask is not None and weights is not None:
+                # Quicker than selecting the samples.
+                weights = weights * self.mask
+            histogram = bh.Histogram(*self.boost_axes(), storage=self.boost_storage())
+            return histogram.fill(*columns, weight=weights, sample=self.values, threads=threads)
 
-        return [lambda: fill(1), lambda: fill(len(os.sched_getaffinity(0)))]
+        # It fills means on one thread only.
+        cores = len(os.sched_getaffinity(0)) if self.values is None else 1
+        return [lambda: fill(1), lambda: fill(cores)]
 
     def fast(self) -> Ways:
         span = (0, self.top)
-        if self.edges is not None:
+        if self.edges() is not None or self.is_for_boost_alone():
             return []
         if len(self.columns) == 2:
             return [lambda: fast_histogram.histogram2d(*self.columns, self.bins, (span, span))]

@@ -28,12 +28,12 @@
 #define UNROLL _Pragma("unroll")
 #define LOOP _Pragma("unroll 1")
 
-// For a long function on a rare path. Inlined, it would keep Intel's compiler from unrolling the
-// loop around it, whose arrays would then go to memory.
-#ifdef __SPIR__
-#define RARE static __attribute__((noinline))
-#else
+// For a long function on a rare path. Inlined, it would take long to compile, and keep Intel's
+// compiler from unrolling the loop around it. On AMD, a call would need a stack in memory.
+#ifdef __AMDGCN__
 #define RARE INLINE
+#else
+#define RARE static __attribute__((noinline))
 #endif
 
 // Has a variable computed by this point. AMD's compiler would load all the terms of a long sum

@@ -1,149 +1,141 @@
-// Each group counts in cells of local memory, and adds those to the slots in global memory when
-// it has seen its share. CELLS says what the cells stand for. Defines: CELLS, QUEUED.
+// A group counts in cells of its pool, and adds those to their slots when it has seen its share.
+//
+// A cell has copies, which threads take turns over so that they collide less. All have as many, or
+// they are ALLOTTED: the more votes a cell has had, the more copies it gets.
+// Defines: CELL_WORDS, ALLOTTED.
 
-#define ALL_SLOTS 0   // A cell for every slot.
-#define BYTE_VALUES 1 // A cell for every value of a byte, which is located once, at the end.
-#define ONE_SLICE 2   // Neighbouring groups read the same pixels, each for its slice of the slots.
-#define HOT_SLOTS 3 // For the most frequent slots; the rest are QUEUED, or added in global memory.
-#define OWN_COPY 4  // Like ALL_SLOTS, but in global memory, for a CPU's groups of one thread.
-#define DEQUEUED 5  // A slice of the slots, for the samples that a QUEUED launch found not hot.
-
-#if CELLS == OWN_COPY
-#define COUNT_SPACE global
-#define increment(counter) ((*(counter))++)
-#else
-#define COUNT_SPACE local
-#define increment increment_local
-#endif
-
-#define VALUES_PER_BYTE 256
-// The slots that one pixel adds to.
-#define TALLIES (JOINT ? 1 : AXES)
+#define VOTES (MAX_THREADS > 128 ? 2 * MAX_THREADS : 256)
+// Its multiples scatter votes evenly.
 #define GOLDEN_RATIO_BITS 0x9e3779b1u
+// As many as can collide in one step on most GPUs.
+#define MOST_COPIES 32
+// A directory's entry is the index of a cell's first copy, then this many bits for their number.
+#define COPIES_BITS 6
+// The words of a window start in the middle of their range, so that a sum which changes its sign
+// need not borrow from all those above.
+#define EMPTY_WORD (PLAIN_SUMS ? 0 : 1u << 31)
 
 typedef struct {
-    AxisLocator each[AXES];
-} Axes;
+    uint count;
+    uint copies;
+    // If ALLOTTED, each cell's votes at first, and then its copies.
+    POOL_SPACE uint *directory;
+    // A plane of `pitch` words for each of a cell's words. The first has the counts.
+    POOL_SPACE uint *planes;
+    uint pitch;
+    Scales scales;
+    Tallies tallies;
+} Cells;
 
-struct Visitor {
-    Axes axes;
-    Pool layout;
-    Tables tables;
-    Queues queues;
-    uint slice;
-    uint copy;
-    COUNT_SPACE uint *counts;
-    local Partial *partials;
-    local Window *windows;
-    int scale_power;
-    uint longest_run;
-    local uint *owners;
-    Slots slots;
-};
+typedef struct {
+    uint first;
+    uint count;
+} Copies;
 
-INLINE uint slot_of(const Visitor *self, const Pixel *pixel, uint tally, Attempt *attempt) {
-    if (CELLS == BYTE_VALUES) {
-        return tally * VALUES_PER_BYTE + (uchar)pixel->samples[tally];
-    }
-    if (!JOINT) {
-        return locate(self->axes.each, tally, self->tables, pixel->samples[tally], attempt);
-    }
-    uint slot = 0;
-    UNROLL for (uint axis = 0; axis < AXES; axis++) {
-        slot += self->axes.each[axis].stride *
-                locate(self->axes.each, axis, self->tables, pixel->samples[axis], attempt);
-    }
-    return slot;
+// What a group learns from its votes.
+typedef struct {
+    Survey survey;
+    // The votes that fell in a cell.
+    uint hits;
+    uint allotted;
+} Poll;
+
+#define POLL_WORDS (uint)(sizeof(Poll) / sizeof(uint))
+
+INLINE POOL_SPACE uint *plane(const Cells *cells, uint word) {
+    return cells->planes + word * cells->pitch;
 }
 
-// Returns whether a careless attempt may have got one wrong.
-INLINE bool find_slots(const Visitor *self, const Pixel *pixels, uint count, bool is_careful,
-                       uint *slots) {
-    Attempt attempt = {is_careful, false};
-    UNROLL for (uint i = 0; i < count * TALLIES; i++) {
-        slots[i] = slot_of(self, &pixels[i / TALLIES], i % TALLIES, &attempt);
+INLINE Copies copies_of(const Cells *cells, uint cell) {
+    if (ALLOTTED) {
+        const uint entry = cells->directory[cell];
+        return (Copies){entry >> COPIES_BITS, entry % (1 << COPIES_BITS)};
     }
-    return attempt.needs_check;
+    return MAX_THREADS == 1 ? (Copies){cell, 1} : (Copies){cell * cells->copies, cells->copies};
 }
 
-INLINE uint cell_of(const Visitor *self, uint slot) {
-    return CELLS == HOT_SLOTS ? mul_hi(slot * GOLDEN_RATIO_BITS, self->layout.cells)
-                              : slot - self->slice * self->layout.cells;
+INLINE uint own_copy(Copies copies) {
+    return (uint)get_local_id(0) % MOST_COPIES * copies.count / MOST_COPIES;
 }
 
-INLINE uint slot_in(const Visitor *self, uint cell) {
-    return CELLS == HOT_SLOTS  ? self->owners[cell]
-           : CELLS == DEQUEUED ? dealt_slot(&self->queues, self->slice, cell)
-                               : self->slice * self->layout.cells + cell;
+// Neighbouring threads start at different copies, and so in different banks.
+INLINE ulong sum_of_copies(POOL_SPACE const uint *plane, Copies copies) {
+    ulong sum = 0;
+    _Pragma("unroll 8") for (uint n = 0, copy = own_copy(copies); n < copies.count; n++) {
+        sum += plane[copies.first + copy];
+        copy = copy + 1 < copies.count ? copy + 1 : 0;
+    }
+    return sum;
 }
 
-// The run must end before one for another cell starts.
-INLINE void add_to_cell(const Visitor *self, uint cell, Weight weight, Run *run, bool ends_run) {
-    const uint index = MAX_THREADS == 1 ? cell : cell * self->layout.copies;
-    local Partial *partial = self->partials + self->copy + index;
-    local Window *window = self->windows + self->copy + index;
-    uint earlier = increment(self->counts + self->copy + index);
-    if (FIXED_POINT) {
-        const bool is_inside = add_to_run(run, weight, self->scale_power);
-        if (ends_run && (is_inside || self->longest_run > 1)) {
-            end_run(run, window);
+// It takes the rest of the pool, and empties the directory. A barrier must follow.
+INLINE Cells take_cells(POOL_SPACE uint *rest, Layout layout, Tallies tallies) {
+    POOL_SPACE uint *directory = take(&rest, ALLOTTED ? layout.cells : 0);
+    set_words(directory, rest - directory, 0);
+    return (Cells){layout.cells, layout.copies, directory, rest, layout.pitch, .tallies = tallies};
+}
+
+// A barrier must follow.
+INLINE POOL_SPACE Poll *take_poll(POOL_SPACE uint **rest) {
+    set_words(*rest, POLL_WORDS, 0);
+    return (POOL_SPACE Poll *)take(rest, POLL_WORDS);
+}
+
+INLINE void vote_for(const Cells *cells, POOL_SPACE Poll *poll, uint cell, const Factors *factors,
+                     uint vote) {
+    increment(&poll->hits);
+    add_to_survey(&poll->survey, factors, vote);
+    if (ALLOTTED) {
+        increment(&cells->directory[cell]);
+    }
+}
+
+// Empties the cells, and follows the poll, which a barrier must have ended.
+INLINE void open_cells(Cells *cells, POOL_SPACE Poll *poll) {
+    set_words(cells->planes, cells->pitch, 0);
+    set_words(plane(cells, 1), (CELL_WORDS - 1) * cells->pitch, EMPTY_WORD);
+    if (TERMS) {
+        cells->scales = scales_of(&poll->survey);
+    }
+    FOR_GROUP(cell, ALLOTTED ? cells->count : 0) {
+        const uint further =
+            cells->directory[cell] * (cells->pitch - cells->count) / max(poll->hits, 1u);
+        const uint copies = min(1 + further, (uint)MOST_COPIES);
+        cells->directory[cell] = add_in_pool(&poll->allotted, copies) << COPIES_BITS | copies;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// These two have a form in `window.cl`, and one in `plain.cl`. The first also counts the sample.
+INLINE void add_to_sums(const Cells *cells, POOL_SPACE uint *copy, uint slot,
+                        const Factors *factors);
+INLINE void flush_sum(const Cells *cells, Copies copies, uint slot, uint set, uint term);
+
+INLINE void add_to_cell(const Cells *cells, uint cell, uint slot, const Factors *factors) {
+    const Copies copies = copies_of(cells, cell);
+    POOL_SPACE uint *copy = ALLOTTED
+                                ? cells->planes + (copies.first + own_copy(copies))
+                                : words_on(cells->planes + own_copy(copies), cell, copies.count);
+    KEEP_WHOLE(copy);
+    TERMS ? add_to_sums(cells, copy, slot, factors) : (void)increment(copy);
+}
+
+// A kernel defines it.
+INLINE uint slot_in(const Visitor *visitor, uint cell);
+
+// A cell's count and each of its sums are parts, which threads take side by side.
+#define CELL_PARTS (1 + SETS * TERMS)
+
+INLINE void flush(const Visitor *visitor, const Cells *cells) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_GROUP(index, cells->count * CELL_PARTS) {
+        const uint cell = index / CELL_PARTS, part = index % CELL_PARTS;
+        const Copies copies = copies_of(cells, cell);
+        const uint count = sum_of_copies(cells->planes, copies);
+        if (count > 0 && part == 0) {
+            add_count(&cells->tallies, slot_in(visitor, cell), count);
+        } else if (count > 0 && TERMS) {
+            flush_sum(cells, copies, slot_in(visitor, cell), (part - 1) % SETS, (part - 1) / SETS);
         }
-        if (is_inside) {
-            return;
-        }
-        earlier = atomic_inc(&window->outsiders);
-    }
-    add_to_partial(partial, weight);
-#ifdef DRAIN_PERIOD
-    if (earlier % DRAIN_PERIOD == DRAIN_PERIOD - 1) {
-        drain(partial, &self->slots.totals[slot_in(self, cell)]);
-    }
-#endif
-}
-
-INLINE void add(const Visitor *self, uint slot, Weight weight, Run *run, bool ends_run) {
-    uint cell = cell_of(self, slot);
-    if (CELLS == ONE_SLICE && SPARE_CELL && !WEIGHT_BITS) {
-        cell = min(cell, self->layout.cells);
-    } else if (CELLS == ONE_SLICE && cell >= self->layout.cells) {
-        return;
-    }
-    if (CELLS != HOT_SLOTS || self->owners[cell] == slot) {
-        add_to_cell(self, cell, weight, run, ends_run);
-    } else if (QUEUED) {
-        enqueue(&self->queues, self->slots, slot, weight);
-    } else {
-        add_to_slot(self->slots, slot, weight);
-    }
-}
-
-INLINE void flush_cell(const Visitor *self, uint cell, uint slot) {
-    const uint copies = self->layout.copies;
-    uint count = 0;
-    // Neighbouring threads start at different copies, and so in different banks.
-    for (uint n = 0, copy = self->copy; n < copies; n++, copy = copy + 1 < copies ? copy + 1 : 0) {
-        const uint in_copy = self->counts[cell * copies + copy];
-        count += in_copy;
-        if (WEIGHT_BITS && in_copy > 0) {
-            drain(&self->partials[cell * copies + copy], &self->slots.totals[slot]);
-        }
-    }
-    if (count > 0) {
-        add_to_count(&self->slots.counts[slot], count);
-        flush_windows(self->windows + cell * copies, copies, self->scale_power,
-                      &self->slots.totals[slot]);
-    }
-}
-
-INLINE void flush(const Visitor *self) {
-    FOR_GROUP(cell, self->layout.cells) {
-        uint slot = slot_in(self, cell);
-        UNROLL for (uint axis = 0; axis < AXES; axis++) {
-            if (CELLS == BYTE_VALUES && axis == cell / VALUES_PER_BYTE) {
-                Attempt careful = {true, false};
-                slot = locate(self->axes.each, axis, self->tables, (Sample)cell, &careful);
-            }
-        }
-        flush_cell(self, cell, slot);
     }
 }

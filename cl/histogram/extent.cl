@@ -1,5 +1,16 @@
 // Leaves the least and the greatest key of each group's finite samples.
 
+#define FORMAT FORMAT_OF(0)
+
+#if IS_LONG(FORMAT)
+typedef long Key;
+#define KEY_MAX LONG_MAX
+#else
+typedef int Key;
+#define KEY_MAX INT_MAX
+#endif
+#define KEY_MIN (-KEY_MAX - 1)
+
 struct Visitor {
     Key least;
     Key greatest;
@@ -7,10 +18,10 @@ struct Visitor {
 
 INLINE void visit(Visitor *self, const Pixel *pixels, uint count) {
     UNROLL for (uint i = 0; i < count; i++) {
-        const Sample sample = pixels[i].samples[0];
-        const bool is_finite = !IS_FLOAT || (float_bits(sample) & KEY_MAX) < INFINITY_BITS;
-        self->least = min(self->least, is_finite ? key_of(sample) : (Key)KEY_MAX);
-        self->greatest = max(self->greatest, is_finite ? key_of(sample) : (Key)KEY_MIN);
+        const Sample sample = pixels[i].fields[0];
+        const bool counts = is_finite(FORMAT, sample);
+        self->least = min(self->least, counts ? (Key)key_of(FORMAT, sample) : (Key)KEY_MAX);
+        self->greatest = max(self->greatest, counts ? (Key)key_of(FORMAT, sample) : (Key)KEY_MIN);
     }
 }
 
@@ -20,7 +31,7 @@ KERNEL void histogram_extent(ARGUMENTS) {
     const uint thread = get_local_id(0);
 
     Visitor own = {KEY_MAX, KEY_MIN};
-    walk(&own, &region, get_group_id(0), get_num_groups(0));
+    walk(&own, &region, (Share){get_group_id(0), get_num_groups(0)});
     found[thread] = own;
     for (uint distance = 1; distance < MAX_THREADS; distance *= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);

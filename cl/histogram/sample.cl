@@ -1,60 +1,77 @@
 // Samples, and their keys: signed integers that are ordered as the samples are.
 //
-// A Sample is an integer even where it holds a float's bits, so no type needs an extension.
-// Defines: SAMPLE, SAMPLE_BITS, ENCODING.
+// A Sample holds the bits of any type, so no type needs an extension. A Format is always a
+// constant, so only its own branch of each function is compiled.
 
+typedef ulong Sample;
+
+// What a kernel keeps while it goes through its samples. Each defines its own.
+typedef struct Visitor Visitor;
+
+// A type's bits plus its encoding.
+typedef uint Format;
 #define UNSIGNED 0
 #define SIGNED 1
 #define IEEE 2
 #define BRAIN_FLOAT 3
-#define IS_FLOAT (ENCODING >= IEEE)
+#define ENCODING_OF(format) ((format) % 4)
+#define BITS_OF(format) ((format) - ENCODING_OF(format))
+#define IS_FLOAT(format) (ENCODING_OF(format) >= IEEE)
+// Narrower types have keys of 32 bits, and narrower floats are widened to a `float`.
+#define IS_LONG(format) (BITS_OF(format) == 64)
 
-typedef SAMPLE Sample;
+#define DOUBLE_INFINITY_BITS 0x7ff0000000000000
 
-#if SAMPLE_BITS == 64
-typedef long Key;
-typedef ulong KeyBits;
-#define KEY_BITS 64
-#define KEY_MAX LONG_MAX
-#define INFINITY_BITS 0x7ff0000000000000
-#else
-typedef int Key;
-typedef uint KeyBits;
-#define KEY_BITS 32
-#define KEY_MAX INT_MAX
-#define INFINITY_BITS 0x7f800000
-#endif
-#define KEY_MIN (-KEY_MAX - 1)
-
-// The bits of a float sample as a double, or else as a float.
-INLINE Key float_bits(Sample sample) {
-#if SAMPLE_BITS == 16 && ENCODING == BRAIN_FLOAT
-    return (uint)sample << 16;
-#elif SAMPLE_BITS == 16
-    return as_int(vload_half(0, (const half *)&sample));
-#else
-    return sample;
-#endif
+INLINE float float_value(Format format, Sample sample) {
+    const ushort narrow = sample;
+    return BITS_OF(format) == 32                ? as_float((uint)sample)
+           : ENCODING_OF(format) == BRAIN_FLOAT ? as_float((uint)narrow << 16)
+                                                : vload_half(0, (const half *)&narrow);
 }
 
-INLINE bool is_nan(Sample sample) {
-#if !IS_FLOAT
-    return false;
-#elif SAMPLE_BITS < 64
-    return isnan(as_float(float_bits(sample)));
-#else
-    return (float_bits(sample) & KEY_MAX) > INFINITY_BITS;
-#endif
+INLINE long signed_value(Format format, Sample sample) {
+    const uint bits = BITS_OF(format);
+    return bits == 8    ? (char)sample
+           : bits == 16 ? (short)sample
+           : bits == 32 ? (int)sample
+                        : (long)sample;
 }
 
-INLINE Key key_of(Sample sample) {
-#if IS_FLOAT
+INLINE bool is_nan(Format format, Sample sample) {
+    return IS_FLOAT(format) && (IS_LONG(format) ? (sample & LONG_MAX) > DOUBLE_INFINITY_BITS
+                                                : isnan(float_value(format, sample)));
+}
+
+INLINE bool is_finite(Format format, Sample sample) {
+    return !IS_FLOAT(format) || (IS_LONG(format) ? (sample & LONG_MAX) < DOUBLE_INFINITY_BITS
+                                                 : isfinite(float_value(format, sample)));
+}
+
+INLINE long key_of(Format format, Sample sample) {
     // Negative floats grow with their magnitude, so their order is turned round.
-    const Key bits = float_bits(sample);
-    return bits ^ (bits >> (KEY_BITS - 1) & KEY_MAX);
-#elif ENCODING == UNSIGNED && SAMPLE_BITS == KEY_BITS
-    return sample ^ KEY_MIN;
-#else
-    return sample;
-#endif
+    if (IS_FLOAT(format) && IS_LONG(format)) {
+        return sample ^ ((long)sample >> 63 & LONG_MAX);
+    } else if (IS_FLOAT(format)) {
+        const int bits = as_int(float_value(format, sample));
+        return bits ^ (bits >> 31 & INT_MAX);
+    } else if (ENCODING_OF(format) == SIGNED) {
+        return signed_value(format, sample);
+    }
+    // Unsigned samples that fill their key are moved down to fit its signed range.
+    return BITS_OF(format) < 32 ? sample
+                                : signed_value(format, sample ^ 1UL << (BITS_OF(format) - 1));
+}
+
+INLINE void unpack_vector(uint *words, uint4 vector) {
+    words[0] = vector.x;
+    words[1] = vector.y;
+    words[2] = vector.z;
+    words[3] = vector.w;
+}
+
+// Sample `index` of an array of samples with that many bits.
+INLINE Sample sample_in(const uint *words, uint index, uint bits) {
+    const uint first = index * bits / 32;
+    return bits == 64 ? upsample(words[first + 1], words[first])
+                      : words[first] >> index * bits % 32 & UINT_MAX >> (32 - bits);
 }

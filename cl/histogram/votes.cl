@@ -1,52 +1,39 @@
-// Before it starts, a group looks at scattered pixels, its votes. They only decide its speed.
+// Before it starts, a group may look at pixels that are scattered over its share, its votes. They
+// only decide its speed.
 
-#define VOTES 512
-// With more repeats than this among the votes, runs save more than they cost.
-#define FEW_REPEATS (VOTES * 3 / 4)
-#define NO_SLOT UINT_MAX
-// Above every slot.
-#define UNCONFIRMED (1u << 31)
-#define SILVER_RATIO_BITS 0x6a09e667u
+// Defines: VALUE_FIELD, WEIGHT_FIELD.
+INLINE Factors factors_of(const Pixel *pixel) {
+    Factors factors = {.value = VALUE_FORMAT ? pixel->fields[VALUE_FIELD] : 0};
+    UNROLL for (uint set = 0; WEIGHT_FORMAT && set < SETS; set++) {
+        factors.weights[set] = pixel->fields[WEIGHT_FIELD + set];
+    }
+    return factors;
+}
 
-// What decides how weights are summed in fixed point.
+INLINE Pixel load_vote(const Region *region, Share share, uint vote) {
+    const Packs packs = packs_of(&region->shape, share);
+    Place place = {0, 0};
+    if (packs.first < packs.end) {
+        place = pack_place(&region->shape,
+                           packs.first + mul_hi(vote * GOLDEN_RATIO_BITS, packs.end - packs.first));
+        place.pixel += vote % PACK;
+    }
+    return load_pixel(region, place);
+}
+
 typedef struct {
-    uint exponent_key;
-    // The pixels that share a slot with their neighbour.
-    uint repeats;
-} Survey;
+    uint slot;
+    Factors factors;
+} Vote;
 
-INLINE Place scattered_place(const Region *region, uint vote) {
-    const uint ticket = get_group_id(0) * VOTES + vote;
-    return (Place){mul_hi(ticket * SILVER_RATIO_BITS, region->shape.rows),
-                   mul_hi(ticket * GOLDEN_RATIO_BITS, region->shape.row_pixels)};
-}
-
-INLINE void take_survey(const Visitor *self, const Region *region, local Survey *survey) {
-    FOR_GROUP(vote, VOTES) {
-        const Place place = scattered_place(region, vote);
-        const Place before = {place.row, sub_sat(place.pixel, 1u)};
-        const Pixel pixels[2] = {load_pixel(region, before), load_pixel(region, place)};
-        uint slots[2 * TALLIES];
-        find_slots(self, pixels, 2, false, slots);
-        atomic_max(&survey->exponent_key, exponent_key(pixels[1].weight));
-        if (slots[0] == slots[1]) {
-            atomic_inc(&survey->repeats);
-        }
+// Votes take turns over the channels.
+INLINE Vote take_vote(const Locators *locators, const Region *region, Share share, uint number) {
+    const Pixel pixel = load_vote(region, share, number);
+    uint slots[PIXEL_SLOTS];
+    try_slots(locators, &pixel, 1, true, slots);
+    Vote vote = {slots[0], factors_of(&pixel)};
+    UNROLL for (uint channel = 1; channel < PIXEL_SLOTS; channel++) {
+        vote.slot = number % PIXEL_SLOTS == channel ? slots[channel] : vote.slot;
     }
-}
-
-// Each vote claims its slot's cell, so the more frequent a slot, the likelier its win. Beside
-// queues, rare owners would only send neighbouring threads different ways, so there the next
-// group's votes must confirm a claim.
-INLINE void elect_owners(const Visitor *self, const Region *region, bool confirms) {
-    FOR_GROUP(vote, VOTES) {
-        const Pixel pixel = load_pixel(region, scattered_place(region, confirms * VOTES + vote));
-        uint slots[TALLIES];
-        find_slots(self, &pixel, 1, true, slots);
-        UNROLL for (uint tally = 0; tally < TALLIES; tally++) {
-            local uint *owner = &self->owners[cell_of(self, slots[tally])];
-            const uint claim = QUEUED ? slots[tally] | UNCONFIRMED : slots[tally];
-            confirms ? atomic_cmpxchg(owner, claim, slots[tally]) : atomic_xchg(owner, claim);
-        }
-    }
+    return vote;
 }

@@ -1,18 +1,20 @@
-//! How a histogram's axes make up its slots, and what a fill adds to them.
+//! How a histogram's axes make up its slots.
 
 use super::axis::check_bins;
-use super::{Axis, MAX_CHANNELS, Region};
+use super::{Axis, MAX_AXES, MAX_CHANNELS};
+use crate::Result;
 use crate::error::ensure;
-use crate::{Input, Result};
+
+/// Kernels number the slots with 31 bits.
+const MAX_SLOTS: usize = i32::MAX as usize;
 
 /// The axes of a histogram, and how pixels map to its slots.
 #[derive(Clone, Debug)]
 pub(super) struct Binning {
     pub axes: Vec<Axis>,
-    /// The samples that a pixel has in each column.
+    /// With one, each axis has a column of its own, and their slots combine. With more, they
+    /// are interleaved in one column, and each axis counts one of them by itself.
     pub channels: usize,
-    /// Whether each axis has a column of its own, and their slots combine.
-    pub is_joint: bool,
 }
 
 impl Binning {
@@ -26,51 +28,63 @@ impl Binning {
             (1..=channels).contains(&active),
             "{channels} channels take 1 to {channels} axes, not {active}"
         );
-        Self { axes, channels, is_joint: false }.checked()
+        Self { axes, channels }.checked()
     }
 
     pub fn joint(axes: Vec<Axis>) -> Result<Self> {
+        let count = axes.len();
         ensure!(
-            (2..=3).contains(&axes.len()),
-            "a joint histogram has 2 or 3 axes, not {}",
-            axes.len()
+            (1..=MAX_AXES).contains(&count),
+            "a histogram has 1 to {MAX_AXES} axes, not {count}"
         );
-        Self { axes, channels: 1, is_joint: true }.checked()
+        Self { axes, channels: 1 }.checked()
     }
 
-    fn checked(self) -> Result<Self> {
-        check_bins(self.bins()).map(|()| self)
+    pub fn checked(self) -> Result<Self> {
+        check_bins(self.bins())?;
+        let slots = self.slots();
+        ensure!(
+            slots <= MAX_SLOTS,
+            "with their flow bins the axes have {slots} bins; the limit is {MAX_SLOTS}"
+        );
+        Ok(self)
+    }
+
+    pub fn is_joint(&self) -> bool {
+        self.channels == 1
     }
 
     pub fn columns(&self) -> usize {
-        if self.is_joint { self.axes.len() } else { 1 }
+        if self.is_joint() { self.axes.len() } else { 1 }
+    }
+
+    /// The column that an axis takes its samples from, and their channel there.
+    pub fn source(&self, axis: usize) -> (usize, usize) {
+        if self.is_joint() { (axis, 0) } else { (0, axis) }
     }
 
     pub fn bins(&self) -> usize {
-        self.combine(Axis::bins)
+        self.combine(self.axes.iter().map(Axis::bins))
     }
 
     pub fn slots(&self) -> usize {
-        self.combine(Axis::slots)
+        self.combine(lengths(&self.axes))
     }
 
-    fn combine(&self, size: fn(&Axis) -> usize) -> usize {
-        let sizes = self.axes.iter().map(size);
-        if self.is_joint { sizes.fold(1, usize::saturating_mul) } else { sizes.sum() }
+    fn combine(&self, sizes: impl Iterator<Item = usize>) -> usize {
+        if self.is_joint() { sizes.fold(1, usize::saturating_mul) } else { sizes.sum() }
     }
 
     /// A slot `s` of axis `index` counts as `start + s * stride` of the histogram's.
     pub fn start_and_stride(&self, index: usize) -> (usize, usize) {
-        match self.is_joint {
-            true => (0, self.axes[index + 1..].iter().map(Axis::slots).product()),
-            false => (self.axes[..index].iter().map(Axis::slots).sum(), 1),
+        match self.is_joint() {
+            true => (0, lengths(&self.axes[index + 1..]).product()),
+            false => (lengths(&self.axes[..index]).sum(), 1),
         }
     }
 }
 
-/// The pixels of one fill. The region is within every column.
-pub(super) struct Pixels<'a, T, W> {
-    pub columns: &'a [Input<'a, T>],
-    pub weights: Option<Input<'a, W>>,
-    pub region: Region,
+/// The number of slots on each axis.
+pub(super) fn lengths(axes: &[Axis]) -> impl DoubleEndedIterator<Item = usize> {
+    axes.iter().map(|axis| axis.slots().len())
 }

@@ -1,14 +1,36 @@
-//! The public forms of histogram, each a thin face on one engine.
+//! The simple forms of [`Hist`], whose types say what they take.
 
 use std::marker::PhantomData;
 
 use super::binning::Binning;
-use super::engine::Engine;
-use super::sums::Accumulator;
-use super::{Axis, Binned, Joint, Region, Sample, Sum, Unweighted, Weight};
+use super::totals::Totals;
+use super::{Axis, Binned, Hist, Joint, Region, Sample, Samples, Storage, Sum};
+use crate::error::ensure;
 use crate::{Buffer, Context, Input, Result};
 
-const NO_WEIGHTS: Option<Input<f32>> = None;
+/// A type of weights: `f32` or `f64`.
+pub trait Weight: Sample + Into<f64> {}
+impl Weight for f32 {}
+impl Weight for f64 {}
+
+/// Marks a histogram that counts its samples without weights.
+#[derive(Clone, Copy, Debug)]
+pub enum Unweighted {}
+
+fn weighted<W: Weight>(context: &Context, binning: Binning) -> Result<Hist> {
+    Hist::with(context, binning, Totals::new(context, Storage::Weights, W::FORMAT.bits), None)
+}
+
+fn joint<const N: usize>(axes: [Axis; N]) -> Result<Binning> {
+    ensure!((2..=3).contains(&N), "a joint histogram has 2 or 3 axes, not {N}");
+    Binning::joint(axes.into())
+}
+
+fn samples_of<'a, T: Sample, const N: usize>(
+    variables: [impl Into<Input<'a, T>>; N],
+) -> Samples<'a> {
+    variables.into_iter().map(Into::into).fold(Samples::default(), Samples::and)
+}
 
 /// A histogram of one variable, whose contents stay on the device between fills.
 ///
@@ -24,18 +46,17 @@ const NO_WEIGHTS: Option<Input<f32>> = None;
 /// # Ok::<(), hepcl::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Histogram<W = Unweighted>(Engine, PhantomData<W>);
+pub struct Histogram<W = Unweighted>(Hist, PhantomData<W>);
 
 impl Histogram {
     /// An empty histogram.
     pub fn new(context: &Context, axis: Axis) -> Result<Self> {
-        let binning = Binning::separate(1, vec![axis])?;
-        Ok(Self(Engine::new(context, binning, Accumulator::None)?, PhantomData))
+        Ok(Self(Hist::new(context, [axis], Storage::Counts)?, PhantomData))
     }
 
     /// Adds samples from a buffer, a view or a host slice.
     pub fn fill<'a, T: Sample>(&mut self, samples: impl Into<Input<'a, T>>) -> Result<()> {
-        self.0.fill([samples.into()], NO_WEIGHTS, None)
+        self.0.fill(&samples_of([samples]))
     }
 
     /// Adds the samples in `region`.
@@ -47,15 +68,14 @@ impl Histogram {
         samples: impl Into<Input<'a, T>>,
         region: Region,
     ) -> Result<()> {
-        self.0.fill([samples.into()], NO_WEIGHTS, Some(region))
+        self.0.fill_region(&samples_of([samples]), Some(region))
     }
 }
 
 impl<W: Weight> Histogram<W> {
     /// An empty histogram that also sums weights and their squares.
     pub fn weighted(context: &Context, axis: Axis) -> Result<Self> {
-        let binning = Binning::separate(1, vec![axis])?;
-        Ok(Self(Engine::new(context, binning, Accumulator::new::<W>(context))?, PhantomData))
+        Ok(Self(weighted::<W>(context, Binning::joint(vec![axis])?)?, PhantomData))
     }
 
     /// Adds samples, each with its weight.
@@ -64,29 +84,29 @@ impl<W: Weight> Histogram<W> {
         samples: impl Into<Input<'a, T>>,
         weights: impl Into<Input<'a, W>>,
     ) -> Result<()> {
-        self.0.fill([samples.into()], Some(weights.into()), None)
+        self.0.fill(&samples_of([samples]).weights(weights.into()))
     }
 
     /// Downloads the sums of the weights.
     pub fn sums(&self) -> Result<Binned<Sum>> {
-        self.0.sums().map(Binned::new)
+        Ok(Binned::new(self.axis(), self.0.tallies.sums(1)?))
     }
 }
 
 impl<W> Histogram<W> {
     /// Its axis.
     pub fn axis(&self) -> &Axis {
-        &self.0.binning.axes[0]
+        &self.0.axes()[0]
     }
 
     /// Downloads the counts.
     pub fn counts(&self) -> Result<Binned<u64>> {
-        self.slots().to_vec().map(Binned::new)
+        Ok(Binned::new(self.axis(), self.slots().to_vec()?))
     }
 
     /// The counts on the device: underflow, the bins, overflow and NaN.
     pub fn slots(&self) -> &Buffer<u64> {
-        self.0.counts()
+        &self.0.tallies.counts
     }
 
     /// Empties it.
@@ -109,17 +129,18 @@ impl<W> Histogram<W> {
 /// # Ok::<(), hepcl::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct MultiHistogram(Engine);
+pub struct MultiHistogram(Hist);
 
 impl MultiHistogram {
     /// Empty histograms for pixels of `channels` samples. Channels without an axis are skipped.
     pub fn new(context: &Context, channels: usize, axes: impl Into<Vec<Axis>>) -> Result<Self> {
-        Engine::new(context, Binning::separate(channels, axes.into())?, Accumulator::None).map(Self)
+        let form = Totals::new(context, Storage::Counts, 0);
+        Hist::with(context, Binning::separate(channels, axes.into())?, form, None).map(Self)
     }
 
     /// Adds pixels from a buffer, a view or a host slice.
     pub fn fill<'a, T: Sample>(&mut self, samples: impl Into<Input<'a, T>>) -> Result<()> {
-        self.0.fill([samples.into()], NO_WEIGHTS, None)
+        self.0.fill(&samples_of([samples]))
     }
 
     /// Adds the pixels in `region`, as [`Histogram::fill_region`] does.
@@ -128,18 +149,19 @@ impl MultiHistogram {
         samples: impl Into<Input<'a, T>>,
         region: Region,
     ) -> Result<()> {
-        self.0.fill([samples.into()], NO_WEIGHTS, Some(region))
+        self.0.fill_region(&samples_of([samples]), Some(region))
     }
 
     /// Its axes.
     pub fn axes(&self) -> &[Axis] {
-        &self.0.binning.axes
+        self.0.axes()
     }
 
     /// Downloads the counts of each active channel.
     pub fn counts(&self) -> Result<Vec<Binned<u64>>> {
-        let mut slots = self.0.counts().to_vec()?.into_iter();
-        let channel = |axis: &Axis| Binned::new(slots.by_ref().take(axis.slots()).collect());
+        let mut slots = self.0.tallies.counts.to_vec()?.into_iter();
+        let channel =
+            |axis: &Axis| Binned::new(axis, slots.by_ref().take(axis.slots().len()).collect());
         Ok(self.axes().iter().map(channel).collect())
     }
 
@@ -161,26 +183,24 @@ impl MultiHistogram {
 /// # Ok::<(), hepcl::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct JointHistogram<const N: usize, W = Unweighted>(Engine, PhantomData<W>);
+pub struct JointHistogram<const N: usize, W = Unweighted>(Hist, PhantomData<W>);
 
 impl<const N: usize> JointHistogram<N> {
     /// An empty histogram.
     pub fn new(context: &Context, axes: [Axis; N]) -> Result<Self> {
-        let binning = Binning::joint(axes.into())?;
-        Ok(Self(Engine::new(context, binning, Accumulator::None)?, PhantomData))
+        Ok(Self(Hist::new(context, joint(axes)?.axes, Storage::Counts)?, PhantomData))
     }
 
     /// Adds samples, given as one array of equal length for each variable.
     pub fn fill<'a, T: Sample>(&mut self, variables: [impl Into<Input<'a, T>>; N]) -> Result<()> {
-        self.0.fill(variables.map(Into::into), NO_WEIGHTS, None)
+        self.0.fill(&samples_of(variables))
     }
 }
 
 impl<const N: usize, W: Weight> JointHistogram<N, W> {
     /// An empty histogram that also sums weights and their squares.
     pub fn weighted(context: &Context, axes: [Axis; N]) -> Result<Self> {
-        let binning = Binning::joint(axes.into())?;
-        Ok(Self(Engine::new(context, binning, Accumulator::new::<W>(context))?, PhantomData))
+        Ok(Self(weighted::<W>(context, joint(axes)?)?, PhantomData))
     }
 
     /// Adds samples, each with its weight.
@@ -189,24 +209,24 @@ impl<const N: usize, W: Weight> JointHistogram<N, W> {
         variables: [impl Into<Input<'a, T>>; N],
         weights: impl Into<Input<'a, W>>,
     ) -> Result<()> {
-        self.0.fill(variables.map(Into::into), Some(weights.into()), None)
+        self.0.fill(&samples_of(variables).weights(weights.into()))
     }
 
     /// Downloads the sums of the weights.
     pub fn sums(&self) -> Result<Joint<Sum, N>> {
-        Ok(Joint::new(self.axes(), self.0.sums()?))
+        Ok(Joint::new(self.axes(), self.0.tallies.sums(1)?))
     }
 }
 
 impl<const N: usize, W> JointHistogram<N, W> {
     /// Its axes.
     pub fn axes(&self) -> &[Axis] {
-        &self.0.binning.axes
+        self.0.axes()
     }
 
     /// Downloads the counts.
     pub fn counts(&self) -> Result<Joint<u64, N>> {
-        Ok(Joint::new(self.axes(), self.0.counts().to_vec()?))
+        Ok(Joint::new(self.axes(), self.0.tallies.counts.to_vec()?))
     }
 
     /// Empties it.

@@ -3,7 +3,8 @@ use std::fmt;
 use std::num::ParseFloatError;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use super::exact::Exact;
 use crate::Result;
@@ -12,8 +13,7 @@ use crate::error::ensure;
 /// A bound or an edge of an axis. Whole numbers stay exact where a double would round them. An `f64`
 /// or an `f32` stands for the shortest decimal that reads back as it, so 0.1 is a tenth. Narrower
 /// floats count as the `f32` of their value.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     /// An integer.
     Whole(i128),
@@ -31,19 +31,22 @@ impl Number {
     }
 
     pub(super) fn finite(self) -> Result<Self> {
-        ensure!(self.to_f64().is_finite(), "bounds and edges must be finite, but one is {self}");
+        ensure!(self.to_f64().is_finite(), "bounds must be finite, but one is {self}");
         Ok(self)
     }
 
-    /// It must be finite.
+    /// An infinity stands for a number beyond every double. It must not be NaN.
     pub(super) fn exact(self) -> Exact {
         match self {
+            Self::Real(real) if real.is_infinite() => {
+                Exact::scaled(real.signum() as i8, f64::MAX_EXP)
+            }
             Self::Whole(whole) => Exact::scaled(whole, 0),
             Self::Real(real) => Exact::from_decimal(real),
         }
     }
 
-    /// Both must be finite.
+    /// Neither may be NaN.
     pub(super) fn compare(self, other: Self) -> Ordering {
         let rounded = self.to_f64().partial_cmp(&other.to_f64()).filter(|order| order.is_ne());
         rounded.unwrap_or_else(|| self.exact().compare(&other.exact()))
@@ -85,6 +88,38 @@ impl From<half::bf16> for Number {
 impl From<usize> for Number {
     fn from(value: usize) -> Self {
         Self::Whole(value as i128)
+    }
+}
+
+/// JSON has no infinity, so that is written as a number that readers round to it.
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Whole(whole) => whole.serialize(serializer),
+            Self::Real(real) if real.is_infinite() => {
+                let text = RawValue::from_string(format!("{}e999", real.signum()));
+                text.map_err(serde::ser::Error::custom)?.serialize(serializer)
+            }
+            Self::Real(real) => real.serialize(serializer),
+        }
+    }
+}
+
+impl<'a> Deserialize<'a> for Number {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        /// Serde's untagged enums have no `i128`.
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "a number")]
+        enum Read {
+            Unsigned(u64),
+            Signed(i64),
+            Real(f64),
+        }
+        Ok(match Read::deserialize(deserializer)? {
+            Read::Unsigned(whole) => whole.into(),
+            Read::Signed(whole) => whole.into(),
+            Read::Real(real) => real.into(),
+        })
     }
 }
 

@@ -34,10 +34,26 @@ pub trait Keyed: Pod + Send + Sync + Into<Number> {
 /// How a sample's bits are to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
-    pub name: &'static str,
     pub bits: u32,
     pub encoding: Encoding,
 }
+
+/// Evaluates an expression in which `$type` is the sample type of a [`Format`].
+macro_rules! with_type {
+    ($format:expr, $type:ident => $body:expr) => {
+        with_type!($format, $type => $body, u8, i8, u16, i16, u32, i32, u64, i64, half::f16, half::bf16, f32, f64)
+    };
+    ($format:expr, $type:ident => $body:expr, $($each:ty),+) => {
+        match $format {
+            $(format if format == <$each as $crate::histogram::sample::Keyed>::FORMAT => {
+                type $type = $each;
+                $body
+            })+
+            _ => unreachable!("only sample types have a format"),
+        }
+    };
+}
+pub(super) use with_type;
 
 /// In the order of the constants in `cl/histogram/sample.cl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +67,19 @@ pub enum Encoding {
 impl Format {
     pub const fn is_float(self) -> bool {
         matches!(self.encoding, Encoding::Ieee | Encoding::BrainFloat)
+    }
+
+    pub fn name(self) -> String {
+        format!("{}{}", ["u", "i", "f", "bf"][self.encoding as usize], self.bits)
+    }
+
+    pub fn bytes(self) -> usize {
+        self.bits as usize / 8
+    }
+
+    /// As kernels have it.
+    pub fn code(self) -> u32 {
+        self.bits + self.encoding as u32
     }
 
     pub fn key_bits(self) -> u32 {
@@ -137,7 +166,6 @@ macro_rules! samples {
 
         impl Keyed for $type {
             const FORMAT: Format = Format {
-                name: stringify!($type),
                 bits: 8 * size_of::<$type>() as u32,
                 encoding: Encoding::$encoding,
             };

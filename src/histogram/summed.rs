@@ -1,6 +1,6 @@
 //! Results of the ranks of a team, each of which has filled its share.
 
-use super::{Binned, Extent, Joint, Number, Sum};
+use super::{Axis, Binned, Contents, Extent, Filled, Joint, Number, Sum};
 use crate::Result;
 use crate::team::{self, Team};
 
@@ -41,6 +41,32 @@ impl<T: Content, const N: usize> Joint<T, N> {
     pub fn summed(mut self, team: &dyn Team) -> Result<Self> {
         team::check_same(team, Ok([&self.shape()[..], &[size_of::<T>()]].concat()), SHAPE)?;
         T::add_up(team, &mut self.slots);
+        Ok(self)
+    }
+}
+
+impl Filled {
+    /// As [`Binned::summed`].
+    pub fn summed(mut self, team: &dyn Team) -> Result<Self> {
+        let bins = self.axes().iter().map(Axis::bins);
+        team::check_same(team, Ok(bins.collect()), SHAPE)?;
+        team::check_same(
+            team,
+            Ok(self.contents.kind().as_bytes().into()),
+            "their histograms' storages",
+        )?;
+        match &mut self.contents {
+            Contents::Counts(counts) => team.add_counts(counts),
+            Contents::Reals(reals) => team.add_reals(reals),
+            Contents::Sums(sums) => Sum::add_up(team, sums),
+            Contents::Means(means) | Contents::WeightedMeans(means) => {
+                let mut ranks = team::collect(team, Ok(std::mem::take(means)))?.into_iter();
+                *means = ranks.next().unwrap_or_default();
+                for others in ranks {
+                    means.iter_mut().zip(others).for_each(|(own, other)| *own += other);
+                }
+            }
+        }
         Ok(self)
     }
 }

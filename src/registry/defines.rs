@@ -62,6 +62,16 @@ impl Defines {
         self
     }
 
+    /// Adds the macro `name(i)`, which gives value `i` of a list, and beyond that its last or 0. Unlike
+    /// an array, it is sure to become a constant where `i` is one.
+    pub(crate) fn list<T: Display>(self, name: &str, values: impl IntoIterator<Item = T>) -> Self {
+        let mut values = Vec::from_iter(values.into_iter().map(|value| value.to_string()));
+        let last = values.pop().unwrap_or("0".into());
+        let choices =
+            values.iter().enumerate().map(|(i, value)| format!("(i) == {i} ? {value} : "));
+        self.with(&format!("{name}(i)"), format_args!("({}{last})", String::from_iter(choices)))
+    }
+
     /// Adds `name` as 1 or 0.
     pub fn flag(self, name: &str, is_set: bool) -> Self {
         self.with(name, u8::from(is_set))

@@ -13,8 +13,14 @@ use crate::{Error, Result};
 /// The version of the file format.
 const FORMAT: u32 = 1;
 
-/// Kernels of earlier releases, which their profiles may name.
-const RETIRED: [&str; 2] = ["gauge_copy", "spinor_copy"];
+/// Kernels and parameters of earlier releases, which their profiles may name.
+const RETIRED: [&str; 5] = [
+    "gauge_copy",
+    "spinor_copy",
+    "histogram_fill.fixed_point",
+    "histogram_fill.guide_density",
+    "histogram_fill.local_checks",
+];
 
 type Settings = BTreeMap<String, Value>;
 
@@ -136,6 +142,10 @@ impl Profile {
             classes.keys().try_for_each(|class| kernel.check_class(class))?;
             for (setting, value) in classes.values().flatten() {
                 let parameter = kernel.all_parameters().find(|p| p.name == setting);
+                if parameter.is_none() && RETIRED.contains(&&*format!("{name}.{setting}")) {
+                    log::warn!("ignoring the retired parameter `{setting}` of kernel `{name}`");
+                    continue;
+                }
                 let parameter = parameter.ok_or_else(|| {
                     let what = format!("unknown parameter `{setting}` of kernel `{name}`");
                     unknown(what, kernel.all_parameters().map(|p| p.name))

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::backend::Backend;
 use super::driver::{self, Function};
-use super::{Buffer, ClType};
+use super::{Buffer, ClType, Context};
 use crate::error::ensure;
 use crate::registry::{Defines, Signature};
 use crate::{Error, Result};
@@ -94,6 +94,11 @@ impl<'a> Arg<'a> {
     pub fn array<T: Pod>(values: &'a [T]) -> Self {
         Self { argument: driver::Argument::Bytes(bytemuck::cast_slice(values)), owner: None }
     }
+
+    fn check_owner(self, backend: &Arc<Backend>) -> Result<()> {
+        let is_own = self.owner.is_none_or(|owner| Arc::ptr_eq(owner, backend));
+        is_own.then_some(()).ok_or(Error::MixedContexts)
+    }
 }
 
 /// Gives a kernel's parameters their values, one after another.
@@ -109,9 +114,7 @@ pub struct Binder<'a> {
 impl Binder<'_> {
     /// Gives the next parameter its value.
     pub fn push(&mut self, arg: Arg) -> Result<()> {
-        if arg.owner.is_some_and(|owner| !Arc::ptr_eq(owner, self.backend)) {
-            return Err(Error::MixedContexts);
-        }
+        arg.check_owner(self.backend)?;
         if self.count < self.function.parameters() {
             // SAFETY: a binder exists only within a launch, whose caller vouches for the types.
             unsafe { self.function.set(self.count, arg.argument) }?;
@@ -173,15 +176,17 @@ impl<T: ClType> Argument for Restrict<'_, T> {
     }
 }
 
-/// An input whose type only the program's definitions tell, or a null pointer.
+/// An input whose type only the program's definitions tell.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Untyped<'a>(Arg<'a>);
 
 impl<'a> Untyped<'a> {
-    pub const NULL: Self = Self(Arg::NULL);
-
     pub fn new<T: Pod>(buffer: &'a Buffer<T>) -> Self {
         Self(Arg::input(buffer))
+    }
+
+    pub fn check_context(self, context: &Context) -> Result<()> {
+        self.0.check_owner(&context.backend)
     }
 }
 

@@ -3,9 +3,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::Context;
 use super::backend::{Backend, Reservation};
 use super::driver::Memory;
+use super::{Context, Untyped};
 use crate::registry::Kind;
 use crate::{Error, Result};
 
@@ -42,7 +42,7 @@ impl Context {
     }
 
     pub(crate) fn check_owns<T: Pod>(&self, buffer: &Buffer<T>) -> Result<()> {
-        Arc::ptr_eq(&self.backend, buffer.backend()).then_some(()).ok_or(Error::MixedContexts)
+        Untyped::new(buffer).check_context(self)
     }
 
     /// How much of a host array to bring to the device at a time.

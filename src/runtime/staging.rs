@@ -1,3 +1,4 @@
+use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -6,7 +7,9 @@ use super::driver::{Memory, Pinned, Queue};
 use super::lock;
 use crate::{Result, threads};
 
-/// The size of each of the two pinned areas: one is filled while the other travels.
+/// One pinned area is filled while the others travel. With only two, the link would stand idle whenever
+/// a thread is slow to wake.
+const AREAS: usize = 4;
 const AREA_BYTES: usize = 16 << 20;
 /// For writes below this, the driver's own staging is as quick.
 const SMALLEST_STAGED: usize = 1 << 20;
@@ -19,7 +22,7 @@ const PIECE_BYTES: usize = 256 << 10;
 pub(super) struct Staging {
     is_worthwhile: bool,
     /// Areas are taken out for use: holding a lock while rayon steals work could deadlock.
-    idle: Mutex<Vec<[Pinned; 2]>>,
+    idle: Mutex<Vec<VecDeque<Pinned>>>,
 }
 
 impl Staging {
@@ -33,11 +36,20 @@ impl Staging {
         let Some(mut areas) = areas.flatten() else {
             return queue.write(memory, offset, bytes);
         };
-        for (index, chunk) in bytes.chunks(AREA_BYTES).enumerate() {
-            areas.swap(0, 1);
-            copy(chunk, areas[0].bytes()?);
-            areas[0].send(chunk.len(), memory, offset + index * AREA_BYTES)?;
-        }
+        let send = |(index, chunk): (usize, &[u8])| {
+            let area = &mut areas[0];
+            copy(chunk, area.bytes()?);
+            area.send(chunk.len(), memory, offset + index * AREA_BYTES)?;
+            areas.rotate_left(1);
+            if areas.len() < AREAS
+                && let Ok(area) = Pinned::new(queue, AREA_BYTES)
+            {
+                areas.push_front(area);
+            }
+            Ok::<(), crate::Error>(())
+        };
+        // From outside, each copy would have to wake the threads, and then be woken itself.
+        threads::among_them(|| bytes.chunks(AREA_BYTES).enumerate().try_for_each(send))?;
         lock(&self.idle).push(areas);
         Ok(())
     }
@@ -59,13 +71,13 @@ impl Staging {
         Ok(())
     }
 
-    fn take(&self, queue: &Queue) -> Option<[Pinned; 2]> {
+    /// The area that was sent longest ago comes first.
+    fn take(&self, queue: &Queue) -> Option<VecDeque<Pinned>> {
         if !self.is_worthwhile {
             return None;
         }
         let idle = lock(&self.idle).pop();
-        let area = || Pinned::new(queue, AREA_BYTES).ok();
-        idle.or_else(|| Some([area()?, area()?]))
+        idle.or_else(|| Some([Pinned::new(queue, AREA_BYTES).ok()?].into()))
     }
 }
 

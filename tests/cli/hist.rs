@@ -190,3 +190,124 @@ fn a_name_cannot_reach_the_terminal_or_break_a_plot() {
         );
     }
 }
+
+#[test]
+fn files_are_counted_together() {
+    let shell = Shell::new();
+    shell.write("a.csv", "m,w\n1,2\n3,2\n").write("b.csv", "w;M\n0,5;9\n");
+    let record = [5f64, 4.0].into_iter().flat_map(f64::to_le_bytes);
+    shell.write("c.npy", npy("[('m', '<f8'), ('w', '<f8')]", false, "(1,)", record));
+    let found =
+        shell.piped("hist a.csv b.csv - c.npy --column m --weights w --bins 2", b"m,w\n2,1\n");
+    let expected = [json!([1.0, 5.0, 9.0]), json!([3, 2]), json!([5.0, 4.5])];
+    assert_eq!([&found["edges"], &found["counts"], &found["sums"]], expected.each_ref());
+
+    assert!(
+        shell.remarks("hist a.csv b.csv --column 0 --bins 1").contains("b.csv: its column `w`")
+    );
+    shell.fails("hist a.csv missing.csv --column m --bins 1", "missing.csv");
+    shell.fails("hist - - --bins 1", "only once");
+    shell.fails("hist a.csv b.csv --column m --bins 1 --output b.csv", "also the input");
+    shell.write("d.csv", "x\n1\n").fails(
+        "hist a.csv d.csv --column m --bins 1 --output h.json",
+        "d.csv: there is no column `m`",
+    );
+    assert!(!shell.path("h.json").exists());
+}
+
+#[test]
+fn each_axis_takes_its_own_options() {
+    let shell = Shell::new();
+    shell.write("data", "x,y\n0.5,2\n1.5,20\n1.5,100\n9007199254740993,\n");
+    for options in [
+        "--column x --bins 2 --range 0 2 --column y --bins 2 --range 1 100 --log --closed",
+        "--column x --column y --edges 0,1,2 --bins 2 --log --range 1 100 --closed",
+        "--bins 2 --range 0 2 --column x --column y --closed --edges 1,10,100",
+    ] {
+        let found = shell.json(&format!("hist data {options}"));
+        assert_eq!(found["counts"], json!([[1, 0], [0, 2]]), "{options}");
+        let y = json!({"name": "y", "edges": [1.0, 10.0, 100.0], "closed": true, "underflow": 0, "overflow": 0, "nan": 1});
+        assert_eq!((&found["axes"][0]["overflow"], &found["axes"][1]), (&json!(1), &y));
+    }
+    let chart = shell.run("hist data --column x --edges 0,2 --column y --edges 0,200").unwrap();
+    assert!(
+        chart.contains("y, summed over the other axes")
+            && chart.contains("3 in range, 0 below, 0 above, 1 NaN")
+    );
+    for (options, cause) in [
+        ("--column x --bins 2 --bins 3", "each axis needs one --column"),
+        ("--column x --bins 2 --range 0 1 --range 0 2", "--range is given twice"),
+        ("--column x --edges 0,1 --range 0 1", "--range cannot be used with --edges"),
+        ("--column x --bins 2 --range 0 1 --log", "positive range"),
+        ("--column x --edges 0,1,1,2 --output h.json", "1 is repeated"),
+        ("--column x --bins 1 --column y --bins 1 --column x --bins 1 --plot p.svg", "not 3"),
+    ] {
+        shell.fails(&format!("hist data {options}"), cause);
+    }
+}
+
+#[test]
+fn the_output_has_names_and_flow_bins() {
+    let shell = Shell::new();
+    shell.write("data", "m,w\n-3,1\n0.01,2\n0.1,3\n10,4\nnan,5\n");
+    shell.run("hist data --column m --weights w --bins 3 --log --output h.json").unwrap();
+    let found: serde_json::Value = serde_json::from_str(&shell.read("h.json")).unwrap();
+    assert_eq!(found["axes"][0]["edges"], json!([0.01, 0.1, 1.0, 10.0]));
+    assert_eq!(found["axes"][0]["metadata"]["name"], "m");
+    let storage = json!({"type": "weighted", "values": [1.0, 2.0, 3.0, 4.0, 5.0], "variances": [1.0, 4.0, 9.0, 16.0, 25.0]});
+    assert_eq!(found["storage"], storage);
+    assert!(
+        shell
+            .run("hist data --column m --edges -inf,0,inf --json")
+            .unwrap()
+            .contains("[-1e999,0.0,1e999]")
+    );
+}
+
+#[test]
+fn plots_have_round_ticks_and_labels() {
+    let shell = Shell::new();
+    shell.write(
+        "data",
+        String::from_iter(
+            ["mass,eta\n".into()]
+                .into_iter()
+                .chain((1..900).map(|n| format!("{},{}\n", 0.3 + f64::from(n * n) / 3e3, n % 5))),
+        ),
+    );
+    let texts = |options: &str| {
+        shell.run(&format!("hist data {options} --plot p.svg")).unwrap();
+        shell
+            .read("p.svg")
+            .lines()
+            .filter(|line| !line.starts_with('<'))
+            .collect::<Vec<_>>()
+            .join("|")
+    };
+    let steps = texts("--column mass --bins 30 --range 0.3 300 --log");
+    assert!(
+        ["1|10|100", "mass", "Entries per bin"].iter().all(|part| steps.contains(part)),
+        "{steps}"
+    );
+    assert_eq!(
+        shell
+            .read("p.svg")
+            .matches(r##"<polyline fill="none" opacity="1" stroke="#000000" stroke-width="1""##)
+            .count()
+            .min(30),
+        30
+    );
+    let map = texts(
+        "--column mass --bins 6 --range 0 3e6 --column eta --edges -inf,0,1,2,inf --weights eta",
+    );
+    assert!(
+        ["2×10⁶", "eta", "Sum of weights per bin"].iter().all(|part| map.contains(part)),
+        "{map}"
+    );
+    for empty in [
+        "--column eta --bins 2 --range 7 8 --log",
+        "--column eta --edges -inf,inf --column mass --edges -2,-1 --scale log",
+    ] {
+        assert!(texts(empty).contains("eta"));
+    }
+}

@@ -112,6 +112,7 @@ fn histograms_of_csv_and_npy_files() {
         .write("a.csv", format!("x,w\n{rows}nan,1\n"))
         .write("a.npy", crate::ortho::npy("<f8", "False", "(1001,)", bytes));
     compare(&mut shell, &[2, 3, 4], "hist a.csv --column x --weights w --bins 17");
+    compare(&mut shell, &[3], "hist a.csv a.csv --column x --bins 3 --column w --bins 2 --log");
     compare(&mut shell, &[3], "hist a.npy --bins 5 --device 0");
     compare(&mut shell, &[4], "hist a.npy --bins 5 --range 10 90");
     shell.write("few.csv", "7\n");

@@ -96,9 +96,14 @@ pub fn python() -> Command {
 pub fn check_optional_paths(context: &Context) -> Context {
     let overrides = "[kernels.histogram_fill]
         bounds = [64]
-        fixed_point = 1
         max_slices = 1
         queue_bytes = 100_000
+        shared_bytes = 32768
+        [kernels.histogram_scatter]
+        bounds = [64]
+        shared_bytes = 32768
+        [kernels.histogram_dequeue]
+        bounds = [64]
         shared_bytes = 32768
         [kernels.gauge_plaquette]
         keep_links = 0
@@ -123,7 +128,10 @@ pub fn check_optional_paths(context: &Context) -> Context {
         "plaquette/f32/r18/3x4x5x3",
         "hop/f16/4x2x2x2/6",
         "restrict3/wilson/f32/4x2x1x2/2x2x1x2/5",
-    ] {
+    ]
+    .into_iter()
+    .filter(|name| is_wanted(name))
+    {
         let checked = catalog::workload(name).unwrap().prepare(&fork).and_then(|mut t| t.check());
         checked.unwrap_or_else(|e| panic!("{name} on {}: {e}", context.device()));
     }
@@ -141,9 +149,12 @@ pub fn tiny_workloads() -> impl Iterator<Item = Box<dyn hepcl::workload::Workloa
     all.into_iter().filter(|workload| is_wanted(workload.name()))
 }
 
+/// All but those that only some parameters bring in, which [`check_optional_paths`] runs.
 pub fn assert_every_kernel_was_used(context: &Context) {
+    const OPTIONAL: [&str; 2] = ["histogram_scatter", "histogram_dequeue"];
     let used = context.values_in_use();
-    for kernel in hepcl::catalog::KERNELS.iter().filter(|_| is_wanted("")) {
+    let kernels = catalog::KERNELS.iter().filter(|kernel| !OPTIONAL.contains(&kernel.name));
+    for kernel in kernels.filter(|_| is_wanted("")) {
         let is_used = used.iter().any(|(_, values)| values.kernel().name == kernel.name);
         assert!(is_used, "no workload uses {}", kernel.name);
     }

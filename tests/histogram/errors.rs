@@ -1,6 +1,8 @@
 //! Bad input is refused with its cause, and leaves a histogram as it was.
 
-use hepcl::histogram::{Axis, Histogram, JointHistogram, MAX_BINS, MultiHistogram, Region};
+use hepcl::histogram::{
+    Axis, Hist, Histogram, JointHistogram, MAX_BINS, MultiHistogram, Region, Samples, Storage,
+};
 
 use crate::common::{assert_fails, contexts};
 
@@ -16,7 +18,14 @@ fn bad_axes() {
     assert_fails(Axis::with_edges(&[1]), "two edges");
     assert_fails(Axis::with_edges(&[1, 1]), "must rise");
     assert_fails(Axis::with_edges(&[0, 5, 3]), "edge 2 (3) is below edge 1 (5)");
-    assert_fails(Axis::with_edges(&[0.0, f64::NAN]), "finite");
+    assert_fails(Axis::with_edges(&[0.0, f64::NAN]), "NaN");
+    assert_fails(Axis::with_edges(&[f64::INFINITY; 2]), "must rise");
+    assert_fails(Axis::log(3, 0.0..1.0), "positive range");
+    assert_fails(Axis::log(3, 2..1), "must rise");
+    assert_fails(Axis::integers(4..4), "must rise");
+    assert_fails(Axis::integers(i64::MIN..i64::MAX), "1 to 100000000");
+    assert_fails(Axis::categories(&[11, 13, 11]), "`11` is given twice");
+    assert_fails(Axis::labels([""; 0]), "not 0");
 }
 
 #[test]
@@ -27,6 +36,17 @@ fn bad_shapes() {
     assert_fails(MultiHistogram::new(context, 1, [axis(1), axis(1)]), "not 2");
     assert_fails(JointHistogram::new(context, [axis(1)]), "2 or 3 axes");
     assert_fails(JointHistogram::new(context, [MAX_BINS; 3].map(axis)), "number of bins");
+    assert_fails(Hist::new(context, [], Storage::Counts), "1 to 8 axes, not 0");
+    assert_fails(Hist::new(context, [1; 9].map(axis), Storage::Counts), "not 9");
+    assert_fails(
+        Hist::new(context, [1, 1, 1, 1, 1, 1, 1, 1 << 20].map(axis), Storage::Counts),
+        "flow bins",
+    );
+    assert_fails(
+        Hist::with_variations(context, [axis(1)], Storage::Means, Axis::boolean()),
+        "with weights",
+    );
+    assert_fails(Hist::with_variations(context, [axis(1)], Storage::Weights, axis(2)), "labels");
 }
 
 #[test]
@@ -55,5 +75,20 @@ fn bad_fills_add_nothing() {
         let mut joint = JointHistogram::weighted(context, [axis(), axis()]).unwrap();
         assert_fails(joint.fill_weighted([&samples[..2], &samples[..3]], &[1.0; 2]), "another 3");
         assert_fails(joint.fill_weighted([&samples; 2], &[1.0; 2]), "2 weights");
+
+        let mut hist = Hist::new(context, [axis()], Storage::Means).unwrap();
+        let (whole, foreign) =
+            (|| Samples::of(&samples).values(&samples), other.upload(&samples).unwrap());
+        for (bad, cause) in [
+            (Samples::default(), "1 columns of samples, not 0"),
+            (Samples::of(&samples), "1 columns of values, not 0"),
+            (whole().weights(&samples), "0 columns of weights, not 1"),
+            (whole().mask(&[true; 19]), "19 in the mask"),
+            (whole().mask(&[1.0; 20]), "not floats"),
+            (whole().mask(&foreign), "another context"),
+        ] {
+            assert_fails(hist.fill(&bad), cause);
+        }
+        assert_eq!(hist.counts().unwrap().values(), [0.0; 4]);
     }
 }

@@ -1,7 +1,10 @@
 //! Samples that are sorted by slice on their way to their bins.
 
 use hepcl::Context;
-use hepcl::histogram::{Axis, Histogram, JointHistogram, MultiHistogram, Region, Sum};
+use hepcl::histogram::kernels::DEQUEUE;
+use hepcl::histogram::{
+    Axis, Hist, Histogram, JointHistogram, MultiHistogram, Region, Samples, Storage, Sum,
+};
 use rand::RngExt;
 
 use crate::common::{devices, open, random, restrict};
@@ -14,7 +17,7 @@ const LEN: usize = 300_007;
 /// that hold several tiles and less than one.
 fn queueing() -> Vec<Context> {
     let settings = [
-        "bounds = [64, 1]\nqueue_bytes = 100_000_000\nfixed_point = 1",
+        "bounds = [64, 1]\nqueue_bytes = 100_000_000",
         "bounds = [100, 1]\nqueue_bytes = 200_000\nitems_per_thread = 16",
     ];
     let pair = |device| {
@@ -55,7 +58,7 @@ fn axis(bins: u32) -> Axis {
 #[track_caller]
 fn assert_queued(context: &Context) {
     let programs = context.programs_in_use();
-    assert!(programs.iter().any(|program| program.variant.to_string().contains("QUEUED 1")));
+    assert!(programs.iter().any(|program| program.values.kernel().name == DEQUEUE.name));
 }
 
 #[test]
@@ -114,6 +117,22 @@ fn joint_histograms_and_regions_of_channels() {
         multi.fill_region(&context.upload(&even).unwrap(), region).unwrap();
         let counts = multi.counts().unwrap();
         assert!(counts[0].bins == channel(0) && counts[1].bins == channel(1));
+    }
+}
+
+#[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn means_with_a_mask() {
+    let samples = Vec::from_iter(spreads()[2].iter().map(|sample| sample % 9001));
+    let values = Vec::from_iter(samples.iter().map(|&bin| -(bin as i16)));
+    let mask = Vec::from_iter(samples.iter().map(|bin| bin % 3 > 0));
+    let expected =
+        Vec::from_iter((0..9001).map(|bin| if bin % 3 > 0 { -f64::from(bin) } else { 0.0 }));
+    for context in &queueing() {
+        let mut hist = Hist::new(context, [axis(9001)], Storage::Means).unwrap();
+        hist.fill(&Samples::of(&samples).values(&values).mask(&mask)).unwrap();
+        assert!(hist.result().unwrap().values() == expected);
+        assert_queued(context);
     }
 }
 

@@ -1,18 +1,14 @@
 //! Sums of weights against exact sums.
 
-use hepcl::Context;
-use hepcl::histogram::{Axis, Histogram, JointHistogram, Sum, Weight};
+use hepcl::histogram::{
+    Axis, Contents, Hist, Histogram, JointHistogram, Samples, Slot, Storage, Sum, Weight,
+};
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive};
 use rand::RngExt;
 
-use crate::common::{all_contexts, devices, open, random};
-use crate::{overridden, with_the_other};
-
-/// Every context, and every device with the way of summing that it does not choose itself.
-fn summing() -> Vec<Context> {
-    [all_contexts(), &with_the_other("fixed_point")].concat()
-}
+use crate::common::{devices, open, random};
+use crate::{overridden, summing};
 
 #[track_caller]
 fn assert_close(sum: f64, terms: impl Iterator<Item = BigRational> + Clone) {
@@ -66,21 +62,20 @@ fn double_precision_weights_of_every_scale() {
     check_scales(470, |weight| weight);
 }
 
-/// Fixed point keeps fewest digits of the least weights that it takes, and the greatest carry most.
+/// The least weights fall outside a cell's window, and the greatest carry most.
 #[test]
 #[ignore = "exhaustive; scripts/portability runs it"]
 fn equal_weights_below_the_greatest_keep_their_digits() {
     const EACH: usize = 9000;
     let exact = |value: f64| BigRational::from_float(value).unwrap();
-    // Neighbours that share a bin are summed in runs. The greatest weight fills a run to the brim.
-    let tops = [1.99999, -3e-140, 7e150]
+    let tops = [1.99999, -3e-110, 7e150]
         .map(|top| (top, false))
         .into_iter()
-        .chain([(2f64.next_down(), true), (-3e-140, true)]);
+        .chain([(2f64.next_down(), true), (-3e-110, true)]);
     for (context, (top, is_sorted)) in
         summing().iter().flat_map(|c| tops.clone().map(move |top| (c, top)))
     {
-        let each: Vec<f64> = (0..24).map(|bin| top * (-0.65f64).powi(bin)).chain([0.0]).collect();
+        let each: Vec<f64> = (0..24).map(|bin| top * (-0.05f64).powi(bin)).chain([0.0]).collect();
         let bin = |i| if is_sorted { (i + 1) / EACH } else { i } % each.len();
         let bins: Vec<u8> = (0..EACH * each.len()).map(|i| bin(i) as u8).collect();
         let weights: Vec<_> = bins.iter().map(|&bin| each[usize::from(bin)]).collect();
@@ -146,10 +141,76 @@ fn hot_slots_leave_room_in_a_small_local_memory() {
     let samples: Vec<u16> = (0..9000).collect();
     for device in devices() {
         let context = open(device, |options| options.limits.local_bytes = 16 << 10);
-        let context = overridden(&context, "bounds = [64]\nfixed_point = 1\nshared_bytes = 16384");
+        let context = overridden(&context, "bounds = [64]\nshared_bytes = 16384");
         let mut histogram =
             Histogram::weighted(&context, Axis::even(9000, 0..9000).unwrap()).unwrap();
         histogram.fill_weighted(&samples, &[3f32; 9000]).unwrap();
         assert!(histogram.sums().unwrap().bins == [Sum { weights: 3.0, squares: 9.0 }; 9000]);
     }
+}
+
+/// Whole numbers whose sum goes back and forth across the ends of a window's words.
+#[test]
+fn carries_and_borrows_reach_the_top() {
+    let mut random = random(2);
+    let mut weight = |_| {
+        random.random_range(-0xff_ffff..=0xff_ffff) as f32
+            * (1 << random.random_range(0..20)) as f32
+    };
+    let weights = Vec::from_iter((0..100_000).map(&mut weight));
+    let bins = Vec::from_iter((0..weights.len() as u32).map(|index| index % 3));
+    let exact = |bin, power| {
+        weights.iter().skip(bin).step_by(3).map(|&weight| (weight as i128).pow(power)).sum::<i128>()
+            as f64
+    };
+    for context in &summing() {
+        let mut histogram = Histogram::weighted(context, Axis::even(3, 0..3).unwrap()).unwrap();
+        histogram.fill_weighted(&bins, &weights).unwrap();
+        for (bin, sum) in histogram.sums().unwrap().bins.into_iter().enumerate() {
+            assert_eq!(sum.weights, exact(bin, 1));
+            assert!((sum.squares / exact(bin, 2) - 1.0).abs() < 1e-12);
+        }
+    }
+}
+
+fn check_variations(context: &hepcl::Context, bins: u32) {
+    let x = Vec::from_iter((0..3001).map(|index| index * 7 % bins.min(13)));
+    let nominal = Vec::from_iter((0..x.len()).map(|index| (index % 9) as f32 - 2.0));
+    let varied =
+        Vec::from_iter((0..6).map(|k| Vec::from_iter(nominal.iter().map(|w| w * k as f32 / 4.0))));
+    let (doubles, mask) = (
+        Vec::from_iter(nominal.iter().map(|&w| -f64::from(w))),
+        Vec::from_iter(x.iter().map(|x| x % 5 > 0)),
+    );
+    let (axis, variations) =
+        (Axis::integers(0..bins.into()).unwrap(), Axis::labels("abcdefg".chars()).unwrap());
+    let mut hist = Hist::with_variations(context, [axis], Storage::Weights, variations).unwrap();
+    hist.fill(&varied.iter().fold(Samples::of(&x).mask(&mask), Samples::weights).weights(&doubles))
+        .unwrap();
+
+    let (filled, counts) = (hist.result().unwrap(), hist.counts().unwrap().values());
+    let Contents::Sums(sums) = filled.contents() else { panic!() };
+    for bin in 0..13.min(bins) {
+        let own = (0..x.len()).filter(|&i| x[i] == bin && mask[i]).map(|i| f64::from(nominal[i]));
+        assert_eq!(counts[bin as usize], own.clone().count() as f64);
+        for (k, factor) in [0.0, 0.25, 0.5, 0.75, 1.0, 1.25, -1.0].into_iter().enumerate() {
+            let [weights, squares] =
+                [1, 2].map(|power| own.clone().map(|w| (factor * w).powi(power)).sum());
+            let index = filled.index(&[Slot::Bin(bin as usize), Slot::Bin(k)]).unwrap();
+            assert_eq!(sums[index], Sum { weights, squares });
+        }
+    }
+}
+
+#[test]
+fn several_weights_fill_at_once() {
+    crate::common::contexts().iter().for_each(|context| check_variations(context, 10));
+}
+
+#[test]
+#[ignore = "exhaustive; scripts/portability runs it"]
+fn several_weights_in_every_way_of_summing() {
+    summing().iter().for_each(|context| {
+        [10, 500, 30_000].into_iter().for_each(|bins| check_variations(context, bins))
+    });
 }

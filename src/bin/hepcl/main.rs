@@ -11,6 +11,7 @@ mod paths;
 mod plot;
 mod ranks;
 mod report;
+mod scale;
 mod setup;
 mod signals;
 mod simulate;
@@ -45,7 +46,7 @@ enum Command {
     Devices(devices::Args),
     /// Show each kernel's parameters, where their values came from, and the defines
     Kernels(kernels::Args),
-    /// Histogram a column of a CSV or .npy file
+    /// Histogram columns of CSV or .npy files
     Hist(hist::Args),
     /// Generate, check, convert and flow SU(3) gauge files, and measure mesons on them
     #[command(subcommand)]

@@ -1,13 +1,12 @@
 //! Charts, in the terminal and as SVG.
 
-use std::ops::Range;
 use std::path::Path;
 
 use anyhow::Result;
-use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use crate::output::{printable, say};
+use crate::scale::Scale;
 
 const BAR_CELLS: f64 = 48.0;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -64,28 +63,22 @@ pub fn frame<'a, 'b>(area: &'a Area<'b>) -> ChartBuilder<'a, 'static, SVGBackend
 /// x, y, and the error of y.
 pub type Point = [f64; 3];
 
-/// The range of an axis that shows all `values`.
-fn span(values: impl Iterator<Item = f64>) -> Result<Range<f64>> {
-    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
-    let high = if low == high { low + 1.0 } else { high };
-    // The library's search for tick marks never ends on a range that doubles cannot divide.
-    let is_drawable = (high - low).is_normal() && high - low > 1e-13 * high.abs().max(low.abs());
-    anyhow::ensure!(is_drawable, "cannot plot values from {low:e} to {high:e}");
-    Ok(low..high)
-}
+pub type Chart<'a> = ChartContext<'a, SVGBackend<'a>, Cartesian2d<Scale, Scale>>;
 
-fn chart<'a>(
+/// An empty chart, with its grid.
+pub fn chart<'a>(
     area: &Area<'a>,
     [x_label, y_label]: [&str; 2],
-    [x, y]: [Range<f64>; 2],
-) -> Result<ChartContext<'a, SVGBackend<'a>, Cartesian2d<RangedCoordf64, RangedCoordf64>>> {
+    [x, y]: [Scale; 2],
+) -> Result<Chart<'a>> {
     let mut chart = frame(area).build_cartesian_2d(x, y)?;
     chart
         .configure_mesh()
-        .light_line_style(TRANSPARENT)
+        .bold_line_style(BLACK.mix(0.15))
+        .light_line_style(BLACK.mix(0.05))
         .label_style(FONT)
         .x_desc(printable(x_label))
-        .y_desc(y_label)
+        .y_desc(printable(y_label))
         .draw()?;
     Ok(chart)
 }
@@ -99,8 +92,8 @@ pub fn draw_points(
 ) -> Result<()> {
     const MARK: i32 = 3;
     let points = sets.iter().flat_map(|set| &set.1);
-    let x = span(points.map(|point| point[0] + 0.5).chain([0.0]))?;
-    let mut chart = chart(area, labels, [x, span([0.0, highest].into_iter())?])?;
+    let x = Scale::linear(points.map(|point| point[0] + 0.5).chain([0.0]))?;
+    let mut chart = chart(area, labels, [x, Scale::linear([0.0, highest].into_iter())?])?;
     for ((name, points), ink) in sets.iter().zip([INK, SECOND_INK].into_iter().cycle()) {
         let shown = || points.iter().filter(|point| point[1] <= highest);
         let bar = |&[x, y, error]: &Point| PathElement::new([(x, y - error), (x, y + error)], ink);
@@ -122,8 +115,8 @@ pub fn draw_points(
 pub fn draw_band(area: &Area, labels: [&str; 2], points: &[Point]) -> Result<()> {
     let edge = |sign: f64| points.iter().map(move |&[x, y, error]| (x, y + sign * error));
     let band = Vec::from_iter(edge(1.0).chain(edge(-1.0).rev()));
-    let x = span(band.iter().map(|point| point.0))?;
-    let y = span(band.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
+    let x = Scale::linear(band.iter().map(|point| point.0))?;
+    let y = Scale::linear(band.iter().map(|point| point.1 * 1.05).chain([0.0]))?;
 
     let mut chart = chart(area, labels, [x, y])?;
     let has_errors = points.iter().any(|&[.., error]| error > 0.0);

@@ -6,9 +6,10 @@ use half::{bf16, f16};
 use multiversion::multiversion;
 
 use crate::histogram::Sample;
+use crate::histogram::binning::Binning;
 use crate::histogram::locator::{Locator, Method, STEP_BITS};
 use crate::histogram::sample::Encoding;
-use crate::histogram::thresholds::Thresholds;
+use crate::histogram::thresholds::{Thresholds, search};
 
 /// The pixels that are located before they are counted.
 pub const BATCH: usize = 128;
@@ -59,8 +60,13 @@ fn add_slots<T: Sample>(finder: &mut Finder<'_>, samples: &[T], slots: &mut [u32
     } else if least_fraction < edge_margin {
         finder.check(samples);
     }
-    let shift = if is_guided { 0 } else { bits };
-    let [first, nan] = [thresholds.first_slot, thresholds.nan_slot()].map(|slot| slot as u32);
+    let mut shift = if is_guided { 0 } else { bits };
+    if !thresholds.map.is_empty() {
+        let positions = &mut finder.positions[..samples.len()];
+        positions.iter_mut().for_each(|own| *own = thresholds.map[(*own >> shift) as usize]);
+        shift = 0;
+    }
+    let [first, nan] = [thresholds.first_slot, thresholds.nan_slot].map(|slot| slot as u32);
     for ((slot, position), sample) in slots.iter_mut().zip(&finder.positions).zip(samples) {
         *slot += start + stride * if sample.is_nan() { nan } else { first + (position >> shift) };
     }
@@ -75,14 +81,6 @@ impl<'a> Finder<'a> {
         let (start, stride) = (start as u32, stride as u32);
         let (positions, due, due_keys) = ([0; BATCH], [0; BATCH], [0; BATCH]);
         Self { locator, thresholds, start, stride, positions, due, due_keys }
-    }
-
-    /// Adds what each sample's slot on this axis counts for to `slots`.
-    pub fn add_slots<T: Sample>(&mut self, samples: &[T], slots: &mut [u32]) {
-        let Some(widen) = widening::<T>() else { return add_slots(self, samples, slots) };
-        let wide = &mut [0.0; BATCH][..samples.len()];
-        widen(samples, wide);
-        add_slots(self, wide, slots);
     }
 
     /// Lowers the positions that are one rank too high.
@@ -119,6 +117,39 @@ impl<'a> Finder<'a> {
                 steps => rest[..rest.len().min(1 << steps)].partition_point(is_reached),
             };
             *position = (entry >> STEP_BITS) + further as u32;
+        }
+    }
+}
+
+impl Locate for Finder<'_> {
+    fn add_slots<T: Sample>(&mut self, samples: &[T], slots: &mut [u32]) {
+        let Some(widen) = widening::<T>() else { return add_slots(self, samples, slots) };
+        let wide = &mut [0.0; BATCH][..samples.len()];
+        widen(samples, wide);
+        add_slots(self, wide, slots);
+    }
+}
+
+/// A way to find samples' slots on one axis.
+pub trait Locate {
+    /// Adds what each sample's slot on this axis counts for to `slots`.
+    fn add_slots<T: Sample>(&mut self, samples: &[T], slots: &mut [u32]);
+}
+
+/// Searches the thresholds, or without them the edges.
+pub struct Searcher<'a> {
+    pub binning: &'a Binning,
+    pub thresholds: Option<&'a Thresholds>,
+    pub axis: usize,
+}
+
+impl Locate for Searcher<'_> {
+    fn add_slots<T: Sample>(&mut self, samples: &[T], slots: &mut [u32]) {
+        let (start, stride) = self.binning.start_and_stride(self.axis);
+        for (slot, &sample) in slots.iter_mut().zip(samples) {
+            let by_edges = || search(&self.binning.axes[self.axis], sample);
+            let own = self.thresholds.map_or_else(by_edges, |thresholds| thresholds.slot(sample));
+            *slot += (start + stride * own) as u32;
         }
     }
 }

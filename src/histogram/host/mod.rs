@@ -1,26 +1,26 @@
 //! Histograms on the host's cores.
 
 mod locate;
+mod tally;
 
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use self::locate::{BATCH, Finder, widening};
-use super::binning::{Binning, Pixels};
-use super::contents::Contents;
+use self::locate::{BATCH, Finder, Locate, Searcher, widening};
+use self::tally::{Batch, Tally};
+use super::binning::Binning;
 use super::locator::{Locator, Style};
-use super::sums::Compensated;
-use super::thresholds::{Thresholds, search};
-use super::{Region, Sample, Weight};
+use super::sample::with_type;
+use super::tallies::Tallies;
+use super::thresholds::Thresholds;
+use super::{Region, Sample, Samples};
 use crate::runtime::host_zeros;
-use crate::{Input, Result, threads};
+use crate::{Result, threads};
 
 /// Fewer pixels than this are not worth a thread.
 const SMALLEST_SHARE: usize = 1 << 15;
 /// Memory and doubles are cheap here, while searches and checks are dear.
 pub(super) const STYLE: Style = Style { density: 4, may_widen: true };
-/// As the kernel's `DRAIN_PERIOD`.
-const SETTLING_PERIOD: u64 = 1024;
 /// Samples take turns over copies of a small histogram, so that equal ones need not wait in line.
 const COPIES: usize = 4;
 const MOST_COPIED_SLOTS: usize = 512;
@@ -49,29 +49,26 @@ fn run_extent<T: Sample>(samples: &[T]) -> [i64; 2] {
     [low, high]
 }
 
-pub(super) fn fill<T: Sample, W: Weight>(
+pub(super) fn fill(
     binning: &Binning,
-    thresholds: &[Thresholds],
-    locators: &[Locator],
-    pixels: &Pixels<T, W>,
-    contents: &mut Contents,
+    (thresholds, locators): (&[Thresholds], &[Locator]),
+    samples: &Samples,
+    region: Region,
+    tallies: &mut Tallies,
 ) -> Result<()> {
     let finders = || -> Vec<_> {
         let axes = locators.iter().zip(thresholds).enumerate();
         axes.map(|(axis, (a, b))| Finder::new(a, b, binning.start_and_stride(axis))).collect()
     };
-    let locate = || {
-        let mut finders = finders();
-        move |axis: usize, samples: &[T], slots: &mut [u32]| finders[axis].add_slots(samples, slots)
-    };
-    let mut total = Tally::of(contents);
+    let mut total = Tally::of(tallies);
 
     // A share gets a histogram of its own, so it must have more pixels than that has slots.
-    let (region, slots) = (pixels.region, total.counts.len());
+    let slots = total.counts.len();
     let shares = (region.pixels() / slots.max(SMALLEST_SHARE)).min(threads::count());
-    let (copies, pitch) = if slots <= MOST_COPIED_SLOTS { (COPIES, slots) } else { (1, 0) };
+    let is_small = slots * total.sets <= MOST_COPIED_SLOTS;
+    let (copies, pitch) = if is_small { (COPIES, slots) } else { (1, 0) };
     if shares * copies <= 1 {
-        total.add_region(binning, locate(), pixels, region);
+        add_region(&mut total, binning, &mut finders(), samples, region);
         return Ok(());
     }
     let columns = region.columns.div_ceil((shares / region.rows).max(1));
@@ -81,99 +78,61 @@ pub(super) fn fill<T: Sample, W: Weight>(
     let (direct, others) = pieces.split_at(usize::from(copies == 1));
     let zeros = |_| Ok((host_zeros(copies * slots)?, host_zeros(copies * total.sums.len())?));
     let mut partials = others.iter().map(zeros).collect::<Result<Vec<_>>>()?;
-    let mut own: Vec<_> =
-        partials.iter_mut().map(|(counts, sums)| Tally { counts, sums, pitch }).collect();
+    let Tally { storage, sets, .. } = total;
+    let partials =
+        partials.iter_mut().map(|(counts, sums)| Tally { counts, sums, pitch, storage, sets });
+    let mut own = Vec::from_iter(partials);
     let tallies: Vec<_> =
         direct.iter().zip([&mut total]).chain(others.iter().zip(&mut own)).collect();
     threads::run(|| {
         tallies
             .into_par_iter()
-            .for_each(|(&piece, tally)| tally.add_region(binning, locate(), pixels, piece))
+            .for_each(|(&piece, tally)| add_region(tally, binning, &mut finders(), samples, piece))
     });
-    own.iter().for_each(|other| total.merge(other.counts, other.sums));
+    own.iter().for_each(|other| total.merge(other));
     Ok(())
 }
 
-/// For so few samples among so many bins that thresholds and locators would not repay their making.
-pub(super) fn fill_by_search<T: Sample, W: Weight>(
+/// Without locators: by a search of the thresholds, or else of the edges themselves. That is for so few
+/// samples among so many bins that neither would repay its making.
+pub(super) fn fill_by_search(
     binning: &Binning,
-    pixels: &Pixels<T, W>,
-    contents: &mut Contents,
+    thresholds: Option<&[Thresholds]>,
+    samples: &Samples,
+    region: Region,
+    tallies: &mut Tallies,
 ) {
-    let locate = |axis: usize, samples: &[T], slots: &mut [u32]| {
-        let (start, stride) = binning.start_and_stride(axis);
-        for (slot, &sample) in slots.iter_mut().zip(samples) {
-            *slot += (start + stride * search(&binning.axes[axis], sample)) as u32;
-        }
-    };
-    Tally::of(contents).add_region(binning, locate, pixels, pixels.region);
+    let searcher = |axis| Searcher { binning, thresholds: thresholds.map(|all| &all[axis]), axis };
+    let mut searchers = Vec::from_iter((0..binning.axes.len()).map(searcher));
+    add_region(&mut Tally::of(tallies), binning, &mut searchers, samples, region);
 }
 
-struct Tally<'a> {
-    counts: &'a mut [u64],
-    /// Empty without weights.
-    sums: &'a mut [[Compensated; 2]],
-    /// From one copy to the next; 0 if there is only one.
-    pitch: usize,
-}
-
-impl<'a> Tally<'a> {
-    fn of(contents: &'a mut Contents) -> Self {
-        let (counts, sums) = (contents.counts.host_mut(), contents.totals.host_mut());
-        Self { counts, sums: bytemuck::cast_slice_mut(sums), pitch: 0 }
-    }
-
-    /// `locate` adds what the samples' slots on an axis count for.
-    fn add_region<T: Sample, W: Weight>(
-        &mut self,
-        binning: &Binning,
-        mut locate: impl FnMut(usize, &[T], &mut [u32]),
-        pixels: &Pixels<T, W>,
-        region: Region,
-    ) {
-        let (mut gathered, mut slots) = ([T::zeroed(); BATCH], [0; BATCH]);
-        let copies: [_; BATCH] = std::array::from_fn(|index| (index % COPIES * self.pitch) as u32);
-        let Binning { channels, is_joint, .. } = *binning;
-        for batch in region.tile(BATCH, (BATCH / region.columns).max(1), channels) {
-            let slots = &mut slots[..batch.pixels()];
-            for axis in 0..binning.axes.len() {
-                if !is_joint || axis == 0 {
-                    slots.copy_from_slice(&copies[..batch.pixels()]);
-                }
-                let (column, channel) = if is_joint { (axis, 0) } else { (0, axis) };
-                let column = &slice(pixels.columns[column])[batch.offset + channel..];
-                locate(axis, gather(column, batch, channels, &mut gathered), slots);
-                if !is_joint || axis + 1 == binning.axes.len() {
-                    self.add(slots, pixels.weights.map(|all| &slice(all)[batch.offset..]));
-                }
+fn add_region(
+    tally: &mut Tally,
+    binning: &Binning,
+    axes: &mut [impl Locate],
+    samples: &Samples,
+    region: Region,
+) {
+    let (mut room, mut slots, mut factors) = ([0u64; BATCH], [0; BATCH], Batch::new(samples));
+    let copies: [_; BATCH] = std::array::from_fn(|index| (index % COPIES * tally.pitch) as u32);
+    let (channels, is_joint) = (binning.channels, binning.is_joint());
+    for batch in region.tile(BATCH, (BATCH / region.columns).max(1), channels) {
+        let slots = &mut slots[..batch.pixels()];
+        for (index, axis) in axes.iter_mut().enumerate() {
+            if !is_joint || index == 0 {
+                slots.copy_from_slice(&copies[..batch.pixels()]);
             }
-        }
-    }
-
-    fn add<W: Weight>(&mut self, slots: &[u32], weights: Option<&[W]>) {
-        let (counts, sums) = (&mut *self.counts, &mut *self.sums);
-        let slots = slots.iter().map(|&slot| slot as usize);
-        let Some(weights) = weights else { return slots.for_each(|slot| counts[slot] += 1) };
-        for (slot, &weight) in slots.zip(weights) {
-            let (weight, [sum, squares]): (f64, _) = (weight.into(), &mut sums[slot]);
-            sum.add(weight);
-            squares.add(weight * weight);
-            counts[slot] += 1;
-            if counts[slot].is_multiple_of(SETTLING_PERIOD) {
-                sums[slot].iter_mut().for_each(Compensated::settle);
+            let (column, channel) = binning.source(index);
+            let column = &samples.variables[column];
+            with_type!(column.format, T => {
+                let (column, room) = (&column.slice::<T>()[batch.offset + channel..], bytemuck::cast_slice_mut(&mut room));
+                axis.add_slots(gather(column, batch, channels, room), slots);
+            });
+            if !is_joint || index + 1 == binning.axes.len() {
+                factors.load(samples, batch.offset..batch.offset + batch.pixels());
+                tally.add(slots, &factors);
             }
-        }
-    }
-
-    /// Adds all the copies of another.
-    fn merge(&mut self, counts: &[u64], sums: &[[Compensated; 2]]) {
-        let slots = self.counts.len();
-        for copy in counts.chunks(slots) {
-            self.counts.iter_mut().zip(copy).for_each(|(count, other)| *count += other);
-        }
-        for copy in sums.chunks(slots) {
-            let pairs = self.sums.as_flattened_mut().iter_mut().zip(copy.as_flattened());
-            pairs.for_each(|(sum, &other)| sum.merge(other));
         }
     }
 }
@@ -194,12 +153,4 @@ fn gather<'a, T: Copy>(
         room.iter_mut().enumerate().for_each(|(column, to)| *to = row[column * channels]);
     }
     room
-}
-
-/// On a host context every input is a slice.
-fn slice<T>(input: Input<'_, T>) -> &[T] {
-    match input {
-        Input::Slice(slice) => slice,
-        Input::View(_) => &[],
-    }
 }

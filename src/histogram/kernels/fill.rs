@@ -1,31 +1,39 @@
-//! Launches `histogram_fill`, piece by piece where the input is long or on the host.
+//! Launches a fill: piece by piece where the input is long or on the host, and for a few weights at a time.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-
-use super::FILL;
-use super::plan::{Piece, Plan};
+use super::declarations::FILL;
+use super::plan::{Form, Piece, Plan};
 use super::tables::Locators;
+use super::terms::{Sums, Terms};
 use super::verify::KnownInput;
-use super::walk::{MAX_COLUMNS, MAX_LAUNCH_PIXELS, PixelFormat, RegionArguments, Walk};
-use crate::histogram::binning::{Binning, Pixels};
-use crate::histogram::contents::Contents;
-use crate::histogram::locator::Style;
+use super::walk::{Array, MAX_LAUNCH_PIXELS, Walk};
+use crate::histogram::binning::Binning;
 use crate::histogram::sample::Format;
+use crate::histogram::tallies::Tallies;
 use crate::histogram::thresholds::Thresholds;
-use crate::histogram::{Axis, Region, Sample, Weight};
+use crate::histogram::{Axis, Column, Region, Samples, Storage};
+use crate::parts::even_part;
 use crate::registry::Class;
 use crate::runtime::{Untyped, find_or_make};
-use crate::{Buffer, Context, Input, Result};
+use crate::{Buffer, Context, Result};
 
-/// The class of a fill of `bytes` bytes of samples.
-pub fn class(binning: &Binning, format: Format, is_weighted: bool, bytes: usize) -> Class {
+/// With more weights in one launch, threads would run out of registers and cells out of copies.
+const MOST_SETS: usize = 5;
+
+/// The class of a fill of `bytes` bytes of samples, whose first axis has that format.
+pub fn class(
+    binning: &Binning,
+    format: Format,
+    (storage, sets): (Storage, usize),
+    bytes: usize,
+) -> Class {
     let edges = if binning.axes.iter().all(Axis::is_even) { "even" } else { "range" };
-    let form = match binning {
-        Binning { is_joint: true, .. } => "joint",
-        Binning { channels: 1, .. } => "single",
-        _ => "multi",
+    let form = match binning.columns() {
+        _ if !binning.is_joint() => "multi",
+        1 => "single",
+        _ => "joint",
     };
     let bins = match binning.bins().div_ceil(1024) {
         0..=1 => "bins-1k",
@@ -34,8 +42,13 @@ pub fn class(binning: &Binning, format: Format, is_weighted: bool, bytes: usize)
         17..=128 => "bins-128k",
         _ => "bins-more",
     };
-    let weights = if is_weighted { "weighted" } else { "unweighted" };
-    Class::new(&[format.name, edges, form, bins, weights, size_tag(bytes)].join(" "))
+    let sums = match storage {
+        Storage::Counts => "unweighted",
+        Storage::Weights => "weighted",
+        Storage::Means | Storage::WeightedMeans => "weighted mean",
+    };
+    let sets = if sets > 1 { "varied" } else { "" };
+    Class::new(&[&format.name(), edges, form, bins, sums, sets, size_tag(bytes)].join(" "))
 }
 
 fn size_tag(bytes: usize) -> &'static str {
@@ -49,85 +62,114 @@ fn size_tag(bytes: usize) -> &'static str {
 /// What a histogram keeps so that later fills need not prepare it again.
 #[derive(Debug, Default)]
 pub struct Filler {
-    /// A plan for each form of the walk and class of size.
-    plans: Vec<((Walk, &'static str), Plan)>,
+    /// A plan for each walk, with or without a mask, and for each class of size.
+    plans: Vec<((Walk, bool, &'static str), Plan)>,
     /// The context's revision when the plans were made.
     revision: u64,
-    locators: Vec<((Format, Style), Arc<Locators>)>,
-    /// Where pieces of host slices go: the columns, then the weights.
-    staging: [Option<Buffer<u8>>; MAX_COLUMNS + 1],
+    /// For the axes' formats, and for the parameter `wide_positions`.
+    locators: Vec<((Vec<Format>, bool), Arc<Locators>)>,
 }
 
+/// Where pieces of host slices go, one for each column. All of a context's histograms share it.
+#[derive(Default)]
+struct Staging(Vec<Option<Buffer<u8>>>);
+
 impl Filler {
-    pub fn fill<T: Sample, W: Weight>(
+    pub fn fill(
         &mut self,
         context: &Context,
-        binning: &Binning,
-        thresholds: &[Thresholds],
-        pixels: &Pixels<T, W>,
-        contents: &mut Contents,
+        (binning, thresholds): (&Binning, &[Thresholds]),
+        samples: &Samples,
+        region: Region,
+        tallies: &mut Tallies,
     ) -> Result<()> {
-        let Self { plans, revision, locators, staging } = self;
-        let earlier = std::mem::replace(revision, context.revision());
-        plans.retain(|_| earlier == *revision);
-        let Binning { channels, is_joint, .. } = *binning;
-        let accumulator = contents.accumulator;
-        let weight_bits = accumulator.weight_bits();
-        let pixel = PixelFormat {
-            sample: T::FORMAT,
-            axes: binning.axes.len(),
-            channels,
-            is_joint,
-            weight_bits,
-        };
-
-        for piece in pixels.region.split(piece_pixels(context, pixels, channels), channels) {
-            let mut arrays = [(Untyped::NULL, 0); MAX_COLUMNS + 1];
-            let [column_stagings @ .., weight_staging] = staging;
-            for ((array, &column), staging) in
-                arrays.iter_mut().zip(pixels.columns).zip(column_stagings)
-            {
-                *array = place(context, column, piece, channels, staging)?;
+        let earlier = std::mem::replace(&mut self.revision, context.revision());
+        self.plans.retain(|_| earlier == self.revision);
+        let (channels, columns) = (binning.channels, samples.columns().count());
+        let batches = batches(context, samples, tallies);
+        context.with_scratch(|Staging(staging)| {
+            staging.resize_with(staging.len().max(columns), || None);
+            for piece in region.split(piece_pixels(context, samples, channels), channels) {
+                let arrays = samples
+                    .columns()
+                    .zip(&mut *staging)
+                    .map(|(column, staging)| place(context, column, piece, channels, staging));
+                let (all, region) =
+                    (arrays.collect::<Result<Vec<_>>>()?, Region { offset: 0, ..piece });
+                let (common, weights) = all.split_at(columns - samples.weights.len());
+                let bytes = region.pixels()
+                    * channels
+                    * all.iter().map(|array| array.format.bytes()).sum::<usize>();
+                for (sets, terms) in &batches {
+                    let arrays = &[common, &weights[sets.clone()]].concat();
+                    let (piece, walk) = (
+                        Piece { arrays, region, first_set: sets.start },
+                        Walk::new(arrays, channels, region),
+                    );
+                    let form = Form { walk, has_mask: samples.mask.is_some(), terms: *terms };
+                    let plan = self.plan(context, (binning, thresholds), form, piece, bytes)?;
+                    // SAFETY: the piece lies within every array, and the plan is for its walk and for
+                    // the tallies, which have a set for each weight.
+                    unsafe { plan.launch(context, piece, tallies) }?;
+                }
             }
-            if let Some(weights) = pixels.weights {
-                arrays[MAX_COLUMNS] = place(context, weights, piece, channels, weight_staging)?;
-            }
-            let starts = arrays.map(|array| array.1);
-            let (walk, shape) = Walk::new(pixel, starts, piece);
+            Ok(())
+        })
+    }
 
-            let bytes = piece.pixels() * channels * pixels.columns.len() * size_of::<T>();
-            let plan = find_or_make(plans, (walk, size_tag(bytes)), || {
-                let values =
-                    context.values(&FILL, &class(binning, T::FORMAT, weight_bits > 0, bytes))?;
-                let style = Style {
-                    density: values.integer("guide_density"),
-                    may_widen: values.integer("wide_positions") == 1,
-                };
-                let make = || Locators::new(context, binning, thresholds, style).map(Arc::new);
-                let locators = find_or_make(locators, (T::FORMAT, style), make)?.clone();
-                let plan = Plan::new(context, binning, accumulator, walk, &values, locators)?;
-                let known =
-                    KnownInput { context, binning, thresholds, accumulator, starts, like: piece };
-                known.verify::<T, W>(&plan).map(|()| plan)
-            })?;
-            let piece = Piece {
-                region: RegionArguments::new(arrays.map(|array| array.0), shape),
-                pixels: piece.pixels(),
-            };
-            // SAFETY: the piece lies within every array, and the plan is for its walk and for the
-            // binning of the contents.
-            unsafe { plan.launch(context, piece, contents) }?;
-        }
-        Ok(())
+    fn plan(
+        &mut self,
+        context: &Context,
+        (binning, thresholds): (&Binning, &[Thresholds]),
+        form: Form,
+        piece: Piece,
+        bytes: usize,
+    ) -> Result<&mut Plan> {
+        let Self { plans, locators, .. } = self;
+        find_or_make(plans, (form.walk.clone(), form.has_mask, size_tag(bytes)), || {
+            let class = class(
+                binning,
+                form.walk.formats[0],
+                (form.terms.totals.storage, form.terms.sets),
+                bytes,
+            );
+            let values = context.values(&FILL, &class)?;
+            let (formats, may_widen) = (
+                thresholds.iter().map(|axis| axis.format).collect(),
+                values.integer("wide_positions") == 1,
+            );
+            let make = || Locators::new(context, binning, thresholds, may_widen).map(Arc::new);
+            let locators = find_or_make(locators, (formats, may_widen), make)?.clone();
+            let plan = Plan::new(context, binning, form, (&class, &values), locators)?;
+            KnownInput { context, binning, thresholds, like: piece }.verify(&plan).map(|()| plan)
+        })
     }
 }
 
+/// The weights that each launch takes: a few of one type, and no more than have cells in local memory.
+fn batches(context: &Context, samples: &Samples, tallies: &Tallies) -> Vec<(Range<usize>, Terms)> {
+    let value = samples.values.map(|column| column.format);
+    let terms = |weight, sets| Terms { totals: tallies.form, weight, value, sets };
+    let cell_words = context.target().limits.local_bytes as usize
+        / size_of::<u32>()
+        / (tallies.counts.len() + 2);
+    let (mut batches, mut first) = (vec![], 0);
+    for run in samples.weights.chunk_by(|a, b| a.format == b.format) {
+        let weight = Some(run[0].format);
+        let most = (1..=MOST_SETS)
+            .rfind(|&sets| terms(weight, sets).cell_words(Sums::NARROW) < cell_words);
+        for batch in run.chunks(even_part(run.len(), most.unwrap_or(1))) {
+            batches.push((first..first + batch.len(), terms(weight, batch.len())));
+            first += batch.len();
+        }
+    }
+    if batches.is_empty() { vec![(0..0, terms(None, 1))] } else { batches }
+}
+
 /// The most pixels in one launch.
-fn piece_pixels<T, W>(context: &Context, pixels: &Pixels<T, W>, channels: usize) -> usize {
-    let weights_travel = matches!(pixels.weights, Some(Input::Slice(_)));
-    let travelling = pixels.columns.iter().filter(|column| matches!(column, Input::Slice(_)));
-    let pixel_bytes = travelling.count() * channels * size_of::<T>()
-        + usize::from(weights_travel) * size_of::<W>();
+fn piece_pixels(context: &Context, samples: &Samples, channels: usize) -> usize {
+    let travelling = samples.columns().filter(|column| column.buffer.is_none());
+    let pixel_bytes: usize = travelling.map(|column| channels * column.format.bytes()).sum();
     // A power of two keeps every piece aligned as the first is.
     context
         .piece_bytes()
@@ -135,21 +177,21 @@ fn piece_pixels<T, W>(context: &Context, pixels: &Pixels<T, W>, channels: usize)
         .map_or(MAX_LAUNCH_PIXELS, |pixels| 1 << pixels.max(1).ilog2())
 }
 
-/// A buffer that holds `piece` of `input`, and the index at which it starts there.
-fn place<'a, E: Pod>(
+/// An array that starts with `piece` of `column`.
+fn place<'a>(
     context: &Context,
-    input: Input<'a, E>,
+    column: &Column<'a>,
     piece: Region,
     channels: usize,
     staging: &'a mut Option<Buffer<u8>>,
-) -> Result<(Untyped<'a>, usize)> {
-    match input {
-        Input::View(view) => Ok((Untyped::new(view.buffer()), view.offset() + piece.offset)),
-        Input::Slice(slice) => {
-            let bytes: &[u8] = bytemuck::cast_slice(&slice[piece.offset..][..piece.span(channels)]);
-            let buffer = context.scratch(staging, bytes.len())?;
-            buffer.write(0, bytes)?;
-            Ok((Untyped::new(buffer), 0))
-        }
+) -> Result<Array<'a>> {
+    let format = column.format;
+    if let Some((buffer, start)) = column.buffer {
+        return Ok(Array { buffer, start: start + piece.offset, format });
     }
+    let bytes =
+        &column.bytes[piece.offset * format.bytes()..][..piece.span(channels) * format.bytes()];
+    let buffer = context.scratch(staging, bytes.len())?;
+    buffer.write(0, bytes)?;
+    Ok(Array { buffer: Untyped::new(buffer), start: 0, format })
 }

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::walk::VECTOR_BYTES;
+use crate::parts::even_part;
 
 /// Enough that a reader's totals are neighbours in memory.
 pub(super) const DEALT_SLOTS: usize = 8;
@@ -53,36 +54,43 @@ crate::cl_struct! {
         vectors: u32,
         /// The records that the stage holds for a slice.
         staged: u32,
-        /// A writer takes its share of the region in `all_steps`, of which this launch has `steps`.
-        first_step: u32,
+        /// A writer takes its share of the region in that many, of that many tiles each.
         steps: u32,
-        all_steps: u32,
+        step_tiles: u32,
     }
 }
 
-/// What a launch is to put into queues.
+/// What is to go through the queues.
+#[derive(Clone, Copy)]
 pub(super) struct Traffic {
     pub slices: usize,
-    pub writers: usize,
-    /// A writer takes whole tiles of the region, of this many records each.
-    pub tile_records: usize,
-    pub tiles: usize,
-    pub weight_bits: u32,
+    pub record_bytes: usize,
+    pub pixel_records: usize,
+    /// A writer takes whole tiles of the region.
+    pub tile_pixels: usize,
     pub stage_bytes: usize,
+    /// The bytes for all queues, apart from rounding each up to whole lines.
+    pub room: usize,
+}
+
+impl Traffic {
+    fn tile_bytes(self) -> usize {
+        ((self.tile_pixels * self.pixel_records * self.record_bytes) as f64 * HEADROOM) as usize
+    }
+
+    /// The pixels for each time that the queues are filled.
+    pub fn round_pixels(self, pixels: usize) -> usize {
+        even_part(pixels.div_ceil(self.tile_pixels), self.room / self.tile_bytes())
+            * self.tile_pixels
+    }
 }
 
 impl QueueShape {
-    /// It takes as many rounds as `room` bytes demand, but rounds each queue up to whole lines.
-    pub fn new(traffic: Traffic, room: usize) -> Self {
-        let Traffic { slices, writers, tile_records, tiles, weight_bits, stage_bytes } = traffic;
-        let record_bytes = (2 * weight_bits as usize / 8).max(size_of::<u16>());
-        let tile_bytes = ((tile_records * record_bytes) as f64 * HEADROOM) as usize;
-        let step_tiles = (stage_bytes / tile_bytes).max(1);
-        let all_steps = tiles.div_ceil(writers * step_tiles);
-
-        let rounds = all_steps.div_ceil((room / (writers * step_tiles * tile_bytes)).max(1));
-        let steps = all_steps.div_ceil(rounds);
-        let writer_bytes = (steps * step_tiles * tile_bytes).min(room / writers);
+    pub fn new(traffic: Traffic, pixels: usize, writers: usize) -> Self {
+        let Traffic { slices, record_bytes, tile_pixels, stage_bytes, room, .. } = traffic;
+        let writer_tiles = pixels.div_ceil(tile_pixels * writers);
+        let step_tiles = (stage_bytes / traffic.tile_bytes()).max(1);
+        let writer_bytes = (writer_tiles * traffic.tile_bytes()).min(room / writers);
         let vectors = writer_bytes.div_ceil(slices * VECTOR_BYTES).max(1);
         Self {
             slices: slices as u32,
@@ -90,23 +98,12 @@ impl QueueShape {
             writers: writers as u32,
             vectors: vectors.next_multiple_of(LINE_VECTORS) as u32,
             staged: (stage_bytes / (slices * record_bytes)) as u32,
-            first_step: 0,
-            steps: steps as u32,
-            all_steps: all_steps as u32,
+            steps: writer_tiles.div_ceil(step_tiles) as u32,
+            step_tiles: step_tiles as u32,
         }
     }
 
     pub fn bytes(self) -> usize {
         self.slices as usize * self.writers as usize * self.vectors as usize * VECTOR_BYTES
-    }
-
-    /// The shape for each time that the queues are filled. The default, without queues, has one.
-    pub fn rounds(self) -> impl Iterator<Item = Self> {
-        let starts = (0..self.all_steps.max(1)).step_by(self.steps.max(1) as usize);
-        starts.map(move |first_step| Self {
-            first_step,
-            steps: self.steps.min(self.all_steps - first_step),
-            ..self
-        })
     }
 }

@@ -9,6 +9,11 @@ use crate::registry::Defines;
 use crate::runtime::{Arg, Argument, Binder, Restrict};
 use crate::{Buffer, Context, Result};
 
+/// As in the kernel.
+const MAPPED: u32 = 16;
+/// With this many words of local memory for each edge, a guide can afford more cells.
+const ROOMY_WORDS: usize = 16;
+
 crate::cl_struct! {
     /// How the kernel finds a sample's slot on one axis.
     #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -26,19 +31,19 @@ crate::cl_struct! {
         top_rank: u32,
         thresholds_at: u32,
         guide_at: u32,
+        map_at: u32,
         first_slot: u32,
         nan_slot: u32,
         /// What a slot of this axis counts for in a joint histogram.
         stride: u32,
-        padding: u32,
     }
 }
 
-/// What the kernel needs to locate samples of one type on all of a histogram's axes.
+/// What the kernel needs to locate samples of given types on all of a histogram's axes.
 #[derive(Debug)]
 pub(super) struct Locators {
     pub axes: Vec<AxisLocator>,
-    pub methods: u32,
+    methods: Vec<u32>,
     pub tables: Buffer<u32>,
     /// Whether every sample reads the tables, not just those near an edge.
     pub are_tables_hot: bool,
@@ -62,10 +67,14 @@ impl Locators {
         context: &Context,
         binning: &Binning,
         thresholds: &[Thresholds],
-        style: Style,
+        may_widen: bool,
     ) -> Result<Self> {
-        let (mut axes, mut methods, mut tables, mut are_tables_hot) = (vec![], 0, vec![], false);
+        let local_words = context.target().limits.local_bytes as usize / size_of::<u32>();
+        let (mut axes, mut methods, mut tables, mut are_tables_hot) =
+            (vec![], vec![], vec![], false);
         for (index, thresholds) in thresholds.iter().enumerate() {
+            let is_roomy = thresholds.keys.len() * ROOMY_WORDS <= local_words;
+            let style = Style { density: if is_roomy { 4 } else { 2 }, may_widen };
             let locator = Locator::new(thresholds, context.target().capabilities, style);
             let thresholds_at = tables.len();
             if locator.method != Method::Exact {
@@ -78,6 +87,8 @@ impl Locators {
             }
             let guide_at = tables.len();
             tables.extend(&locator.guide);
+            let map_at = tables.len();
+            tables.extend(&thresholds.map);
             tables.resize(tables.len().next_multiple_of(2), 0);
 
             let (start, stride) = binning.start_and_stride(index);
@@ -94,15 +105,20 @@ impl Locators {
                 top_rank: thresholds.keys.len() as u32,
                 thresholds_at: thresholds_at as u32,
                 guide_at: guide_at as u32,
+                map_at: map_at as u32,
                 first_slot: (start + thresholds.first_slot) as u32,
-                nan_slot: (start + thresholds.nan_slot()) as u32,
+                nan_slot: (start + thresholds.nan_slot) as u32,
                 stride: stride as u32,
-                padding: 0,
             });
 
-            methods |= (locator.method as u32 | locator.line.method_bits()) << (4 * index);
-            are_tables_hot |= locator.method >= Method::Guided;
+            let mapped = if thresholds.map.is_empty() { 0 } else { MAPPED };
+            methods.push(locator.method as u32 | locator.line.method_bits() | mapped);
+            are_tables_hot |= locator.method >= Method::Guided || mapped != 0;
         }
         Ok(Self { axes, methods, tables: context.upload(&tables)?, are_tables_hot })
+    }
+
+    pub fn define(&self, defines: Defines) -> Defines {
+        defines.with("AXES", self.axes.len()).list("METHOD_OF", &self.methods)
     }
 }

@@ -1,25 +1,23 @@
-//! A driver can miscompile, so each new program of the fill must count a known input rightly.
-
-use std::array::from_fn;
-use std::collections::HashMap;
+//! A driver can miscompile, so each new program of a fill must count a known input rightly.
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
-use super::plan::{Piece, Plan};
-use super::walk::{MAX_COLUMNS, RegionArguments, VECTOR_BYTES, Walk};
+use super::plan::{Form, Piece, Plan};
+use super::walk::{Array, VECTOR_BYTES, Walk};
 use crate::histogram::binning::Binning;
-use crate::histogram::contents::Contents;
-use crate::histogram::sums::Accumulator;
+use crate::histogram::sample::{Keyed, with_type};
+use crate::histogram::tallies::Tallies;
 use crate::histogram::thresholds::Thresholds;
-use crate::histogram::{Number, Region, Sample, Sum, Weight};
+use crate::histogram::totals::Totals;
+use crate::histogram::{Column, Number, Region, Sample, Samples, host};
 use crate::runtime::Untyped;
 use crate::workload::input::generate;
-use crate::{Context, Error, Result};
+use crate::{Context, Result};
 
-/// Their sums are exact in any order, and the first is too small to be summed in fixed point.
-const WEIGHTS: [f64; 5] = [1.0 / 8192.0, -0.5, 1.0, 1.75, 3.0];
+/// Weights and values. The first is too small for a cell's window, and is 0 in an integer or a mask.
+const FACTORS: [f64; 8] = [1e-30, 0.0, 0.7, 1.0, 1.75, 3.0, 100.1, -0.3];
 /// So that the rows have ends beside their whole packs.
 const LOOSE_PIXELS: usize = 61;
 
@@ -28,20 +26,16 @@ pub(super) struct KnownInput<'a> {
     pub context: &'a Context,
     pub binning: &'a Binning,
     pub thresholds: &'a [Thresholds],
-    pub accumulator: Accumulator,
-    /// That piece, and where it starts in its arrays.
-    pub like: Region,
-    pub starts: [usize; MAX_COLUMNS + 1],
+    pub like: Piece<'a>,
 }
 
 impl KnownInput<'_> {
-    pub fn verify<T: Sample, W: Weight>(&self, plan: &Plan) -> Result<()> {
+    pub fn verify(&self, plan: &Plan) -> Result<()> {
         let mut has_passed = false;
         plan.programs().try_for_each(|program| {
-            let tile = plan.walk.tile_pixels(program.values());
             program.verify(|| {
                 if !has_passed {
-                    self.check::<T, W>(plan, tile)?;
+                    self.check(plan)?;
                 }
                 has_passed = true;
                 Ok(())
@@ -49,98 +43,74 @@ impl KnownInput<'_> {
         })
     }
 
-    fn check<T: Sample, W: Weight>(&self, plan: &Plan, tile_pixels: usize) -> Result<()> {
-        let Self { context, binning, accumulator, like, .. } = *self;
+    fn check(&self, plan: &Plan) -> Result<()> {
+        let Self { context, binning, thresholds, like } = *self;
+        let (Form { walk, terms, .. }, columns) =
+            (&plan.form, 2 * plan.tile_pixels() + LOOSE_PIXELS);
         // Only remainders decide the walk.
-        let starts = self.starts.map(|start| start % VECTOR_BYTES);
-        let (rows, columns) = (like.rows.min(2), 2 * tile_pixels + LOOSE_PIXELS);
         let stride = (columns * binning.channels).next_multiple_of(VECTOR_BYTES)
-            + like.stride % VECTOR_BYTES;
-        let region = Region { offset: 0, columns, rows, stride };
-        let (walk, shape) = Walk::new(plan.walk.pixel, starts, region);
-        assert_eq!(walk, plan.walk);
+            + like.region.stride % VECTOR_BYTES;
+        let region = Region { offset: 0, columns, rows: like.region.rows.min(2), stride };
+        let starts = Vec::from_iter(like.arrays.iter().map(|array| array.start % VECTOR_BYTES));
 
         let len = VECTOR_BYTES + region.span(binning.channels);
-        let column = |seed| generate(len, seed as u64, |random, _| self.sample::<T>(random));
-        let samples = (0..binning.columns()).map(column).collect::<Result<Vec<_>>>()?;
-        let weight = |random: &mut Pcg64Mcg, _| {
-            W::nearest(WEIGHTS[random.random_range(..WEIGHTS.len())].into())
+        let column = |(index, &format)| with_type!(format, T => self.column::<T>(index, len));
+        let columns = walk.formats.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
+        let buffers =
+            columns.iter().map(|words| context.upload(words)).collect::<Result<Vec<_>>>()?;
+        let array = |(index, &format): (usize, _)| Array {
+            buffer: Untyped::new(&buffers[index]),
+            start: starts[index],
+            format,
         };
-        let weights = generate(if accumulator.weight_bits() > 0 { len } else { 0 }, 9, weight)?;
+        let arrays = &Vec::from_iter(walk.formats.iter().enumerate().map(array));
+        assert_eq!(*walk, Walk::new(arrays, binning.channels, region));
+        let mut tallies = Tallies::new(context, binning.slots(), terms.totals, terms.sets)?;
+        // SAFETY: the region has the plan's walk and lies within the arrays, and the tallies are the
+        // plan's.
+        unsafe { plan.launch(context, Piece { arrays, region, first_set: 0 }, &mut tallies) }?;
 
-        let buffers = samples.iter().map(|column| context.upload(column));
-        let (buffers, weight_buffer) =
-            (buffers.collect::<Result<Vec<_>>>()?, context.upload(&weights)?);
-        let mut arrays = from_fn(|column| buffers.get(column).map_or(Untyped::NULL, Untyped::new));
-        arrays[MAX_COLUMNS] = Untyped::new(&weight_buffer);
-        let mut contents = Contents::new(context, binning.slots(), accumulator)?;
-        // SAFETY: the region has the plan's walk and lies within the arrays, and the contents have
-        // the plan's binning.
-        unsafe {
-            plan.launch(
-                context,
-                Piece { region: RegionArguments::new(arrays, shape), pixels: region.pixels() },
-                &mut contents,
-            )
-        }?;
-
-        let mut expected = HashMap::<usize, (u64, Sum)>::new();
-        for pixel in 0..region.pixels() {
-            let first = pixel / columns * stride + pixel % columns * binning.channels;
-            let weight = weights.get(starts[MAX_COLUMNS] + first).map_or(0.0, |&own| own.into());
-            for slot in
-                self.slots(|column, channel| samples[column][starts[column] + first + channel])
-            {
-                let (count, sum) = expected.entry(slot).or_default();
-                *count += 1;
-                *sum =
-                    Sum { weights: sum.weights + weight, squares: sum.squares + weight * weight };
-            }
-        }
-        compare(&contents, expected)
+        let host = Context::reference();
+        let mut expected = Tallies::new(
+            &host,
+            binning.slots(),
+            Totals::new(&host, terms.totals.storage, 64),
+            terms.sets,
+        )?;
+        let on_host = |(words, array): (_, &Array)| with_type!(array.format, T => Column::from(&bytemuck::cast_slice::<u64, T>(words)[array.start..]));
+        let mut columns = columns.iter().map(Vec::as_slice).zip(arrays).map(on_host);
+        let samples = Samples {
+            variables: columns.by_ref().take(binning.columns()).collect(),
+            mask: plan.form.has_mask.then(|| columns.next()).flatten(),
+            values: terms.value.and_then(|_| columns.next()),
+            weights: columns.collect(),
+        };
+        host::fill_by_search(binning, Some(thresholds), &samples, region, &mut expected);
+        tallies.check_against(&expected)
     }
 
-    /// On a threshold or just below it, where one is often the same; or the least sample, or NaN.
-    fn sample<T: Sample>(&self, random: &mut Pcg64Mcg) -> T {
-        let keys = self.thresholds.choose(random).map_or(&[][..], |axis| &axis.keys);
-        let key = match random.random_range(0..8) {
-            0 if T::FORMAT.is_float() => return T::nearest(Number::Real(f64::NAN)),
-            0 | 1 => None,
-            2 | 3 => keys.get(keys.len() / 2).copied(),
-            below => keys.choose(random).map(|key| key - below % 2),
+    /// The samples of a column, in words that suit any type's alignment.
+    fn column<T: Sample>(&self, index: usize, len: usize) -> Result<Vec<u64>> {
+        let axes = match self.binning.is_joint() {
+            true => self.thresholds.get(index..=index),
+            false => Some(self.thresholds),
         };
-        T::nearest(T::FORMAT.value(key.unwrap_or(*T::FORMAT.keys().start())))
-    }
-
-    /// The slots that a pixel adds to, given its sample in each column and channel.
-    fn slots<T: Sample>(&self, sample: impl Fn(usize, usize) -> T) -> Vec<usize> {
-        let Self { binning, thresholds, .. } = self;
-        let parts = thresholds.iter().enumerate().map(|(axis, thresholds)| {
-            let (start, stride) = binning.start_and_stride(axis);
-            let own = if binning.is_joint { sample(axis, 0) } else { sample(0, axis) };
-            start + stride * thresholds.slot(own)
+        let samples = generate(len, index as u64, |random, _| match axes {
+            Some(axes) => sample(axes, random),
+            None => T::nearest(FACTORS[random.random_range(..FACTORS.len())].into()),
         });
-        if binning.is_joint { vec![parts.sum()] } else { parts.collect() }
+        Ok(bytemuck::pod_collect_to_vec::<T, _>(&samples?))
     }
 }
 
-fn compare(contents: &Contents, expected: HashMap<usize, (u64, Sum)>) -> Result<()> {
-    let counts = contents.counts.to_vec()?;
-    let sums = if contents.totals.is_empty() { vec![] } else { contents.sums()? };
-    let found = |slot: usize| (counts[slot], sums.get(slot).copied().unwrap_or_default());
-    let right = |slot: usize| expected.get(&slot).copied().unwrap_or_default();
-    let in_use = (0..counts.len()).filter(|&slot| counts[slot] > 0).chain(expected.keys().copied());
-    match in_use.filter(|&slot| found(slot) != right(slot)).min() {
-        Some(slot) => {
-            let [found, right] =
-                [found(slot), right(slot)].map(|(count, sum)| match sums.is_empty() {
-                    true => count.to_string(),
-                    false => format!("{count} of weight {}", sum.weights),
-                });
-            Err(Error::WrongResult(format!(
-                "a histogram's slot {slot} counts {found}, not {right}"
-            )))
-        }
-        None => Ok(()),
-    }
+/// On a threshold or just below it, where one is often the same; or the least sample, or NaN.
+fn sample<T: Keyed>(axes: &[Thresholds], random: &mut Pcg64Mcg) -> T {
+    let keys = axes.choose(random).map_or(&[][..], |axis| &axis.keys);
+    let key = match random.random_range(0..8) {
+        0 if T::FORMAT.is_float() => return T::nearest(Number::Real(f64::NAN)),
+        0 | 1 => None,
+        2 | 3 => keys.get(keys.len() / 2).copied(),
+        below => keys.choose(random).map(|key| key - below % 2),
+    };
+    T::nearest(T::FORMAT.value(key.unwrap_or(*T::FORMAT.keys().start())))
 }

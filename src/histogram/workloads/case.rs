@@ -2,27 +2,76 @@ use std::marker::PhantomData;
 
 use num_traits::AsPrimitive;
 use rand::RngExt;
-use rand_distr::StandardNormal;
+use rand_distr::{Exp1, StandardNormal};
 use rand_pcg::Pcg64Mcg;
 
-use super::trial::{Array, Filling, Inputs, Spanning};
+use super::trial::{AnyArray, Array, Filling, Inputs, Role, Spanning};
 use crate::histogram::binning::Binning;
-use crate::histogram::engine::Engine;
 use crate::histogram::sample::Encoding;
-use crate::histogram::sums::Accumulator;
-use crate::histogram::{Axis, Extent, Region, Sample, kernels};
+use crate::histogram::totals::Totals;
+use crate::histogram::{Axis, Extent, Hist, Region, Sample, Storage, kernels};
 use crate::workload::input::{generate, parse_size};
 use crate::workload::{Trial, Workload};
 use crate::{Context, Result};
 
 const ROW_PIXELS: usize = 4001;
 const ROW_STRIDE: usize = 4099;
+/// Particles' codes.
+const CATEGORIES: [i32; 8] = [-211, -13, -11, 11, 13, 22, 211, 2212];
+const MOST_VARIATIONS: usize = 1000;
+
+/// A column beside the samples.
+#[derive(Clone, Copy)]
+enum Further {
+    Categories,
+    /// It keeps three samples of four.
+    Mask,
+    Values,
+    Weights,
+    /// Spread evenly over eight decades.
+    WideWeights,
+}
+
+impl Further {
+    fn role(self) -> Role {
+        match self {
+            Self::Categories => Role::Variable,
+            Self::Mask => Role::Mask,
+            Self::Values => Role::Values,
+            Self::Weights | Self::WideWeights => Role::Weights,
+        }
+    }
+
+    fn bytes(self) -> usize {
+        if matches!(self, Self::Mask) { size_of::<u8>() } else { size_of::<f32>() }
+    }
+
+    fn generate(self, len: usize, seed: u64) -> Result<Box<dyn AnyArray>> {
+        fn array<T: Sample>(
+            len: usize,
+            seed: u64,
+            make: fn(&mut Pcg64Mcg) -> T,
+        ) -> Result<Box<dyn AnyArray>> {
+            Ok(Box::new(Array::Host(generate(len, seed, |random, _| make(random))?)))
+        }
+        match self {
+            Self::Categories => {
+                array(len, seed, |r| CATEGORIES[r.random_range(..CATEGORIES.len())])
+            }
+            Self::Mask => array(len, seed, |r| u8::from(r.random_ratio(3, 4))),
+            Self::Values => array(len, seed, |r| 91.0 + 2.5 * r.sample::<f32, _>(StandardNormal)),
+            Self::Weights => array(len, seed, |r| r.random_range(-0.5..1.5f32)),
+            Self::WideWeights => array(len, seed, |r| 10f32.powf(r.random_range(-8.0..0.0))),
+        }
+    }
+}
 
 pub(super) struct Case<T> {
     name: String,
     is_from_host: bool,
     operation: String,
     binning: Binning,
+    further: Vec<Further>,
     data: fn(&mut Pcg64Mcg, f64) -> f64,
     /// The number of samples in each column.
     len: usize,
@@ -46,47 +95,80 @@ where
         else {
             return None;
         };
-        let bins = bins.parse().ok().filter(|_| sample == T::FORMAT.name)?;
+        let bins = bins.parse().ok().filter(|_| sample == T::FORMAT.name())?;
         let even = Axis::even(bins, 0.0..Self::TOP).ok()?;
         let uneven = |shape: fn(f64) -> f64| {
             let edges: Vec<_> =
                 (0..=bins).map(|i| Self::TOP * shape(i as f64 / bins as f64)).collect();
-            Binning::separate(1, vec![Axis::with_edges(&edges)?])
+            Binning::joint(vec![Axis::with_edges(&edges)?])
         };
         let binning = match operation {
-            "even" | "region" | "weighted" | "extent" => Binning::separate(1, vec![even]),
             "range" => uneven(|u| (u + u * u) / 2.0),
             "log" => uneven(|u| 1e-4f64.powf(1.0 - u)),
             "multi" => Binning::separate(4, vec![even; 3]),
             "joint" => Binning::joint(vec![even; 2]),
-            _ => return None,
+            "mixed" => Binning::joint(vec![even, Axis::categories(&CATEGORIES).ok()?]),
+            _ => Binning::joint(vec![even]),
         };
-        let binning = binning.ok()?;
+        let further = match operation {
+            "even" | "region" | "extent" | "range" | "log" | "multi" | "joint" => vec![],
+            "weighted" => vec![Further::Weights],
+            "wide" => vec![Further::WideWeights],
+            "mean" => vec![Further::Values],
+            "weighted-mean" => vec![Further::Weights, Further::Values],
+            "mixed" => vec![Further::Weights, Further::Categories, Further::Mask],
+            _ => {
+                let count = operation.strip_prefix("vary")?.parse().ok();
+                vec![Further::Weights; count.filter(|count| (1..=MOST_VARIATIONS).contains(count))?]
+            }
+        };
         let data: fn(&mut Pcg64Mcg, f64) -> f64 = match data {
             "uniform" => |random, _| random.random(),
             "normal" => |random, _| 0.5 + 0.05 * random.sample::<f64, _>(StandardNormal),
+            "falling" => |random, _| 0.1 * random.sample::<f64, _>(Exp1),
             "constant" => |_, _| 0.37,
             "two" => |random, _| if random.random() { 0.37 } else { 0.81 },
             "sorted" => |_, progress| progress,
             _ => return None,
         };
-        let weight_bytes = usize::from(operation == "weighted") * size_of::<f32>();
-        let pixel_bytes = binning.columns() * binning.channels * size_of::<T>() + weight_bytes;
-        let len = parse_size(size)? / pixel_bytes * binning.channels;
         let (name, operation, is_from_host) = (name.to_owned(), operation.to_owned(), case != name);
-        Some(Box::new(Self {
+        let mut case = Self {
             name,
             is_from_host,
             operation,
-            binning,
+            binning: binning.ok()?,
+            further,
             data,
-            len,
+            len: 0,
             sample: PhantomData,
-        }))
+        };
+        let channels = case.binning.channels;
+        case.len = parse_size(size)? / (channels * case.sample_bytes()) * channels;
+        Some(Box::new(case))
     }
 
-    fn is_weighted(&self) -> bool {
-        self.operation == "weighted"
+    fn count(&self, role: Role) -> usize {
+        self.further.iter().filter(|column| column.role() == role).count()
+    }
+
+    /// Those of type `T`.
+    fn columns(&self) -> usize {
+        self.binning.columns() - self.count(Role::Variable)
+    }
+
+    /// Those of one sample in every column.
+    fn sample_bytes(&self) -> usize {
+        self.columns() * size_of::<T>()
+            + self.further.iter().map(|column| column.bytes()).sum::<usize>()
+    }
+
+    fn storage(&self) -> Storage {
+        match [Role::Weights, Role::Values].map(|role| self.count(role) > 0) {
+            [false, false] => Storage::Counts,
+            [true, false] => Storage::Weights,
+            [false, true] => Storage::Means,
+            [true, true] => Storage::WeightedMeans,
+        }
     }
 
     fn region(&self) -> Option<Region> {
@@ -99,10 +181,15 @@ where
         })
     }
 
-    fn engine(&self, context: &Context) -> Result<Engine> {
-        let accumulator =
-            if self.is_weighted() { Accumulator::new::<f32>(context) } else { Accumulator::None };
-        Engine::new(context, self.binning.clone(), accumulator)
+    fn hist(&self, context: &Context) -> Result<Hist> {
+        let sets = self.count(Role::Weights);
+        let variations = (sets > 1).then(|| Axis::labels((0..sets).map(|set| set.to_string())));
+        Hist::with(
+            context,
+            self.binning.clone(),
+            Totals::new(context, self.storage(), 32),
+            variations.transpose()?,
+        )
     }
 }
 
@@ -115,14 +202,12 @@ where
     }
 
     fn family(&self) -> String {
-        let bytes = self.len * self.binning.columns() * size_of::<T>();
+        let (sums, bytes) =
+            ((self.storage(), self.count(Role::Weights)), self.len * self.sample_bytes());
         match &*self.operation {
             _ if self.is_from_host => self.name.clone(),
-            "extent" => format!("extent {}", T::FORMAT.name),
-            _ => format!(
-                "hist {}",
-                kernels::class(&self.binning, T::FORMAT, self.is_weighted(), bytes)
-            ),
+            "extent" => format!("extent {}", T::FORMAT.name()),
+            _ => format!("hist {}", kernels::class(&self.binning, T::FORMAT, sums, bytes)),
         }
     }
 
@@ -140,33 +225,35 @@ where
     }
 
     fn bytes(&self) -> u64 {
-        let samples = self.region().map_or(self.len, |region| region.pixels());
-        let weight_bytes = usize::from(self.is_weighted()) * size_of::<f32>();
-        (samples * (self.binning.columns() * size_of::<T>() + weight_bytes)) as u64
+        (self.region().map_or(self.len, |region| region.pixels()) * self.sample_bytes()) as u64
     }
 
     fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>> {
+        const FURTHER_SEED: u64 = 9;
         let (data, step) = (self.data, 1.0 / self.len as f64);
         let column = |seed| {
-            generate(self.len, seed as u64, |r, i| (Self::TOP * data(r, i as f64 * step)).as_())
-        };
-        let weights =
-            self.is_weighted().then(|| generate(self.len, 9, |r, _| r.random_range(-0.5..1.5f32)));
-        let columns = (0..self.binning.columns()).map(|seed| column(seed).map(Array::Host));
-        let mut input = Inputs {
-            columns: columns.collect::<Result<_>>()?,
-            weights: weights.transpose()?.map(Array::Host),
-            region: self.region(),
+            generate(self.len, seed, |r, i| (Self::TOP * data(r, i as f64 * step)).as_())
+                .map(Array::<T>::Host)
         };
         let host = Context::reference();
         if self.operation == "extent" {
-            let expected = Extent::of(&host, input.columns[0].input())?;
-            let samples = input.columns.swap_remove(0).upload(context)?;
+            let mut samples = column(0)?;
+            let expected = Extent::of(&host, samples.input())?;
+            samples.upload(context)?;
             return Ok(Box::new(Spanning { context: context.clone(), samples, expected }));
         }
-        let mut expected = self.engine(&host)?;
+        let mut input = Inputs { arrays: vec![], region: self.region() };
+        for seed in 0..self.columns() as u64 {
+            input.arrays.push((Role::Variable, Box::new(column(seed)?)));
+        }
+        for (seed, further) in (FURTHER_SEED..).zip(&self.further) {
+            input.arrays.push((further.role(), further.generate(self.len, seed)?));
+        }
+        let mut expected = self.hist(&host)?;
         input.fill(&mut expected)?;
-        let input = if self.is_from_host { input } else { input.upload(context)? };
-        Ok(Box::new(Filling { engine: self.engine(context)?, input, expected }))
+        if !self.is_from_host {
+            input.arrays.iter_mut().try_for_each(|(_, array)| array.upload(context))?;
+        }
+        Ok(Box::new(Filling { hist: self.hist(context)?, input, expected }))
     }
 }

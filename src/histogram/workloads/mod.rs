@@ -41,7 +41,18 @@ const COMPARED: [&str; 18] = [
     "multi/f32/256",
 ];
 
-const TINY: [&str; 13] = [
+/// What analyses fill.
+const ANALYSES: [&str; 7] = [
+    "wide/f32/100/falling",
+    "weighted/f32/100/falling",
+    "weighted/f32/10001/uniform",
+    "weighted/f32/100003/sorted",
+    "mean/f32/100/falling",
+    "vary10/f32/100/falling",
+    "mixed/f32/50/falling",
+];
+
+const TINY: [&str; 16] = [
     "even/u8/256/uniform/9KiB",
     "multi/u8/100/normal/9KiB",
     "even/i16/20000/uniform/9KiB",
@@ -53,6 +64,9 @@ const TINY: [&str; 13] = [
     "region/f16/30/uniform/40KiB",
     "weighted/f32/100/two/9KiB",
     "weighted/f32/3000/normal/9KiB",
+    "weighted-mean/f64/10/falling/9KiB",
+    "vary3/i32/10/falling/9KiB",
+    "mixed/f32/10/falling/9KiB",
     "joint/f32/40/normal/9KiB",
     "extent/f32/1/normal/9KiB",
 ];
@@ -68,13 +82,16 @@ fn names(set: Set) -> Vec<String> {
         ["weighted/f32/100", "joint/f32/100"]
             .map(|case| ["uniform", "normal"].map(|data| format!("hist/{case}/{data}/{size}")))
     };
+    let analyses = |size| ANALYSES.map(|case| format!("hist/{case}/{size}"));
     match set {
         Set::Tiny => TINY.iter().map(|case| format!("hist/{case}")).collect(),
         Set::Default => (["256KiB", "4MiB"].map(sized).into_iter())
             .chain(across(&["uniform", "constant"], "64MiB"))
+            .chain(analyses("64MiB"))
             .chain(further("64MiB").into_iter().flatten())
             .collect(),
         Set::Large => across(&["uniform", "normal", "constant"], "1GiB")
+            .chain(analyses("1GiB"))
             .chain(further("1GiB").into_iter().flatten())
             .chain([format!("from-host/{}", sized("1GiB"))])
             .collect(),

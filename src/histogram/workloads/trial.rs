@@ -1,7 +1,4 @@
-use bytemuck::Pod;
-
-use crate::histogram::engine::Engine;
-use crate::histogram::{Extent, Region, Sample};
+use crate::histogram::{Column, Extent, Hist, Region, Sample, Samples};
 use crate::workload::Trial;
 use crate::{Buffer, Context, Error, Input, Result};
 
@@ -10,86 +7,78 @@ pub(super) enum Array<T> {
     Device(Buffer<T>),
 }
 
-impl<T: Pod> Array<T> {
+impl<T: Sample> Array<T> {
     pub fn input(&self) -> Input<'_, T> {
         match self {
             Self::Host(values) => values.into(),
             Self::Device(buffer) => buffer.into(),
         }
     }
+}
 
-    pub fn upload(self, context: &Context) -> Result<Self> {
-        match self {
-            Self::Host(values) => context.upload(&values).map(Self::Device),
-            uploaded => Ok(uploaded),
+/// An [`Array`] of any type.
+pub(super) trait AnyArray {
+    fn column(&self) -> Column<'_>;
+    fn upload(&mut self, context: &Context) -> Result<()>;
+}
+
+impl<T: Sample> AnyArray for Array<T> {
+    fn column(&self) -> Column<'_> {
+        self.input().into()
+    }
+
+    fn upload(&mut self, context: &Context) -> Result<()> {
+        if let Self::Host(values) = self {
+            *self = Self::Device(context.upload(values)?);
         }
+        Ok(())
     }
 }
 
-pub(super) struct Inputs<T> {
-    pub columns: Vec<Array<T>>,
-    pub weights: Option<Array<f32>>,
+/// What a column is to a fill.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Variable,
+    Mask,
+    Values,
+    Weights,
+}
+
+pub(super) struct Inputs {
+    pub arrays: Vec<(Role, Box<dyn AnyArray>)>,
     pub region: Option<Region>,
 }
 
-impl<T: Sample> Inputs<T> {
-    pub fn upload(self, context: &Context) -> Result<Self> {
-        Ok(Self {
-            columns: self
-                .columns
-                .into_iter()
-                .map(|column| column.upload(context))
-                .collect::<Result<_>>()?,
-            weights: self.weights.map(|weights| weights.upload(context)).transpose()?,
-            region: self.region,
-        })
-    }
-
-    pub fn fill(&self, engine: &mut Engine) -> Result<()> {
-        let weights = self.weights.as_ref().map(Array::input);
-        match &self.columns[..] {
-            [x, y] => engine.fill([x.input(), y.input()], weights, self.region),
-            columns => engine.fill([columns[0].input()], weights, self.region),
-        }
+impl Inputs {
+    pub fn fill(&self, hist: &mut Hist) -> Result<()> {
+        let samples =
+            self.arrays.iter().fold(Samples::default(), |samples, (role, array)| match role {
+                Role::Variable => samples.and(array.column()),
+                Role::Mask => samples.mask(array.column()),
+                Role::Values => samples.values(array.column()),
+                Role::Weights => samples.weights(array.column()),
+            });
+        hist.fill_region(&samples, self.region)
     }
 }
 
 /// Clears a histogram and fills it.
-pub(super) struct Filling<T> {
-    pub engine: Engine,
-    pub input: Inputs<T>,
+pub(super) struct Filling {
+    pub hist: Hist,
+    pub input: Inputs,
     /// Filled on the host.
-    pub expected: Engine,
+    pub expected: Hist,
 }
 
-impl<T: Sample> Trial for Filling<T> {
+impl Trial for Filling {
     fn run(&mut self) -> Result<()> {
-        self.engine.clear()?;
-        self.input.fill(&mut self.engine)
+        self.hist.clear()?;
+        self.input.fill(&mut self.hist)
     }
 
     fn check(&mut self) -> Result<()> {
         self.run()?;
-        let (counts, expected) = (self.engine.counts().to_vec()?, self.expected.counts().host());
-        if let Some(slot) = counts.iter().zip(expected).position(|(a, b)| a != b) {
-            return Err(Error::WrongResult(format!(
-                "slot {slot} counts {}, not {}",
-                counts[slot], expected[slot]
-            )));
-        }
-        if self.input.weights.is_none() {
-            return Ok(());
-        }
-        let sums = self.engine.sums()?.into_iter().zip(self.expected.sums()?);
-        for ((sum, expected), count) in sums.zip(counts) {
-            // The mean magnitude of the weights, and of their squares, is above a half.
-            let is_close = |a: f64, b: f64| (a - b).abs() <= 0.5e-12 * count as f64;
-            if !is_close(sum.weights, expected.weights) || !is_close(sum.squares, expected.squares)
-            {
-                return Err(Error::WrongResult(format!("{sum:?} should be {expected:?}")));
-            }
-        }
-        Ok(())
+        self.hist.tallies.check_against(&self.expected.tallies)
     }
 }
 

@@ -61,3 +61,6 @@ pub static IMPORT: Kernel =
 /// Copies sites of a field into an array.
 pub static EXPORT: Kernel =
     Kernel::new("field_export", COPY).arguments(Export::<f32>::SIGNATURE).min_blocks(|_| 0, &[]);
+
+/// `PARTS` and `FOR_OWN`.
+pub(in crate::lattice) const PARTS: Source = embed!("lattice/field/parts.cl");

@@ -4,8 +4,8 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::geometry::{DIRECTIONS, TIME, uint4};
-use super::parts::even_part;
 use super::{Lattice, Parity, SiteBox};
+use crate::parts::even_part;
 use crate::registry::{Kind, Target};
 use crate::{Error, Result};
 

@@ -14,7 +14,6 @@ mod layout;
 mod memory;
 pub(super) mod mirrors;
 mod partition;
-pub(super) mod parts;
 pub(super) mod real;
 pub(super) mod tiles;
 

@@ -3,8 +3,8 @@
 use std::array::from_fn;
 
 use super::geometry::{DIRECTIONS, TIME, uint4};
-use super::parts::divisor;
 use super::{Columns, Layout};
+use crate::parts::divisor;
 use crate::registry::{Defines, Parameter, Source, Target, Values, embed};
 
 /// `tiles_site`. It follows the headers of the field and of [`Columns`].

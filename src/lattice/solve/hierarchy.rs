@@ -7,10 +7,10 @@ use std::rc::Rc;
 use super::cycle::{Batch, Cycle};
 use super::level::{Coarser, Levels, Operator};
 use crate::lattice::field::Field;
-use crate::lattice::field::parts::even_part;
 use crate::lattice::multigrid::kernels::{Weights, fill_with_noise};
 use crate::lattice::multigrid::{CoarseOperator, Couplings, Finer};
 use crate::lattice::{Blocking, Dirac, Parity, Partition, Real, SpinorField, Transfer};
+use crate::parts::even_part;
 use crate::{Context, Error, Result, team};
 
 /// The sweeps that the noise gets, and the rounds of inverse iteration after those.

@@ -6,9 +6,9 @@ use super::cycle::{Batch, Gcr};
 use super::hierarchy::Hierarchy;
 use super::krylov::{Algorithm, Iterates, Krylov, Multigrid};
 use super::mixed::Mixed;
-use crate::lattice::field::parts::even_part;
 use crate::lattice::transfer::kernels::LARGEST_BATCH;
 use crate::lattice::{Dirac, Real, Shape};
+use crate::parts::even_part;
 use crate::{Error, Result, team};
 
 /// One part in this many of the device's memory is left to its driver and to scratch.

@@ -4,7 +4,7 @@ use num_complex::Complex;
 
 use super::Blocking;
 use crate::lattice::Real;
-use crate::lattice::field::parts::even_part;
+use crate::parts::even_part;
 use crate::{Buffer, Context, Result};
 
 /// A column whose remainder is under this many machine epsilons of its norm is dropped.

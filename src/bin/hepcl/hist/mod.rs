@@ -1,126 +1,139 @@
-mod result;
+mod axes;
+mod figure;
+mod files;
+mod json;
+mod terminal;
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use hepcl::Context;
-use hepcl::histogram::{Axis, Extent, Histogram, Number, Sample};
-use hepcl::team::{Team, agree, check_same_file};
+use hepcl::histogram::{Axis, Extent, Filled, Hist, Samples, Storage};
+use hepcl::team::Team;
 
-use self::result::Filled;
-use crate::output::{self, remark};
+use self::axes::{AxisOptions, Request};
+use self::files::Files;
 use crate::setup::Setup;
-use crate::table::{self, Columns, Input, Sink, Summary};
-use crate::{paths, plot, ranks};
+use crate::table::{Columns, Format};
+use crate::{output, paths};
 
 /// Reading a file takes longer than counting it, so a GPU needs this many bytes to repay its start.
 const SMALL_INPUT: u64 = 4 << 30;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("axis").required(true), allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// A CSV file, which may be gzipped, or a .npy file; - is standard input
-    file: PathBuf,
-    /// This many bins of equal width
-    #[arg(long, value_name = "N", group = "axis")]
-    bins: Option<usize>,
-    /// What the bins span [default: the finite samples, closed]
-    #[arg(long, num_args = 2, value_names = ["LO", "HI"], conflicts_with = "edges", allow_hyphen_values = true, action = clap::ArgAction::Set)]
-    range: Option<Vec<Number>>,
-    /// The bins between these edges
-    #[arg(
-        long,
-        value_name = "A,B,..",
-        value_delimiter = ',',
-        group = "axis",
-        allow_hyphen_values = true
-    )]
-    edges: Option<Vec<Number>>,
-    /// Count samples on the top edge in the last bin
-    #[arg(long)]
-    closed: bool,
+    /// CSV files, which may be gzipped, or .npy files; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     #[command(flatten)]
-    columns: Columns,
-    /// Also draw the histogram
+    axes: AxisOptions,
+    /// The weights' column
+    #[arg(long, value_name = "C")]
+    weights: Option<String>,
+    #[command(flatten)]
+    format: Format,
+    /// Also write the histogram in UHI's format, which Python's hist opens
+    #[arg(long, value_name = "FILE.json")]
+    output: Option<PathBuf>,
+    /// Also draw the histogram, if it has one axis or two
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
+    /// The scale of a plot's heights or colours [default: log with --log, else linear]
+    #[arg(long, requires = "plot")]
+    scale: Option<Scale>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Scale {
+    Linear,
+    Log,
+}
+
 pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
-    let name = || args.file.display().to_string();
-    let mut input = agree(team, Input::open(&args.file).with_context(name).map_err(ranks::shared))?;
-    paths::check(setup, args.plot.iter().map(|path| (&**path, "svg")), [&*args.file])?;
-    let mut bytes = 0;
-    if let Input::File(file) = &input {
-        check_same_file(team, file).with_context(name)?;
-        bytes = file.metadata()?.len();
-    } else {
-        ensure!(team.ranks() == 1, "{} is not a file that every rank can read", name());
+    let requests = args.axes.requests()?;
+    ensure!(
+        args.plot.is_none() || requests.len() <= 2,
+        "--plot draws one axis or two, not {}",
+        requests.len()
+    );
+    let mut files = Files::open(team, &args.files)?;
+    let outputs = [(&args.plot, "svg"), (&args.output, "json")];
+    let outputs = outputs.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)));
+    paths::check(setup, outputs, args.files.iter().map(PathBuf::as_path))?;
+    let context = setup.context_for(files.bytes / (team.ranks() as u64) < SMALL_INPUT)?;
+
+    let names = Vec::from_iter(requests.iter().filter_map(|request| request.column.as_deref()));
+    let columns =
+        Columns { samples: &names, weights: args.weights.as_deref(), format: &args.format };
+    let axes = find_axes(&context, &requests, &mut files, &columns)?;
+    axes.iter().filter(|_| args.output.is_some()).try_for_each(Axis::check_for_uhi)?;
+    let mut hist = Hist::new(
+        &context,
+        axes,
+        if args.weights.is_some() { Storage::Weights } else { Storage::Counts },
+    )?;
+    let names = files.stream(&columns, &mut |variables, weights| {
+        let samples = variables.iter().fold(Samples::default(), |all, own| all.and(own.column()));
+        hist.fill(&weights.into_iter().fold(samples, Samples::weights))
+    })?;
+    files.print_notes();
+
+    let finished = |filled: Filled| filled.summed(team).map(|filled| named(filled, &names));
+    let filled = finished(hist.result()?)?;
+    let counts = args.weights.as_ref().map(|_| finished(hist.counts()?)).transpose()?;
+    if let Some(path) = args.output.as_ref().filter(|_| output::is_leader()) {
+        filled.write(path)?;
     }
-    let context = setup.context_for(bytes / (team.ranks() as u64) < SMALL_INPUT)?;
-
-    let axis = match (&args.edges, args.range.as_deref(), args.bins.unwrap_or_default()) {
-        (Some(edges), ..) => Axis::with_edges(edges)?,
-        (_, Some(&[low, high]), bins) => Axis::even(bins, low..high)?,
-        (.., bins) => {
-            let mut spanning = Spanning(&context, Extent::default());
-            // A bad number of bins is refused before the file is read.
-            Axis::spanning(bins, &spanning.1)?;
-            input.spool().context("without --range, a pipe is copied to a temporary file")?;
-            table::stream(&mut input, &args.columns, team, &mut spanning).with_context(name)?;
-            Axis::spanning(bins, &spanning.1.merged(team)?)?
-        }
-    };
-    let axis = if args.closed { axis.closed() } else { axis };
-    let mut filling = match args.columns.weights {
-        Some(_) => Filling::Weighted(Histogram::weighted(&context, axis.clone())?),
-        None => Filling::Plain(Histogram::new(&context, axis.clone())?),
-    };
-    let Summary { label, note } =
-        table::stream(&mut input, &args.columns, team, &mut filling).with_context(name)?;
-    note.iter().for_each(|note| remark!("note: {}: {note}", name()));
-
-    let (counts, sums) = match filling {
-        Filling::Plain(histogram) => (histogram.counts()?.summed(team)?, None),
-        Filling::Weighted(histogram) => {
-            (histogram.counts()?.summed(team)?, Some(histogram.sums()?.summed(team)?))
-        }
-    };
-    let filled = Filled { axis, counts, sums };
-    if args.json {
-        output::json(&filled)
-    } else {
-        filled.print()
+    let (counts, sums) = (counts.as_ref().unwrap_or(&filled), counts.as_ref().map(|_| &filled));
+    match args.json {
+        true => output::json(&json::Listing { counts, sums }),
+        false => terminal::print(counts, sums)?,
     }
     let Some(path) = args.plot.as_ref().filter(|_| output::is_leader()) else { return Ok(()) };
-    let y_label = if filled.sums.is_some() { "sum of weights" } else { "count" };
-    plot::write_svg(path, plot::SVG_SIZE, |area| {
-        let outline = filled.outline().into_iter().map(|(x, y)| [x, y, 0.0]);
-        plot::draw_band(area, [&label, y_label], &Vec::from_iter(outline))
+    let are_log = Vec::from_iter(requests.iter().map(|request| request.is_log));
+    let has_log_heights = args.scale.map_or(are_log.contains(&true), |scale| scale == Scale::Log);
+    figure::write(path, &filled, &are_log, has_log_heights)
+}
+
+/// Reads the files once for this, if a range is not given.
+fn find_axes(
+    context: &Context,
+    requests: &[Request],
+    files: &mut Files,
+    columns: &Columns,
+) -> Result<Vec<Axis>> {
+    let mut extents = vec![Extent::default(); requests.len()];
+    let axes = |extents: &[Extent]| {
+        requests.iter().zip(extents).map(|(own, extent)| own.axis(extent)).collect()
+    };
+    // A bad axis is refused before the files are read.
+    let first: Vec<_> = axes(&extents)?;
+    if !requests.iter().any(Request::needs_extent) {
+        return Ok(first);
+    }
+    files.spool()?;
+    files.stream(columns, &mut |variables, _| {
+        let mut each = variables.iter().zip(requests).zip(&mut extents);
+        each.try_for_each(|((values, request), extent)| {
+            values.widen(context, extent, request.is_log)
+        })
+    })?;
+    axes(
+        &extents
+            .into_iter()
+            .map(|extent| extent.merged(files.team))
+            .collect::<Result<Vec<_>, _>>()?,
+    )
+}
+
+/// `hist` refuses a name that two axes have.
+fn named(filled: Filled, names: &[String]) -> Filled {
+    filled.with_axes(|index, axis| match &names[index] {
+        name if names[..index].contains(name) => axis.with_label(name),
+        name => axis.with_name(name),
     })
-}
-
-struct Spanning<'a>(&'a Context, Extent);
-
-impl Sink for Spanning<'_> {
-    fn add<T: Sample>(&mut self, samples: &[T], _: &[f64]) -> hepcl::Result<()> {
-        self.1.include(self.0, samples)
-    }
-}
-
-enum Filling {
-    Plain(Histogram),
-    Weighted(Histogram<f64>),
-}
-
-impl Sink for Filling {
-    fn add<T: Sample>(&mut self, samples: &[T], weights: &[f64]) -> hepcl::Result<()> {
-        match self {
-            Self::Plain(histogram) => histogram.fill(samples),
-            Self::Weighted(histogram) => histogram.fill_weighted(samples, weights),
-        }
-    }
 }

@@ -74,7 +74,8 @@ pub fn read_rows(
         format!("lines that start with `#` are comments: {count} skipped, from line {line}")
     });
     let note = start.into_iter().chain(comments).reduce(|a, b| format!("{a}; {b}"));
-    Ok(Summary { label: reading.names.get(columns[0]).cloned().unwrap_or_default(), note })
+    let name = |&column: &usize| reading.names.get(column).cloned().unwrap_or_default();
+    Ok(Summary { names: columns.iter().map(name).collect(), note })
 }
 
 /// If none has the wanted numbers, the one with the most numeric columns, whose fault says most.

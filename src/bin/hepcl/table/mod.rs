@@ -9,23 +9,19 @@ mod rows;
 mod samples;
 
 use anyhow::{Result, bail};
-use hepcl::histogram::Sample;
+use hepcl::Context;
+use hepcl::histogram::{Column, Extent, Sample};
 
 pub use csv::read_rows;
 pub use input::Input;
 pub use samples::stream;
 
 /// Which columns to read, and how.
-#[derive(clap::Args)]
-pub struct Columns {
-    /// The samples' column: its name, or its index from 0 [default: the only numeric one]
-    #[arg(long, value_name = "C")]
-    pub column: Option<String>,
-    /// The weights' column
-    #[arg(long, value_name = "C")]
-    pub weights: Option<String>,
-    #[command(flatten)]
-    format: Format,
+pub struct Columns<'a> {
+    /// Without any, the only numeric one.
+    pub samples: &'a [&'a str],
+    pub weights: Option<&'a str>,
+    pub format: &'a Format,
 }
 
 /// How a CSV file was saved.
@@ -64,20 +60,51 @@ impl Wanted<'_> {
 /// What is known of a file once it has been read.
 #[derive(Default)]
 pub struct Summary {
-    /// The name of the first wanted column.
-    pub label: String,
+    /// Those of the wanted columns, where they have any.
+    pub names: Vec<String>,
     /// What the user should hear of.
     pub note: Option<String>,
 }
 
-/// Where batches go.
-pub trait Sink {
-    /// `weights` is empty if none were asked for.
-    fn add<T: Sample>(&mut self, samples: &[T], weights: &[f64]) -> hepcl::Result<()>;
+/// Takes a batch: the samples of each column, and any weights.
+pub type Sink<'a> = dyn FnMut(&[Box<dyn Values + '_>], Option<&[f64]>) -> hepcl::Result<()> + 'a;
+
+/// Samples of any type.
+pub trait Values {
+    fn column(&self) -> Column<'_>;
+
+    /// Widens `extent` to cover them, or those that are positive.
+    fn widen(
+        &self,
+        context: &Context,
+        extent: &mut Extent,
+        only_positive: bool,
+    ) -> hepcl::Result<()>;
+}
+
+impl<T: Sample> Values for &[T] {
+    fn column(&self) -> Column<'_> {
+        (*self).into()
+    }
+
+    fn widen(
+        &self,
+        context: &Context,
+        extent: &mut Extent,
+        only_positive: bool,
+    ) -> hepcl::Result<()> {
+        match only_positive {
+            true => extent.include(
+                context,
+                &Vec::from_iter(self.iter().copied().filter(|own| own.widened() > 0.0)),
+            ),
+            false => extent.include(context, *self),
+        }
+    }
 }
 
 /// A name as people mean it: without regard to case and spaces.
-fn plain(name: &str) -> String {
+pub fn plain(name: &str) -> String {
     name.trim_start_matches('#').split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 

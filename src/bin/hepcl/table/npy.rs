@@ -10,7 +10,7 @@ use hepcl::histogram::Sample;
 use hepcl::team::{Team, share};
 use npyz::{DType, Endianness, Order, TypeChar, TypeStr};
 
-use super::{Columns, Sink, find_column, list_columns};
+use super::{Columns, Sink, Values, find_column, list_columns};
 
 const BATCH_BYTES: u64 = 16 << 20;
 
@@ -43,28 +43,45 @@ struct Column {
     len: u64,
 }
 
+/// Returns the names of the samples' columns, where they have any.
 pub fn stream(
     file: &mut File,
     wanted: &Columns,
     team: &dyn Team,
-    sink: &mut impl Sink,
-) -> Result<String> {
+    sink: &mut Sink,
+) -> Result<Vec<String>> {
     let array = Array::read(file, Path::new("the array"))?;
-    let samples = column(&array, wanted.column.as_deref())?;
-    let weights = wanted.weights.as_deref().map(|name| column(&array, Some(name))).transpose()?;
+    let named = |name: &&str| column(&array, Some(name));
+    let samples = match wanted.samples {
+        [] => vec![column(&array, None)?],
+        names => names.iter().map(named).collect::<Result<_>>()?,
+    };
+    let (weights, len) = (wanted.weights.as_ref().map(named).transpose()?, samples[0].len);
     ensure!(
-        weights.as_ref().is_none_or(|weights| weights.len == samples.len),
+        weights.as_ref().is_none_or(|weights| weights.len == len),
         "with --weights, choose the samples with --column"
     );
-    let rows = share(team, samples.len as usize);
-    with_type!(samples, stream_column(file, &samples, weights.as_ref(), rows, sink))?;
-    Ok(samples.name)
+    let (rows, batch) =
+        (share(team, len as usize), (BATCH_BYTES / samples[0].stride.max(1)).max(1) as usize);
+    // In words that suit any type's alignment.
+    let mut rooms = vec![Vec::<u64>::new(); samples.len()];
+    for first in rows.clone().step_by(batch) {
+        let rows = first..rows.end.min(first + batch);
+        let mut values = vec![];
+        for (column, room) in samples.iter().zip(&mut rooms) {
+            values.push(with_type!(column, read_values(file, column, &rows, room))?);
+        }
+        let weights =
+            weights.as_ref().map(|column| with_type!(column, read_weights(file, column, &rows)));
+        sink(&values, weights.transpose()?.as_deref())?;
+    }
+    Ok(samples.into_iter().map(|column| column.name).collect())
 }
 
 /// A field of a structured array, a column of a matrix, or with no name all values.
 fn column(array: &Array, wanted: Option<&str>) -> Result<Column> {
     let Array { header, start, item_bytes } = array;
-    let (name, len) = (wanted.unwrap_or_default().to_owned(), header.len());
+    let (mut name, len) = (wanted.unwrap_or_default().to_owned(), header.len());
     let (dtype, skipped, stride, len) = match (header.dtype(), wanted, header.shape()) {
         (DType::Record(fields), wanted, _) => {
             let names: Vec<_> = fields.iter().map(|field| field.name.clone()).collect();
@@ -72,6 +89,7 @@ fn column(array: &Array, wanted: Option<&str>) -> Result<Column> {
                 || format!("choose a field with --column from {}", list_columns(&names, 0));
             let wanted = wanted.or((names.len() == 1).then_some("0")).with_context(choose)?;
             let index = find_column(wanted, &names, names.len())?;
+            name = names[index].clone();
             let skipped: usize =
                 fields[..index].iter().filter_map(|field| field.dtype.num_bytes()).sum();
             (fields[index].dtype.clone(), skipped as u64, *item_bytes, len)
@@ -92,52 +110,36 @@ fn column(array: &Array, wanted: Option<&str>) -> Result<Column> {
     Ok(Column { name, kind, start: start + skipped, stride, len })
 }
 
-fn stream_column<T: Sample>(
+fn read_values<'a, T: Sample>(
     file: &mut File,
     column: &Column,
-    weights: Option<&Column>,
-    rows: Range<usize>,
-    sink: &mut impl Sink,
-) -> Result<()> {
-    let batch = (BATCH_BYTES / column.stride.max(1)).max(1);
-    let (mut samples, mut doubles) = (Vec::<T>::new(), vec![]);
-    for first in rows.clone().step_by(batch as usize) {
-        let (count, first) = ((batch as usize).min(rows.end - first), first as u64);
-        read(file, column, first, count, &mut samples)?;
-        if let Some(weights) = weights {
-            doubles = with_type!(weights, read_weights(file, weights, first, count))?;
-        }
-        sink.add(&samples, &doubles)?;
-    }
-    Ok(())
+    rows: &Range<usize>,
+    room: &'a mut Vec<u64>,
+) -> Result<Box<dyn Values + 'a>> {
+    room.resize((rows.len() * size_of::<T>()).div_ceil(size_of::<u64>()), 0);
+    let values = &mut bytemuck::cast_slice_mut::<_, T>(room)[..rows.len()];
+    read(file, column, rows.start, values)?;
+    Ok(Box::new(&*values))
 }
 
 fn read_weights<T: Sample>(
     file: &mut File,
     column: &Column,
-    first: u64,
-    count: usize,
+    rows: &Range<usize>,
 ) -> Result<Vec<f64>> {
-    let mut weights = Vec::<T>::new();
-    read(file, column, first, count, &mut weights)?;
+    let mut weights = vec![T::zeroed(); rows.len()];
+    read(file, column, rows.start, &mut weights)?;
     let weights: Vec<_> = weights.into_iter().map(|weight| weight.widened()).collect();
     match weights.iter().position(|weight| !weight.is_finite()) {
-        Some(index) => bail!("the weight in row {} is not finite", first + index as u64),
+        Some(index) => bail!("the weight in row {} is not finite", rows.start + index),
         None => Ok(weights),
     }
 }
 
-fn read<T: Sample>(
-    file: &mut File,
-    column: &Column,
-    first: u64,
-    count: usize,
-    values: &mut Vec<T>,
-) -> Result<()> {
-    let (size, stride) = (size_of::<T>(), column.stride as usize);
-    values.resize(count, T::zeroed());
+fn read<T: Sample>(file: &mut File, column: &Column, first: usize, values: &mut [T]) -> Result<()> {
+    let (size, stride, count) = (size_of::<T>(), column.stride as usize, values.len());
     let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
-    file.seek(SeekFrom::Start(column.start + first * column.stride))?;
+    file.seek(SeekFrom::Start(column.start + first as u64 * column.stride))?;
     if stride == size {
         file.read_exact(bytes)?;
     } else {

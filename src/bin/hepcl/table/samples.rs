@@ -1,12 +1,13 @@
-//! A column of samples, read in batches so that memory stays small.
+//! Columns of samples, read in batches so that memory stays small.
 
 use anyhow::{Result, ensure};
-use hepcl::histogram::{Number, Sample};
+use bytemuck::cast_slice;
+use hepcl::histogram::Number;
 use hepcl::team::Team;
 
-use super::{Columns, Input, Sink, Summary, Wanted, csv, npy};
+use super::{Columns, Input, Sink, Summary, Values, Wanted, csv, npy};
 
-/// The values in a batch, at most.
+/// The rows that are kept before they are handed on.
 const BATCH: usize = 1 << 20;
 /// Whole numbers below this count as doubles, so that `1` and `1.0` agree. Between whole bounds no
 /// rounded edge can tell the difference.
@@ -17,10 +18,10 @@ pub fn stream(
     input: &mut Input,
     columns: &Columns,
     team: &dyn Team,
-    sink: &mut impl Sink,
+    sink: &mut Sink,
 ) -> Result<Summary> {
     match input.npy()? {
-        Some(file) => Ok(Summary { label: npy::stream(file, columns, team, sink)?, note: None }),
+        Some(file) => Ok(Summary { names: npy::stream(file, columns, team, sink)?, note: None }),
         None => stream_text(input, columns, team, sink),
     }
 }
@@ -30,56 +31,90 @@ fn stream_text(
     input: &mut Input,
     columns: &Columns,
     team: &dyn Team,
-    sink: &mut impl Sink,
+    sink: &mut Sink,
 ) -> Result<Summary> {
-    let names: Vec<_> = columns.column.iter().chain(&columns.weights).map(String::as_str).collect();
+    let names = &[columns.samples, columns.weights.as_slice()].concat();
     let wanted = Wanted {
-        takes_the_other: columns.column.is_none(),
-        names: &names,
+        takes_the_other: columns.samples.is_empty(),
+        names,
         optional: &[],
-        format: &columns.format,
+        format: columns.format,
     };
-    let (mut reals, mut signed, mut unsigned) =
-        (Batch::default(), Batch::default(), Batch::default());
+    let (mut batches, mut kinds, mut rows) = (Vec::<Batch>::new(), vec![], 0);
     let (mut turns, own) = ((0..team.ranks()).cycle(), Some(team.own_rank()));
     let summary = csv::read_rows(input.text()?, &wanted, |numbers| {
-        let (sample, weight) = (numbers[0], numbers.get(1).map(|weight| weight.to_f64()));
+        let (samples, weight) = numbers.split_at(columns.samples.len().max(1));
+        let weight = weight.first().map(|weight| weight.to_f64());
         ensure!(weight.is_none_or(f64::is_finite), "the weight is missing or not finite");
         if turns.next() != own {
             return Ok(());
         }
-        let large = match sample {
-            Number::Whole(whole) if whole.unsigned_abs() >= SMALL_WHOLE => Some(whole),
-            _ => None,
+        kinds.clear();
+        kinds.extend(samples.iter().map(|&sample| stored(sample).0));
+        let batch = match batches.iter().position(|batch| batch.kinds == kinds) {
+            Some(index) => &mut batches[index],
+            None => batches.push_mut(Batch {
+                kinds: kinds.clone(),
+                columns: vec![vec![]; kinds.len()],
+                weights: vec![],
+            }),
         };
-        match large.map(|whole| (i64::try_from(whole), u64::try_from(whole))) {
-            Some((Ok(whole), _)) => signed.push(whole, weight, sink),
-            Some((_, Ok(whole))) => unsigned.push(whole, weight, sink),
-            _ => reals.push(sample.to_f64(), weight, sink),
+        batch
+            .columns
+            .iter_mut()
+            .zip(samples)
+            .for_each(|(column, &sample)| column.push(stored(sample).1));
+        batch.weights.extend(weight);
+        rows += 1;
+        if rows % BATCH == 0 {
+            batches.iter_mut().try_for_each(|batch| batch.flush(sink))?;
         }
+        Ok(())
     })?;
-    reals.flush(sink)?;
-    signed.flush(sink)?;
-    unsigned.flush(sink)?;
+    batches.iter_mut().try_for_each(|batch| batch.flush(sink))?;
     Ok(summary)
 }
 
-#[derive(Default)]
-struct Batch<T> {
-    samples: Vec<T>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Real,
+    Signed,
+    Unsigned,
+}
+
+/// The type that holds a number exactly, and its bits.
+fn stored(number: Number) -> (Kind, u64) {
+    match number {
+        Number::Whole(whole) if whole.unsigned_abs() < SMALL_WHOLE => {
+            (Kind::Real, (whole as i32 as f64).to_bits())
+        }
+        Number::Whole(whole) if i64::try_from(whole).is_ok() => (Kind::Signed, whole as u64),
+        Number::Whole(whole) if u64::try_from(whole).is_ok() => (Kind::Unsigned, whole as u64),
+        _ => (Kind::Real, number.to_f64().to_bits()),
+    }
+}
+
+/// The rows whose samples have these types.
+struct Batch {
+    kinds: Vec<Kind>,
+    columns: Vec<Vec<u64>>,
     weights: Vec<f64>,
 }
 
-impl<T: Sample> Batch<T> {
-    fn push(&mut self, sample: T, weight: Option<f64>, sink: &mut impl Sink) -> Result<()> {
-        self.samples.push(sample);
-        self.weights.extend(weight);
-        if self.samples.len() == BATCH { self.flush(sink) } else { Ok(()) }
-    }
-
-    fn flush(&mut self, sink: &mut impl Sink) -> Result<()> {
-        sink.add(&self.samples, &self.weights)?;
-        self.samples.clear();
+impl Batch {
+    fn flush(&mut self, sink: &mut Sink) -> hepcl::Result<()> {
+        let typed = self.kinds.iter().zip(&self.columns).map(|(kind, bits)| match kind {
+            Kind::Real => Box::new(cast_slice::<_, f64>(bits)) as Box<dyn Values>,
+            Kind::Signed => Box::new(cast_slice::<_, i64>(bits)),
+            Kind::Unsigned => Box::new(&bits[..]),
+        });
+        if !self.columns[0].is_empty() {
+            sink(
+                &Vec::from_iter(typed),
+                Some(&*self.weights).filter(|weights| !weights.is_empty()),
+            )?;
+        }
+        self.columns.iter_mut().for_each(Vec::clear);
         self.weights.clear();
         Ok(())
     }

@@ -4,11 +4,11 @@ use num_complex::Complex;
 
 use super::{BLOCKS, TAGS, batch_tags, class, defines, rows};
 use crate::lattice::field::define_list;
-use crate::lattice::field::kernels::{FIELD, SITES};
-use crate::lattice::field::parts::{PARTS, even_part};
+use crate::lattice::field::kernels::{FIELD, PARTS, SITES};
 use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{Basis, Slab};
 use crate::lattice::{Real, SpinorField};
+use crate::parts::even_part;
 use crate::registry::headers::{COMPLEX, PREFETCH};
 use crate::registry::{Constraint, Defines, Grid, Kernel, Parameter, Target, Values, embed};
 use crate::runtime::{Arguments, Program};

@@ -1,13 +1,13 @@
 use num_complex::Complex;
 
 use super::{BLOCKS, TAGS, class, defines};
-use crate::lattice::field::kernels::{FIELD, SITES};
-use crate::lattice::field::parts::{PARTS, even_part};
+use crate::lattice::field::kernels::{FIELD, PARTS, SITES};
 use crate::lattice::transfer::Blocking;
 use crate::lattice::transfer::basis::{
     Basis, DROPPED, LEAST_REMAINDER, NOISE, UNFINISHED, UNUSABLE,
 };
 use crate::lattice::{Real, SpinorField};
+use crate::parts::even_part;
 use crate::registry::headers::{COMPLEX, PREFETCH};
 use crate::registry::{Constraint, Grid, Kernel, Parameter, Target, Values, embed};
 use crate::runtime::{Arguments, Program};

@@ -1,10 +1,5 @@
 //! Work that is cut into parts.
 
-use crate::registry::{Source, embed};
-
-/// `PARTS` and `FOR_OWN`.
-pub const PARTS: Source = embed!("lattice/field/parts.cl");
-
 /// The greatest divisor of `whole` up to `most`.
 pub fn divisor(whole: usize, most: usize) -> usize {
     (1..=most).rfind(|&part| whole.is_multiple_of(part)).unwrap_or(1)
