@@ -4,7 +4,8 @@
 // they are ALLOTTED: the more votes a cell has had, the more copies it gets.
 // Defines: CELL_WORDS, ALLOTTED.
 
-#define VOTES (MAX_THREADS > 128 ? 2 * MAX_THREADS : 256)
+// Each is a scattered load.
+#define VOTES (ALLOTTED && MAX_THREADS > 256 ? MAX_THREADS : 256)
 // Its multiples scatter votes evenly.
 #define GOLDEN_RATIO_BITS 0x9e3779b1u
 // As many as can collide in one step on most GPUs.
@@ -81,10 +82,9 @@ INLINE POOL_SPACE Poll *take_poll(POOL_SPACE uint **rest) {
     return (POOL_SPACE Poll *)take(rest, POLL_WORDS);
 }
 
-INLINE void vote_for(const Cells *cells, POOL_SPACE Poll *poll, uint cell, const Factors *factors,
-                     uint vote) {
+INLINE void vote_for(const Cells *cells, POOL_SPACE Poll *poll, uint cell, const Factors *factors) {
     increment(&poll->hits);
-    add_to_survey(&poll->survey, factors, vote);
+    add_to_survey(&poll->survey, factors);
     if (ALLOTTED) {
         increment(&cells->directory[cell]);
     }

@@ -25,7 +25,7 @@ INLINE void take_votes(const Visitor *self, const Cells *cells, local Poll *poll
                 (global const Record *)queue_at(&self->queues, writer, self->slice);
             const Record record = queue[mul_hi(vote * GOLDEN_RATIO_BITS, length)];
             const Factors factors = record_factors(record);
-            vote_for(cells, poll, record_cell(record), &factors, vote);
+            vote_for(cells, poll, record_cell(record), &factors);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

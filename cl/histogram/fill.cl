@@ -63,7 +63,7 @@ KERNEL void histogram_fill(ARGUMENTS) {
         FOR_GROUP(number, VOTES) {
             const Vote vote = take_vote(&self.locators, &region, share, number);
             if (vote.slot - self.first_slot < layout.cells) {
-                vote_for(&self.cells, poll, vote.slot - self.first_slot, &vote.factors, number);
+                vote_for(&self.cells, poll, vote.slot - self.first_slot, &vote.factors);
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -5,8 +5,10 @@
 
 // It marks a claim to a cell. It is above every slot, and no claim is NO_SLOT.
 #define UNCONFIRMED (1u << 31)
+// In each of two rounds. They must reach every slot of a sorted share.
+#define ELECTION_VOTES (MAX_THREADS > 128 ? 2 * MAX_THREADS : 256)
 // With this many hits the stage has little to do, and its memory is better spent on copies.
-#define NEARLY_ALL (VOTES / 8 * 7)
+#define NEARLY_ALL (ELECTION_VOTES / 8 * 7)
 
 struct Visitor {
     Locators locators;
@@ -46,19 +48,19 @@ INLINE void visit(Visitor *self, const Pixel *pixels, uint count) {
 // would only send neighbouring threads different ways, so further votes must confirm a claim.
 INLINE void elect_owners(const Visitor *self, local Poll *poll, const Region *region, Share share) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_GROUP(number, VOTES) {
+    FOR_GROUP(number, ELECTION_VOTES) {
         const uint slot = take_vote(&self->locators, region, share, number).slot;
         if (slot != NO_SLOT) {
             atomic_xchg(&self->owners[cell_of(self, slot)], slot | UNCONFIRMED);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_GROUP(number, VOTES) {
-        const Vote vote = take_vote(&self->locators, region, share, VOTES + number);
+    FOR_GROUP(number, ELECTION_VOTES) {
+        const Vote vote = take_vote(&self->locators, region, share, ELECTION_VOTES + number);
         const uint cell = cell_of(self, vote.slot), claim = vote.slot | UNCONFIRMED;
         if (vote.slot != NO_SLOT &&
             (atomic_cmpxchg(&self->owners[cell], claim, vote.slot) | UNCONFIRMED) == claim) {
-            vote_for(&self->cells, poll, cell, &vote.factors, number);
+            vote_for(&self->cells, poll, cell, &vote.factors);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

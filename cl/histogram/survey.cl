@@ -25,17 +25,9 @@ INLINE void note_exponent(POOL_SPACE Exponents *seen, Format format, Sample samp
     }
 }
 
-// Chooses without an index into private memory, which would keep the array out of registers.
-INLINE Sample weight_in(const Factors *factors, uint set) {
-    Sample weight = factors->weights[0];
-    UNROLL for (uint other = 1; other < SETS; other++) {
-        weight = set == other ? factors->weights[other] : weight;
-    }
-    return weight;
-}
-
-INLINE void add_to_survey(POOL_SPACE Survey *survey, const Factors *factors, uint vote) {
-    note_exponent(&survey->weights, WEIGHT_FORMAT, weight_in(factors, vote % SETS));
+// A sample's weights are taken to be of one size, which spares loading the others.
+INLINE void add_to_survey(POOL_SPACE Survey *survey, const Factors *factors) {
+    note_exponent(&survey->weights, WEIGHT_FORMAT, factors->weights[0]);
     note_exponent(&survey->values, VALUE_FORMAT, factors->value);
 }
 

@@ -57,6 +57,8 @@ INLINE int add_product(const Cells *cells, POOL_SPACE uint *copy, uint set, uint
     return (old ^ sum) & (old ^ is_negative);
 }
 
+// A loop would not do: after one with atomics that few threads take, NVIDIA's warps are slow to
+// come together again.
 RARE void carry_on(POOL_SPACE uint *word, uint pitch, uint words, bool is_negative) {
     bool carries = true;
     UNROLL for (uint i = 0; i < MOST_CARRIES; i++) {

@@ -1,7 +1,7 @@
 //! Sums with about twice a double's digits.
 
 /// A double, and beside it the error of its additions and, on the host, its latest terms.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Compensated {
     pub value: f64,
     pub error: f64,

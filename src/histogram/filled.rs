@@ -4,7 +4,6 @@ use std::ops::{AddAssign, MulAssign};
 
 use super::axis::Metadata;
 use super::binning::{Binning, lengths};
-use super::contents::with_slots;
 use super::slots::{self, Slots};
 use super::{Axis, Contents, Slot, Sum};
 use crate::error::ensure;
@@ -24,7 +23,7 @@ impl Filled {
     pub fn new(axes: impl Into<Vec<Axis>>, contents: Contents) -> Result<Self> {
         let binning = Binning { axes: axes.into(), channels: 1 };
         ensure!(!binning.axes.is_empty(), "a histogram needs an axis");
-        let (given, wanted) = (with_slots!(&contents, |slots, _| slots.len()), binning.slots());
+        let (given, wanted) = (contents.len(), binning.slots());
         ensure!(given == wanted, "the axes have {wanted} bins with their flow bins, not {given}");
         Ok(Self { axes: binning.axes, contents, metadata: Metadata::new() })
     }

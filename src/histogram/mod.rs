@@ -29,12 +29,14 @@ pub mod kernels;
 mod line;
 mod locator;
 mod logarithmic;
+mod mean;
 mod number;
 mod position;
 mod region;
 mod sample;
 mod slots;
 mod storage;
+mod sum;
 mod summed;
 mod tallies;
 mod thresholds;
@@ -44,17 +46,19 @@ pub mod workloads;
 
 pub use axis::Axis;
 pub use column::{Column, Samples};
-pub use contents::{Contents, Mean, Sum};
+pub use contents::Contents;
 pub use counts::{Binned, Joint};
 pub use extent::Extent;
 pub use filled::Filled;
 pub use forms::{Histogram, JointHistogram, MultiHistogram, Unweighted, Weight};
 pub use hist::Hist;
+pub use mean::Mean;
 pub use number::Number;
 pub use region::Region;
 pub use sample::Sample;
 pub use slots::Slot;
 pub use storage::Storage;
+pub use sum::Sum;
 pub use summed::Content;
 
 /// The most bins on an axis, and in a histogram.

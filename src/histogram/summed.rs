@@ -1,5 +1,6 @@
 //! Results of the ranks of a team, each of which has filled its share.
 
+use super::mean::Moments;
 use super::{Axis, Binned, Contents, Extent, Filled, Joint, Number, Sum};
 use crate::Result;
 use crate::team::{self, Team};
@@ -60,10 +61,11 @@ impl Filled {
             Contents::Reals(reals) => team.add_reals(reals),
             Contents::Sums(sums) => Sum::add_up(team, sums),
             Contents::Means(means) | Contents::WeightedMeans(means) => {
-                let mut ranks = team::collect(team, Ok(std::mem::take(means)))?.into_iter();
-                *means = ranks.next().unwrap_or_default();
-                for others in ranks {
-                    means.iter_mut().zip(others).for_each(|(own, other)| *own += other);
+                let ranks = team::collect(team, Ok(means.clone()))?;
+                for (slot, mean) in means.iter_mut().enumerate() {
+                    let mut sum = Moments::default();
+                    ranks.iter().for_each(|rank| sum += rank[slot].into());
+                    *mean = sum.into();
                 }
             }
         }

@@ -1,8 +1,9 @@
 //! A histogram's counts and sums, on its context.
 
 use super::compensated::Compensated;
+use super::mean::Moments;
 use super::totals::Totals;
-use super::{Contents, Mean, Storage, Sum};
+use super::{Contents, Storage, Sum};
 use crate::runtime::host_zeros;
 use crate::{Buffer, Context, Error, Result};
 
@@ -82,7 +83,7 @@ impl Tallies {
 
     /// The storage must have weights.
     pub fn sums(&self, room: usize) -> Result<Vec<Sum>> {
-        self.entries(room, |_, sums| sum_of(sums))
+        self.entries(room, |_, sums| Sum { weights: sums[0].value, squares: sums[1].value })
     }
 
     /// With `room` entries for each slot's sets.
@@ -94,14 +95,14 @@ impl Tallies {
                 let counts = self.counts.to_vec()?;
                 Contents::Means(self.entries(room, |slot, sums| {
                     let count = counts[slot] as f64;
-                    Mean::new(Sum::of_ones(count), [count.into(), sums[0], sums[1]])
+                    Moments { powers: [count.into(), sums[0], sums[1]], squared_weights: count }
+                        .into()
                 })?)
             }
-            Storage::WeightedMeans => {
-                Contents::WeightedMeans(self.entries(room, |_, sums| {
-                    Mean::new(sum_of(sums), [sums[0], sums[2], sums[3]])
-                })?)
-            }
+            Storage::WeightedMeans => Contents::WeightedMeans(self.entries(room, |_, sums| {
+                Moments { powers: [sums[0], sums[2], sums[3]], squared_weights: sums[1].value }
+                    .into()
+            })?),
         })
     }
 
@@ -131,8 +132,4 @@ impl Tallies {
         })?;
         fault.map_or(Ok(()), wrong)
     }
-}
-
-fn sum_of(sums: &[Compensated]) -> Sum {
-    Sum { weights: sums[0].value, squares: sums[1].value }
 }

@@ -304,6 +304,8 @@ fn plots_have_round_ticks_and_labels() {
         ["2×10⁶", "eta", "Sum of weights per bin"].iter().all(|part| map.contains(part)),
         "{map}"
     );
+    assert!(texts("--column mass --edges -inf,-inf,10,20,30,inf,inf").contains("10|15|20|25|30"));
+    assert!(texts("--column mass --edges -inf,20,inf").contains("0|10|20|30|40"));
     for empty in [
         "--column eta --bins 2 --range 7 8 --log",
         "--column eta --edges -inf,inf --column mass --edges -2,-1 --scale log",

@@ -40,12 +40,14 @@ for path in folder.glob("*.json"):
         np.testing.assert_allclose(ours.edges, theirs.edges, atol=1e-13)
     views = own.view(flow=True), boost.view(flow=True)
     for field in views[0].dtype.names or [...]:
-        np.testing.assert_allclose(views[0][field], views[1][field], rtol=1e-10, err_msg=str(own))
+        # hist makes the variance of an empty bin NaN when it reads a file.
+        found, right = (np.nan_to_num(view[field]) for view in views)
+        np.testing.assert_allclose(found, right, rtol=1e-10, err_msg=str(own))
     path.with_suffix(".boost").write_text(json.dumps(boost, default=uhi.io.json.default))
 
-    if own.axes.name == ("log",) and own.storage_type is hist.storage.Weight:
+    if own.axes.name == ("log",) and own.kind == "COUNT":
         with uproot.recreate(folder / "h.root") as file:
-            file["h"] = own
+            file["h"] = own * 1.0
         with uproot.open(folder / "h.root") as file:
             assert file["h"].classname == "TH1D"
-            np.testing.assert_array_equal(file["h"].variances(flow=True), own.variances(flow=True))
+            np.testing.assert_array_equal(file["h"].values(flow=True), own.values(flow=True))

@@ -71,7 +71,8 @@ fn boost_histogram_agrees_and_hist_opens_our_files() {
     for (own, path) in all {
         let other = Filled::read(path.with_extension("boost")).unwrap();
         let numbers = |filled: &Filled| [filled.values(), filled.variances()].concat();
-        let is_close = |(a, b): (f64, f64)| (a - b).abs() <= 1e-10 * a.abs();
+        let is_close =
+            |(a, b): (f64, f64)| (a - b).abs() <= 1e-10 * a.abs() || a.is_nan() && b.is_nan();
         assert!(numbers(&own).into_iter().zip(numbers(&other)).all(is_close), "{own:?} {other:?}");
         assert_eq!(own.values().len(), other.values().len());
     }

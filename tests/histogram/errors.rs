@@ -21,7 +21,7 @@ fn bad_axes() {
     assert_fails(Axis::with_edges(&[0.0, f64::NAN]), "NaN");
     assert_fails(Axis::with_edges(&[f64::INFINITY; 2]), "must rise");
     assert_fails(Axis::log(3, 0.0..1.0), "positive range");
-    assert_fails(Axis::log(3, 2..1), "must rise");
+    assert_fails(Axis::log(3, 2.0..1.0), "must rise");
     assert_fails(Axis::integers(4..4), "must rise");
     assert_fails(Axis::integers(i64::MIN..i64::MAX), "1 to 100000000");
     assert_fails(Axis::categories(&[11, 13, 11]), "`11` is given twice");

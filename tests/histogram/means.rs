@@ -135,3 +135,17 @@ fn equal_values_zeros_and_nan() {
 fn special_values_in_every_way_of_summing() {
     summing().iter().for_each(check_special_values);
 }
+
+#[test]
+fn a_projection_passes_over_weights_that_cancel_on_the_way() {
+    let axes = [Axis::integers(0..3).unwrap(), Axis::boolean()];
+    let mut hist = Hist::new(&contexts()[0], axes, Storage::WeightedMeans).unwrap();
+    hist.fill(
+        &Samples::of(&[0, 1, 2]).and(&[true; 3]).weights(&[0.1, -0.1, 0.1]).values(&[1, 2, 3]),
+    )
+    .unwrap();
+    let filled = hist.result().unwrap();
+    assert_eq!(filled.project(1).unwrap().values(), [0.0, 2.0]);
+    // No bin has two samples.
+    assert!(filled.variances().iter().all(|variance| variance.is_nan()));
+}

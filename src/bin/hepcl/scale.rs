@@ -36,7 +36,10 @@ impl Scale {
         let width = range.end - range.start;
         let is_drawable =
             width.is_normal() && width > 1e-13 * range.end.abs().max(range.start.abs());
-        ensure!(is_drawable, "cannot plot values from {low:e} to {high:e}");
+        ensure!(
+            is_drawable,
+            "cannot plot values from {low:e} to {high:e}: doubles cannot divide that range"
+        );
         Ok(Self { range, is_log })
     }
 

@@ -152,6 +152,14 @@ pub static FILL: Kernel = with_cells!(
     )
     .host_only(),
     Parameter::integer(
+        "max_weights",
+        "the most of a sample's weights in one launch",
+        [1, 8],
+        |_| 5,
+        &[2, 3, 5],
+    )
+    .host_only(),
+    Parameter::integer(
         "spare_cell",
         "1 counts the samples of other slices in a spare cell; 0 branches round them",
         [0, 1],

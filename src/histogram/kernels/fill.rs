@@ -19,9 +19,6 @@ use crate::registry::Class;
 use crate::runtime::{Untyped, find_or_make};
 use crate::{Buffer, Context, Result};
 
-/// With more weights in one launch, threads would run out of registers and cells out of copies.
-const MOST_SETS: usize = 5;
-
 /// The class of a fill of `bytes` bytes of samples, whose first axis has that format.
 pub fn class(
     binning: &Binning,
@@ -66,9 +63,11 @@ pub struct Filler {
     plans: Vec<((Walk, bool, &'static str), Plan)>,
     /// The context's revision when the plans were made.
     revision: u64,
-    /// For the axes' formats, and for the parameter `wide_positions`.
-    locators: Vec<((Vec<Format>, bool), Arc<Locators>)>,
+    locators: Vec<(Locating, Arc<Locators>)>,
 }
+
+/// The axes' formats, and the parameter `wide_positions`.
+type Locating = (Vec<Format>, bool);
 
 /// Where pieces of host slices go, one for each column. All of a context's histograms share it.
 #[derive(Default)]
@@ -86,7 +85,7 @@ impl Filler {
         let earlier = std::mem::replace(&mut self.revision, context.revision());
         self.plans.retain(|_| earlier == self.revision);
         let (channels, columns) = (binning.channels, samples.columns().count());
-        let batches = batches(context, samples, tallies);
+        let batches = batches(context, binning, samples, tallies)?;
         context.with_scratch(|Staging(staging)| {
             staging.resize_with(staging.len().max(columns), || None);
             for piece in region.split(piece_pixels(context, samples, channels), channels) {
@@ -147,23 +146,39 @@ impl Filler {
 }
 
 /// The weights that each launch takes: a few of one type, and no more than have cells in local memory.
-fn batches(context: &Context, samples: &Samples, tallies: &Tallies) -> Vec<(Range<usize>, Terms)> {
+fn batches(
+    context: &Context,
+    binning: &Binning,
+    samples: &Samples,
+    tallies: &Tallies,
+) -> Result<Vec<(Range<usize>, Terms)>> {
     let value = samples.values.map(|column| column.format);
     let terms = |weight, sets| Terms { totals: tallies.form, weight, value, sets };
+    if let [] | [_] = samples.weights[..] {
+        return Ok(vec![(
+            0..samples.weights.len(),
+            terms(samples.weights.first().map(|own| own.format), 1),
+        )]);
+    }
+    let bytes = samples.columns().map(|column| column.len * column.format.bytes()).sum();
+    let class =
+        class(binning, samples.variables[0].format, (tallies.form.storage, tallies.sets), bytes);
+    let look_up = || Ok(context.values(&FILL, &class)?.integer("max_weights") as usize);
+    let most_sets = *context.cached((FILL.name, class.clone()), look_up)?;
     let cell_words = context.target().limits.local_bytes as usize
         / size_of::<u32>()
         / (tallies.counts.len() + 2);
     let (mut batches, mut first) = (vec![], 0);
     for run in samples.weights.chunk_by(|a, b| a.format == b.format) {
         let weight = Some(run[0].format);
-        let most = (1..=MOST_SETS)
+        let most = (1..=most_sets)
             .rfind(|&sets| terms(weight, sets).cell_words(Sums::NARROW) < cell_words);
         for batch in run.chunks(even_part(run.len(), most.unwrap_or(1))) {
             batches.push((first..first + batch.len(), terms(weight, batch.len())));
             first += batch.len();
         }
     }
-    if batches.is_empty() { vec![(0..0, terms(None, 1))] } else { batches }
+    Ok(batches)
 }
 
 /// The most pixels in one launch.

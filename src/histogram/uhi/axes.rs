@@ -60,7 +60,7 @@ impl Axis {
     /// Fails if [`Filled::to_uhi`](super::super::Filled::to_uhi) would for this axis.
     ///
     /// # Errors
-    /// If two of the edges that UHI would list are the same double.
+    /// If two of the edges that UHI would list are the same double, or an even axis is wider than any.
     pub fn check_for_uhi(&self) -> Result<()> {
         let step = if self.is_even() { self.bins() } else { 1 };
         for index in (0..self.bins()).step_by(step) {
@@ -69,6 +69,10 @@ impl Axis {
                 low < high,
                 "UHI's edges must differ as doubles, but {} is repeated",
                 self.edge(index)
+            );
+            ensure!(
+                !self.is_even() || (high - low).is_finite(),
+                "for UHI, the width of an even axis must fit a double"
             );
         }
         Ok(())

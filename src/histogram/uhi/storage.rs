@@ -40,8 +40,9 @@ impl Serialize for WrittenStorage {
             map.serialize_entry(name, &Nested { shape: &self.shape, outer: 0, number })
         };
         // NaN for a bin of one sample would spoil every sum that another library takes with it.
-        let variance =
-            |mean: Mean| if mean.deviations == 0.0 { 0.0 } else { mean.variance() }.into();
+        let variance = |mean: Mean| {
+            if Mean::freedom(mean.sum).is_nan() { 0.0 } else { mean.variance() }.into()
+        };
         match &self.contents {
             Contents::Counts(counts) => array("values", &|i| counts[i].into())?,
             others => array("values", &|i| others.value(i).into())?,
@@ -120,8 +121,11 @@ impl ReadStorage {
             let mean = |(sum, (mean, variance)): (Sum, (f64, f64))| {
                 // With fewer than two samples, the variance may be NaN.
                 let freedom = Mean::freedom(sum);
-                let is_known = freedom.abs() > 4.0 * f64::EPSILON * sum.weights.abs();
-                Mean { sum, mean, deviations: if is_known { variance * freedom } else { 0.0 } }
+                Mean {
+                    sum,
+                    mean,
+                    deviations: if freedom.is_nan() { 0.0 } else { variance * freedom },
+                }
             };
             Ok(sums.into_iter().zip(moments).map(mean).collect())
         };

@@ -163,7 +163,11 @@ impl Request {
                 let is_wide = most - least > bins as f64 * 4.0 * f64::EPSILON * most;
                 Axis::log(
                     bins,
-                    if is_wide { low..high } else { (least / 2.0).into()..(most * 2.0).into() },
+                    if is_wide {
+                        low..high
+                    } else {
+                        (least / 2.0).max(0f64.next_up()).into()..(most * 2.0).min(f64::MAX).into()
+                    },
                 )
                 .map(Axis::closed)
             }

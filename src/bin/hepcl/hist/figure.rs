@@ -49,10 +49,15 @@ impl Figure<'_> {
     fn scale(&self, index: usize) -> Result<Scale> {
         const INFINITE_SHARE: f64 = 0.1;
         let (axis, is_log) = (&self.filled.axes()[index], self.are_log[index]);
-        let edges = [0, 1, axis.bins() - 1, axis.bins()].map(|index| axis.edge(index).to_f64());
-        let finite = edges.into_iter().filter(|edge| edge.is_finite());
-        let inner = Scale::new(finite.clone().chain(finite.count().eq(&0).then_some(0.0)), is_log)?;
-        let ends = [(edges[0], -INFINITE_SHARE), (edges[3], 1.0 + INFINITE_SHARE)];
+        let edges = || (0..=axis.bins()).map(|index| axis.edge(index).to_f64());
+        let [low, high] =
+            [edges().find(|edge| edge.is_finite()), edges().rfind(|edge| edge.is_finite())]
+                .map(|edge| edge.unwrap_or(0.0));
+        // A cut between two infinite bins stands in the middle.
+        let margin = if low == high && !is_log { low.abs().max(1.0) } else { 0.0 };
+        let inner = Scale::new([low - margin, high + margin].into_iter(), is_log)?;
+        let ends = [(0, -INFINITE_SHARE), (axis.bins(), 1.0 + INFINITE_SHARE)]
+            .map(|(index, share)| (axis.edge(index).to_f64(), share));
         Scale::new(
             ends.into_iter()
                 .map(|(edge, share)| if edge.is_finite() { edge } else { inner.at(share) }),
