@@ -5,7 +5,7 @@
 
 // It marks a claim to a cell. It is above every slot, and no claim is NO_SLOT.
 #define UNCONFIRMED (1u << 31)
-// In each of two rounds. They must reach every slot of a sorted share.
+// The votes in each of two rounds. They must reach every slot of a sorted share.
 #define ELECTION_VOTES (MAX_THREADS > 128 ? 2 * MAX_THREADS : 256)
 // With this many hits the stage has little to do, and its memory is better spent on copies.
 #define NEARLY_ALL (ELECTION_VOTES / 8 * 7)

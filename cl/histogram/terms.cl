@@ -1,5 +1,5 @@
-// What a sample adds to a slot beside its count. Each term is a product of powers of two factors: a
-// weight and a value. It is computed exactly, in integers. A sample has a set of terms for each of
+// What a sample adds to a slot beside its count. Each term is a power of its weight times a power
+// of its value. It is computed exactly, in integers. A sample has a set of terms for each of
 // its weights.
 // Defines: SETS, TERMS, WEIGHT_FORMAT, VALUE_FORMAT (0 if there is none), WEIGHT_POWER(term),
 // VALUE_POWER(term), TERM_BITS(term), TERM_WORDS.

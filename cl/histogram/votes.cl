@@ -1,7 +1,6 @@
 // Before it starts, a group may look at pixels that are scattered over its share, its votes. They
-// only decide its speed.
+// only decide its speed. Defines: VALUE_FIELD, WEIGHT_FIELD.
 
-// Defines: VALUE_FIELD, WEIGHT_FIELD.
 INLINE Factors factors_of(const Pixel *pixel) {
     Factors factors = {.value = VALUE_FORMAT ? pixel->fields[VALUE_FIELD] : 0};
     UNROLL for (uint set = 0; WEIGHT_FORMAT && set < SETS; set++) {

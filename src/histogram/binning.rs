@@ -85,6 +85,6 @@ impl Binning {
 }
 
 /// The number of slots on each axis.
-pub(super) fn lengths(axes: &[Axis]) -> impl DoubleEndedIterator<Item = usize> {
+pub(super) fn lengths(axes: &[Axis]) -> impl Iterator<Item = usize> {
     axes.iter().map(|axis| axis.slots().len())
 }

@@ -155,8 +155,8 @@ pub static FILL: Kernel = with_cells!(
         "max_weights",
         "the most of a sample's weights in one launch",
         [1, 8],
-        |_| 5,
-        &[2, 3, 5],
+        |_| 4,
+        &[2, 3, 4, 5],
     )
     .host_only(),
     Parameter::integer(

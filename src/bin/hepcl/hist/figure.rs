@@ -92,19 +92,13 @@ impl Figure<'_> {
         );
 
         let heights = tops.iter().map(|top| top.1);
-        let shown = heights.clone().chain(bars.iter().flatten().map(|end| end.1));
+        let ends = |end: usize| bars.iter().map(move |bar| bar[end].1).chain(heights.clone());
         let y = match self.has_log_heights {
-            // A bar may reach far below its bin.
-            true => Scale::new(
-                heights.map(|y| y / 2.0).chain(
-                    bars.iter()
-                        .map(|bar| bar[1].1)
-                        .chain(tops.iter().map(|top| top.1))
-                        .map(|y| 2.0 * y),
-                ),
-                true,
-            ),
-            false => Scale::linear(shown.map(|y| 1.05 * y).chain([0.0])),
+            // A bar may reach far below its bin, so it is cut off there.
+            true => {
+                Scale::new(heights.clone().map(|y| y / 2.0).chain(ends(1).map(|y| 2.0 * y)), true)
+            }
+            false => Scale::linear(ends(0).chain(ends(1)).map(|y| 1.05 * y).chain([0.0])),
         }?;
         let mut chart = plot::chart(area, [axis.label(), self.label], [x.clone(), y.clone()])?;
         let clipped = |&(at, height): &(f64, f64)| (x.at(x.share(at)), y.at(y.share(height)));

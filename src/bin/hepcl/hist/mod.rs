@@ -71,11 +71,8 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
         Columns { samples: &names, weights: args.weights.as_deref(), format: &args.format };
     let axes = find_axes(&context, &requests, &mut files, &columns)?;
     axes.iter().filter(|_| args.output.is_some()).try_for_each(Axis::check_for_uhi)?;
-    let mut hist = Hist::new(
-        &context,
-        axes,
-        if args.weights.is_some() { Storage::Weights } else { Storage::Counts },
-    )?;
+    let storage = if args.weights.is_some() { Storage::Weights } else { Storage::Counts };
+    let mut hist = Hist::new(&context, axes, storage)?;
     let names = files.stream(&columns, &mut |variables, weights| {
         let samples = variables.iter().fold(Samples::default(), |all, own| all.and(own.column()));
         hist.fill(&weights.into_iter().fold(samples, Samples::weights))
@@ -122,15 +119,11 @@ fn find_axes(
             values.widen(context, extent, request.is_log)
         })
     })?;
-    axes(
-        &extents
-            .into_iter()
-            .map(|extent| extent.merged(files.team))
-            .collect::<Result<Vec<_>, _>>()?,
-    )
+    let merged = extents.into_iter().map(|extent| extent.merged(files.team));
+    axes(&merged.collect::<Result<Vec<_>, _>>()?)
 }
 
-/// `hist` refuses a name that two axes have.
+/// Python's `hist` refuses a name that two axes have.
 fn named(filled: Filled, names: &[String]) -> Filled {
     filled.with_axes(|index, axis| match &names[index] {
         name if names[..index].contains(name) => axis.with_label(name),
