@@ -10,6 +10,7 @@ use hepcl::histogram::Number;
 
 use super::reading::Reading;
 use super::rows::{self, Delimiter};
+use super::totals::Totals;
 use super::{Summary, Wanted, list_columns, notation};
 
 const HEAD_BYTES: u64 = 64 << 10;
@@ -37,8 +38,7 @@ pub fn read_rows(
     }
 
     let (mut marks, mut numbers, mut comments) = (reading.marks(&columns, wanted), vec![], None);
-    // A label that also stands above other rows is a category.
-    let (mut summary, mut is_category) = (None, false);
+    let mut totals = (!wanted.format.all_rows).then(Totals::default);
     rows::for_each(head.chain(text), reading.delimiter, |row| {
         let (line, cells) = (row.line, row.width());
         if line > header && row.is_comment {
@@ -55,19 +55,14 @@ pub fn read_rows(
                     None => bail!("line {line}: `{cell}` is not a number{hint}"),
                 });
             }
-            match row.is_summary() {
-                true => _ = summary.get_or_insert(line),
-                false => is_category |= summary.is_some(),
-            }
+            totals.iter_mut().try_for_each(|totals| totals.check(row, &numbers))?;
             let fits = row.fits(&reading.shape);
             ensure!(fits, "line {line}: there are {cells} cells, but {width} columns{hint}");
             visit(&numbers).with_context(|| format!("line {line}"))?;
         }
         Ok(())
     })?;
-    if !is_category && let Some(line) = summary {
-        bail!("line {line} sums the table up, and is no sample; delete it or start it with `#`");
-    }
+    totals.map_or(Ok(()), Totals::check_end)?;
     let start = (is_inferred && header > 1)
         .then(|| format!("the data are taken to start below line {header}; --header LINE decides"));
     let comments = comments.map(|(line, count)| {

@@ -7,6 +7,7 @@ mod npy;
 mod reading;
 mod rows;
 mod samples;
+mod totals;
 
 use anyhow::{Result, bail};
 use hepcl::Context;
@@ -36,6 +37,9 @@ pub struct Format {
     /// The line of a CSV file's header, or 0 for none [default: detected]
     #[arg(long, value_name = "LINE")]
     header: Option<u64>,
+    /// Take a CSV file's rows as data even where they look like totals
+    #[arg(long)]
+    all_rows: bool,
 }
 
 /// The columns to take from a CSV file.

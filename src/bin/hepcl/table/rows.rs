@@ -13,8 +13,6 @@ use super::notation::is_number;
 const LONGEST_ROW_BYTES: usize = 64 << 20;
 /// They start with `#`, but are cells.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
-/// What spreadsheets call the rows that they add below a table.
-const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[repr(u8)]
@@ -60,18 +58,28 @@ impl Row {
 
     /// Empty beyond its end.
     pub fn cell(&self, column: usize) -> Cow<'_, str> {
-        let Some(&end) = self.ends.get(column) else { return "".into() };
+        String::from_utf8_lossy(self.bytes_of(column))
+    }
+
+    fn bytes_of(&self, column: usize) -> &[u8] {
+        let Some(&end) = self.ends.get(column) else { return &[] };
         let start = self.ends[..column].last().map_or(0, |&start| start);
-        String::from_utf8_lossy(self.bytes[start..end].trim_ascii())
+        self.bytes[start..end].trim_ascii()
     }
 
     pub fn has_number(&self) -> bool {
         self.cells().any(|cell| is_number(&cell))
     }
 
-    pub fn is_summary(&self) -> bool {
-        let label = self.cell(0);
-        SUMMARIES.iter().any(|name| label.trim_end_matches(':').eq_ignore_ascii_case(name))
+    /// The first and the last word of each cell that has letters at an end.
+    pub fn outer_words(&self) -> impl Iterator<Item = &[u8]> {
+        let is_text = |cell: &&[u8]| {
+            [cell.first(), cell.last()].into_iter().flatten().any(u8::is_ascii_alphabetic)
+        };
+        (0..self.width()).map(|column| self.bytes_of(column)).filter(is_text).flat_map(|cell| {
+            let mut words = cell.split(|byte| b" -:(".contains(byte)).filter(|own| !own.is_empty());
+            [words.next(), words.next_back()].into_iter().flatten()
+        })
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {

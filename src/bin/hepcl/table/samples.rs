@@ -40,7 +40,7 @@ fn stream_text(
         optional: &[],
         format: columns.format,
     };
-    let (mut batches, mut kinds, mut rows) = (Vec::<Batch>::new(), vec![], 0);
+    let (mut batches, mut row, mut rows) = (Vec::<Batch>::new(), (vec![], vec![]), 0);
     let (mut turns, own) = ((0..team.ranks()).cycle(), Some(team.own_rank()));
     let summary = csv::read_rows(input.text()?, &wanted, |numbers| {
         let (samples, weight) = numbers.split_at(columns.samples.len().max(1));
@@ -49,9 +49,11 @@ fn stream_text(
         if turns.next() != own {
             return Ok(());
         }
-        kinds.clear();
-        kinds.extend(samples.iter().map(|&sample| stored(sample).0));
-        let batch = match batches.iter().position(|batch| batch.kinds == kinds) {
+        row.0.clear();
+        row.1.clear();
+        row.extend(samples.iter().map(|&sample| stored(sample)));
+        let (kinds, bits) = &row;
+        let batch = match batches.iter().position(|batch| batch.kinds == *kinds) {
             Some(index) => &mut batches[index],
             None => batches.push_mut(Batch {
                 kinds: kinds.clone(),
@@ -59,11 +61,7 @@ fn stream_text(
                 weights: vec![],
             }),
         };
-        batch
-            .columns
-            .iter_mut()
-            .zip(samples)
-            .for_each(|(column, &sample)| column.push(stored(sample).1));
+        batch.columns.iter_mut().zip(bits).for_each(|(column, &bits)| column.push(bits));
         batch.weights.extend(weight);
         rows += 1;
         if rows % BATCH == 0 {
