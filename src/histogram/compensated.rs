@@ -1,7 +1,10 @@
 //! Sums with about twice a double's digits.
 
+use bytemuck::{Pod, Zeroable};
+
 /// A double, and beside it the error of its additions and, on the host, its latest terms.
-#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub(super) struct Compensated {
     pub value: f64,
     pub error: f64,

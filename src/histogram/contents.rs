@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use super::mean::{Mean, Moments};
+use super::mean::Mean;
 use super::sum::Sum;
 
 /// The slots of a [`Filled`](super::Filled), in the order of [`Slot`](super::Slot) along each axis,
@@ -51,7 +51,7 @@ impl Contents {
             Self::Counts(counts) => counts[index] as f64,
             Self::Reals(reals) => reals[index],
             Self::Sums(sums) => sums[index].weights,
-            Self::Means(means) | Self::WeightedMeans(means) => means[index].mean,
+            Self::Means(means) | Self::WeightedMeans(means) => means[index].mean(),
         }
     }
 
@@ -62,7 +62,7 @@ impl Contents {
             Self::Reals(_) => f64::NAN,
             Self::Sums(sums) => sums[index].squares,
             Self::Means(means) | Self::WeightedMeans(means) => {
-                means[index].variance() / means[index].sum.effective_count()
+                means[index].variance() / means[index].sum().effective_count()
             }
         }
     }
@@ -70,30 +70,28 @@ impl Contents {
     /// The weight of a slot's samples.
     pub(super) fn weight(&self, index: usize) -> f64 {
         match self {
-            Self::Means(means) | Self::WeightedMeans(means) => means[index].sum.weights,
+            Self::Means(means) | Self::WeightedMeans(means) => means[index].sum().weights,
             _ => self.value(index),
         }
     }
 
     /// Adds slot `i` to slot `target(i)` of `len` new ones.
     pub(super) fn gathered(&self, len: usize, target: impl Fn(usize) -> usize) -> Self {
-        fn gather<T: Copy, S: Copy + Default + AddAssign + From<T> + Into<T>>(
+        fn gather<T: Copy + Default + AddAssign>(
             slots: &[T],
             len: usize,
             target: impl Fn(usize) -> usize,
         ) -> Vec<T> {
-            let mut sums = vec![S::default(); len];
-            slots.iter().enumerate().for_each(|(index, &slot)| sums[target(index)] += slot.into());
-            sums.into_iter().map(Into::into).collect()
+            let mut sums = vec![T::default(); len];
+            slots.iter().enumerate().for_each(|(index, &slot)| sums[target(index)] += slot);
+            sums
         }
         match self {
-            Self::Counts(counts) => Self::Counts(gather::<_, u64>(counts, len, target)),
-            Self::Reals(reals) => Self::Reals(gather::<_, f64>(reals, len, target)),
-            Self::Sums(sums) => Self::Sums(gather::<_, Sum>(sums, len, target)),
-            Self::Means(means) => Self::Means(gather::<_, Moments>(means, len, target)),
-            Self::WeightedMeans(means) => {
-                Self::WeightedMeans(gather::<_, Moments>(means, len, target))
-            }
+            Self::Counts(counts) => Self::Counts(gather(counts, len, target)),
+            Self::Reals(reals) => Self::Reals(gather(reals, len, target)),
+            Self::Sums(sums) => Self::Sums(gather(sums, len, target)),
+            Self::Means(means) => Self::Means(gather(means, len, target)),
+            Self::WeightedMeans(means) => Self::WeightedMeans(gather(means, len, target)),
         }
     }
 }

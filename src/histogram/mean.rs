@@ -9,63 +9,64 @@ use super::sum::Sum;
 const DEVIATION_NOISE: f64 = 1e-29;
 
 /// The values of the samples in one bin.
+///
+/// It keeps their sums, which still add where the weights cancel. The sums' extra digits make up for
+/// what cancels in the variance.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct Mean {
-    /// Of their weights. Without weights, both parts are the number of samples.
-    pub sum: Sum,
-    /// Their weighted mean. It is 0 in an empty bin, and may be NaN where the weights cancel.
-    pub mean: f64,
-    /// The weighted sum of their squared deviations from that.
-    pub deviations: f64,
+    /// The sums of w, w v and w v².
+    pub(super) powers: [Compensated; 3],
+    pub(super) squared_weights: f64,
 }
 
 impl Mean {
-    /// The variance of the values, without bias. It is NaN for fewer than two.
-    pub fn variance(self) -> f64 {
-        self.deviations / Self::freedom(self.sum)
-    }
-
-    /// The number of samples less one, with weights. For one sample it is NaN, not a rounding error.
-    pub(super) fn freedom(sum: Sum) -> f64 {
-        let freedom = sum.weights - sum.squares / sum.weights;
-        if freedom.abs() > 4.0 * f64::EPSILON * sum.weights.abs() { freedom } else { f64::NAN }
-    }
-}
-
-/// The sums that a mean comes from. Their extra digits make up for what cancels in its variance.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Moments {
-    /// Those of w, w v and w v².
-    pub powers: [Compensated; 3],
-    pub squared_weights: f64,
-}
-
-impl From<Moments> for Mean {
-    fn from(Moments { powers: [weights, values, squares], squared_weights }: Moments) -> Self {
-        let sum = Sum { weights: weights.to_f64(), squares: squared_weights };
-        let rounded = share_of(values.to_f64(), sum.weights);
-        let offsets = values.plus(weights.times(-rounded)).to_f64();
-        let mean = rounded + share_of(offsets, sum.weights);
-        let deviations = squares.plus(values.times(-rounded)).to_f64() - mean * offsets;
-        let is_noise = deviations.abs() < DEVIATION_NOISE * squares.value.abs();
-        Self { sum, mean, deviations: if is_noise { 0.0 } else { deviations } }
-    }
-}
-
-impl From<Mean> for Moments {
-    fn from(Mean { sum, mean, deviations }: Mean) -> Self {
+    /// From the samples' weights, their weighted mean, and their [`Self::variance`]. That is not read
+    /// for fewer than two samples.
+    pub fn new(sum: Sum, mean: f64, variance: f64) -> Self {
+        let deviations = freedom(sum).map_or(0.0, |freedom| variance * freedom);
         let values = Compensated::from(sum.weights).times(mean);
         let powers = [sum.weights.into(), values, values.times(mean).plus(deviations.into())];
         Self { powers, squared_weights: sum.squares }
     }
+
+    /// Of their weights. Without weights, both parts are the number of samples.
+    pub fn sum(self) -> Sum {
+        Sum { weights: self.powers[0].to_f64(), squares: self.squared_weights }
+    }
+
+    /// Their weighted mean. It is 0 in an empty bin, and may be NaN where the weights cancel.
+    pub fn mean(self) -> f64 {
+        self.mean_and_deviations().0
+    }
+
+    /// The variance of the values, without bias. It is NaN for fewer than two.
+    pub fn variance(self) -> f64 {
+        freedom(self.sum()).map_or(f64::NAN, |freedom| self.mean_and_deviations().1 / freedom)
+    }
+
+    /// Whether its sums are those of one sample at most, or of equal ones.
+    pub(super) fn has_no_spread(self) -> bool {
+        self.mean_and_deviations().1 == 0.0
+    }
+
+    /// The second is the weighted sum of the squared deviations from the first.
+    fn mean_and_deviations(self) -> (f64, f64) {
+        let [weights, values, squares] = self.powers;
+        let rounded = share_of(values.to_f64(), weights.to_f64());
+        let offsets = values.plus(weights.times(-rounded)).to_f64();
+        let mean = rounded + share_of(offsets, weights.to_f64());
+        let deviations = squares.plus(values.times(-rounded)).to_f64() - mean * offsets;
+        let is_noise = deviations.abs() < DEVIATION_NOISE * squares.value.abs();
+        (mean, if is_noise { 0.0 } else { deviations })
+    }
 }
 
-impl AddAssign for Moments {
-    fn add_assign(&mut self, other: Self) {
-        self.powers = std::array::from_fn(|power| self.powers[power].merged(other.powers[power]));
-        self.squared_weights += other.squared_weights;
-    }
+/// The number of samples less one, with weights. For one sample it is none, not a rounding error.
+fn freedom(sum: Sum) -> Option<f64> {
+    let freedom = sum.weights - sum.squares / sum.weights;
+    (freedom.is_finite() && freedom.abs() > 4.0 * f64::EPSILON * sum.weights.abs())
+        .then_some(freedom)
 }
 
 /// A quotient, but 0 for nothing of nothing. Anything else of nothing is NaN.
@@ -80,16 +81,15 @@ fn share_of(part: f64, weights: f64) -> f64 {
 /// As if both had been filled together.
 impl AddAssign for Mean {
     fn add_assign(&mut self, other: Self) {
-        let mut sum = Moments::from(*self);
-        sum += other.into();
-        *self = sum.into();
+        self.powers = std::array::from_fn(|power| self.powers[power].merged(other.powers[power]));
+        self.squared_weights += other.squared_weights;
     }
 }
 
 /// Multiplies every value.
 impl MulAssign<f64> for Mean {
     fn mul_assign(&mut self, factor: f64) {
-        self.mean *= factor;
-        self.deviations *= factor * factor;
+        let [weights, values, squares] = self.powers;
+        self.powers = [weights, values.times(factor), squares.times(factor).times(factor)];
     }
 }

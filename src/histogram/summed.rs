@@ -1,7 +1,6 @@
 //! Results of the ranks of a team, each of which has filled its share.
 
-use super::mean::Moments;
-use super::{Axis, Binned, Contents, Extent, Filled, Joint, Number, Sum};
+use super::{Axis, Binned, Contents, Extent, Filled, Joint, Mean, Number, Sum};
 use crate::Result;
 use crate::team::{self, Team};
 
@@ -63,9 +62,8 @@ impl Filled {
             Contents::Means(means) | Contents::WeightedMeans(means) => {
                 let ranks = team::collect(team, Ok(means.clone()))?;
                 for (slot, mean) in means.iter_mut().enumerate() {
-                    let mut sum = Moments::default();
-                    ranks.iter().for_each(|rank| sum += rank[slot].into());
-                    *mean = sum.into();
+                    *mean = Mean::default();
+                    ranks.iter().for_each(|rank| *mean += rank[slot]);
                 }
             }
         }

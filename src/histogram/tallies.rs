@@ -1,9 +1,8 @@
 //! A histogram's counts and sums, on its context.
 
 use super::compensated::Compensated;
-use super::mean::Moments;
 use super::totals::Totals;
-use super::{Contents, Storage, Sum};
+use super::{Contents, Mean, Storage, Sum};
 use crate::runtime::host_zeros;
 use crate::{Buffer, Context, Error, Result};
 
@@ -95,13 +94,11 @@ impl Tallies {
                 let counts = self.counts.to_vec()?;
                 Contents::Means(self.entries(room, |slot, sums| {
                     let count = counts[slot] as f64;
-                    Moments { powers: [count.into(), sums[0], sums[1]], squared_weights: count }
-                        .into()
+                    Mean { powers: [count.into(), sums[0], sums[1]], squared_weights: count }
                 })?)
             }
             Storage::WeightedMeans => Contents::WeightedMeans(self.entries(room, |_, sums| {
-                Moments { powers: [sums[0], sums[2], sums[3]], squared_weights: sums[1].value }
-                    .into()
+                Mean { powers: [sums[0], sums[2], sums[3]], squared_weights: sums[1].value }
             })?),
         })
     }

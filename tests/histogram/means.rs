@@ -72,14 +72,11 @@ fn check<V: Sample, W: Sample>(
         };
         let mut joined = part(0..1001);
         joined.add(&part(1001..bins.len())).unwrap();
-        // A result keeps its mean as a double.
-        for (filled, tolerance) in
-            [(part(0..bins.len()), 1e-12), (joined, 1e-12 + 1e-16 * farthest)]
-        {
+        for filled in [part(0..bins.len()), joined] {
             for (found, [mean, variance]) in means(&filled).iter().zip(&expected) {
-                let is_close = (found.mean - mean).abs() <= 4e-16 * (mean.abs() + 30.0)
+                let is_close = (found.mean() - mean).abs() <= 4e-16 * (mean.abs() + 30.0)
                     && (found.variance() / variance - 1.0).abs()
-                        <= tolerance + 1e-29 * farthest * farthest;
+                        <= 1e-12 + 1e-29 * farthest * farthest;
                 assert!(
                     is_close,
                     "{found:?} with {} should have {mean} and {variance} on {}",
@@ -119,9 +116,9 @@ fn check_special_values(context: &Context) {
     let filled =
         fill(context, &bins, &values, Some(&[0.3, 0.7, 1.9, 3.0, 1.0, 1.0, 1.0, 1.0, -1.0]));
     let [equal, with_zero, spoilt, cancelled] = means(&filled).try_into().unwrap();
-    assert_eq!((equal.mean, equal.deviations), (0.1, 0.0));
-    assert_eq!((with_zero.mean, with_zero.deviations, with_zero.sum.weights), (1.0, 12.0, 4.0));
-    assert!(spoilt.mean.is_nan() && spoilt.sum.weights == 2.0 && cancelled.mean.is_nan());
+    assert_eq!((equal.mean(), equal.variance()), (0.1, 0.0));
+    assert_eq!((with_zero.mean(), with_zero.variance(), with_zero.sum().weights), (1.0, 8.0, 4.0));
+    assert!(spoilt.mean().is_nan() && spoilt.sum().weights == 2.0 && cancelled.mean().is_nan());
     assert_eq!(filled.contents().value(0), 0.0);
 }
 
@@ -148,4 +145,24 @@ fn a_projection_passes_over_weights_that_cancel_on_the_way() {
     assert_eq!(filled.project(1).unwrap().values(), [0.0, 2.0]);
     // No bin has two samples.
     assert!(filled.variances().iter().all(|variance| variance.is_nan()));
+}
+
+/// In bin 0 the weights cancel; in bin 1 the mean is 0 too; in bin 2 the variance's divisor is 0.
+#[test]
+fn bins_whose_weights_cancel_keep_their_sums() {
+    let bins = [0, 0, 1, 1, 1, 2, 2, 2, 0, 1, 2];
+    let weights = [1, -1, 1, 1, -2, 2, 2, -1, 4, 4, 4];
+    let values = [1, 3, 1, 3, 2, 1, 2, 5, 7, 7, 7];
+    let part = |range: std::ops::Range<usize>| {
+        fill(&contexts()[0], &bins[range.clone()], &values[range.clone()], Some(&weights[range]))
+    };
+    let (cancelled, whole) = (part(0..8), part(0..11));
+    assert_eq!(whole.values(), [6.5, 7.0, 29.0 / 7.0, 0.0]);
+    for mut sum in [Filled::from_uhi(&cancelled.to_uhi().unwrap()).unwrap(), cancelled] {
+        sum.add(&part(8..11)).unwrap();
+        assert_eq!(
+            (sum.values(), &sum.variances()[..3]),
+            (whole.values(), &whole.variances()[..3])
+        );
+    }
 }

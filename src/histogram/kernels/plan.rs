@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::declarations::{DEQUEUE, Dequeue, Destination, FILL, Fill, SCATTER, Scatter};
+use super::declarations::{DEQUEUE, Dequeue, Destination, Fill, SCATTER, Scatter};
 use super::layout::{Pool, Problem};
 use super::queues::{DEALT_SLOTS, QueueShape, Traffic};
 use super::tables::Locators;
@@ -30,10 +30,21 @@ pub(super) struct Form {
 pub(super) struct Plan {
     pub form: Form,
     locators: Arc<Locators>,
-    /// `histogram_fill` or `histogram_scatter`.
+    /// The pass that reads the samples.
     first: Pass,
-    /// `histogram_dequeue`, and the most memory for its queues.
-    reader: Option<(Pass, usize)>,
+    route: Route,
+}
+
+/// The kernels that take samples to their bins.
+#[derive(Debug)]
+enum Route {
+    Fill,
+    Scatter,
+    /// `histogram_scatter`, and then `histogram_dequeue` as the reader.
+    Queues {
+        reader: Pass,
+        most_bytes: usize,
+    },
 }
 
 #[derive(Debug)]
@@ -102,7 +113,7 @@ impl Plan {
             // Votes must come from the group's own samples.
             let first =
                 pass(values, pool, reading(values, is_contiguous(values) || pool.is_allotted))?;
-            return Ok(Self { form, locators, first, reader: None });
+            return Ok(Self { form, locators, first, route: Route::Fill });
         }
         let (writer, queueing) = (context.values(&SCATTER, class)?, queueing()?);
         let queues = |variant: Defines| {
@@ -114,12 +125,17 @@ impl Plan {
         let reader = queueing.as_ref().map(|(values, slicing)| {
             pass(values, problem.dequeue(values, *slicing), queues(Defines::new()))
         });
-        let reader = reader.transpose()?.map(|pass| (pass, queue_bytes));
-        Ok(Self { form, locators, first, reader })
+        let queued = |reader| Route::Queues { reader, most_bytes: queue_bytes };
+        let route = reader.transpose()?.map_or(Route::Scatter, queued);
+        Ok(Self { form, locators, first, route })
     }
 
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
-        [&self.first.program].into_iter().chain(self.reader.iter().map(|own| &own.0.program))
+        [Some(&self.first), self.reader()].into_iter().flatten().map(|pass| &pass.program)
+    }
+
+    fn reader(&self) -> Option<&Pass> {
+        if let Route::Queues { reader, .. } = &self.route { Some(reader) } else { None }
     }
 
     /// The pixels that a group takes at a time.
@@ -140,9 +156,9 @@ impl Plan {
             let scratch = context.scratch(scratch, 0)?;
             // SAFETY: as the caller promises.
             unsafe {
-                match self.first.program.values().kernel().name == FILL.name {
-                    true => self.fill(context, piece, tallies, scratch),
-                    false => self.scatter(context, piece, tallies, scratch),
+                match self.route {
+                    Route::Fill => self.fill(context, piece, tallies, scratch),
+                    _ => self.scatter(context, piece, tallies, scratch),
                 }
             }
         })
@@ -201,7 +217,7 @@ impl Plan {
                     Scatter { pixels, locators: &self.locators, destination, queues },
                 )
             }?;
-            if let Some((reader, _)) = &self.reader {
+            if let Some(reader) = self.reader() {
                 let slices = reader.pool.layout.slices as usize;
                 let readers = (reader.program.groups(Grid::Automatic) / slices).clamp(1, writers);
                 let (destination, _) = reader.destination(piece, tallies, scratch);
@@ -217,7 +233,7 @@ impl Plan {
     }
 
     fn traffic(&self, context: &Context, scratch_bytes: usize) -> Option<Traffic> {
-        let (reader, queue_bytes) = self.reader.as_ref()?;
+        let Route::Queues { reader, most_bytes } = &self.route else { return None };
         let spare =
             (context.free_bytes() / MEMORY_PARTS).min(context.target().limits.allocation_bytes / 2);
         Some(Traffic {
@@ -226,7 +242,7 @@ impl Plan {
             pixel_records: if self.form.walk.channels > 1 { self.locators.axes.len() } else { 1 },
             tile_pixels: self.tile_pixels(),
             stage_bytes: self.first.pool.stage_bytes(),
-            room: scratch_bytes.max(spare as usize).min(*queue_bytes),
+            room: scratch_bytes.max(spare as usize).min(*most_bytes),
         })
     }
 }

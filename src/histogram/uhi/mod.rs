@@ -14,11 +14,12 @@ use self::axes::{AxisForm, WriterInfo};
 use self::storage::{ReadStorage, WrittenStorage};
 use super::axis::Metadata;
 use super::binning::Binning;
-use super::{Axis, Filled, Slot};
+use super::{Axis, Filled, Slot, slots};
 use crate::error::ensure;
 use crate::{Error, Result, files};
 
 const SCHEMA: u32 = 1;
+const CANCELLED: &str = "cancelled";
 
 #[derive(Serialize, Deserialize)]
 struct Document<S> {
@@ -64,20 +65,27 @@ impl Filled {
         let places =
             Vec::from_iter(self.axes().iter().zip(&axes).map(|(axis, form)| form.places(axis)));
         let shape = Vec::from_iter(axes.iter().map(AxisForm::len));
-        for (index, form) in axes.iter_mut().enumerate() {
-            let alone = self.project(index)?;
-            alone
-                .index(&[Slot::Nan])
-                .into_iter()
-                .for_each(|nan| form.note_nan(alone.contents.weight(nan)));
+        let mut stride = self.contents.len();
+        for (axis, form) in self.axes().iter().zip(&mut axes) {
+            let (slots, block) = (axis.slots(), stride);
+            stride /= slots.len();
+            if let Some(nan) = slots::index(&[slots], &[Slot::Nan]) {
+                let firsts = (nan * stride..self.contents.len()).step_by(block);
+                let indices = firsts.flat_map(|first| first..first + stride);
+                form.note_nan(indices.map(|index| self.contents.weight(index)).sum());
+            }
         }
         let contents = self
             .contents
             .gathered(shape.iter().product(), |index| translated(index, &places, &shape));
-        let version = Metadata::from([("version".into(), env!("CARGO_PKG_VERSION").into())]);
+        let mut info = Metadata::from([("version".into(), env!("CARGO_PKG_VERSION").into())]);
+        if let cancelled @ [_, ..] = &contents.cancelled()[..] {
+            // UHI allows only strings, numbers and booleans here.
+            info.insert(CANCELLED.into(), serde_json::json!(cancelled).to_string().into());
+        }
         Ok(Document {
             uhi_schema: SCHEMA,
-            writer_info: [(axes::WRITER.into(), version)].into(),
+            writer_info: [(axes::WRITER.into(), info)].into(),
             metadata: self.metadata.clone(),
             axes,
             storage: WrittenStorage { contents, shape },
@@ -107,7 +115,7 @@ impl Filled {
     }
 
     fn from_document(document: Document<ReadStorage>) -> Result<Self> {
-        let Document { uhi_schema, metadata, axes: forms, storage, .. } = document;
+        let Document { uhi_schema, metadata, axes: forms, storage, writer_info } = document;
         ensure!(
             uhi_schema == SCHEMA,
             "the histogram has UHI's schema {uhi_schema}, but this version of hepcl reads {SCHEMA}"
@@ -118,8 +126,11 @@ impl Filled {
         let places =
             Vec::from_iter(binning.axes.iter().zip(&forms).map(|(axis, form)| form.slots(axis)));
         let lengths = Vec::from_iter(super::binning::lengths(&binning.axes));
+        let cancelled =
+            writer_info.get(axes::WRITER).and_then(|info| info.get(CANCELLED)?.as_str());
+        let cancelled = cancelled.map_or(Ok(vec![]), parse)?;
         let (contents, indices) =
-            storage.contents(&Vec::from_iter(forms.iter().map(AxisForm::len)))?;
+            storage.contents(&Vec::from_iter(forms.iter().map(AxisForm::len)), &cancelled)?;
         let contents = contents
             .gathered(binning.slots(), |entry| translated(indices[entry], &places, &lengths));
         let mut filled = Self::new(binning.axes, contents)?;

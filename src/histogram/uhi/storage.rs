@@ -12,6 +12,24 @@ pub struct WrittenStorage {
     pub shape: Vec<usize>,
 }
 
+/// The bins whose weights cancel, so that UHI's mean and variance cannot give their sums: each one's
+/// index, and its sums of w v and of w v².
+pub type Cancelled = Vec<(usize, f64, f64)>;
+
+fn is_cancelled(mean: &Mean) -> bool {
+    !mean.has_no_spread() && mean.variance().is_nan()
+}
+
+impl Contents {
+    pub(super) fn cancelled(&self) -> Cancelled {
+        let Self::WeightedMeans(means) = self else { return vec![] };
+        let all = means.iter().enumerate().filter(|(_, mean)| is_cancelled(mean));
+        all.map(|(index, mean)| (index, mean.powers[1].to_f64(), mean.powers[2].to_f64()))
+            .filter(|(_, values, squares)| (values + squares).is_finite())
+            .collect()
+    }
+}
+
 /// The part of an array that has this outer index. It is made while it is written.
 struct Nested<'a> {
     shape: &'a [usize],
@@ -40,9 +58,7 @@ impl Serialize for WrittenStorage {
             map.serialize_entry(name, &Nested { shape: &self.shape, outer: 0, number })
         };
         // NaN for a bin of one sample would spoil every sum that another library takes with it.
-        let variance = |mean: Mean| {
-            if Mean::freedom(mean.sum).is_nan() { 0.0 } else { mean.variance() }.into()
-        };
+        let variance = |mean: Mean| if mean.has_no_spread() { 0.0 } else { mean.variance() }.into();
         match &self.contents {
             Contents::Counts(counts) => array("values", &|i| counts[i].into())?,
             others => array("values", &|i| others.value(i).into())?,
@@ -52,12 +68,12 @@ impl Serialize for WrittenStorage {
             Contents::Sums(sums) => array("variances", &|i| sums[i].squares.into())?,
             Contents::Means(means) => {
                 array("variances", &|i| variance(means[i]))?;
-                array("counts", &|i| means[i].sum.weights.into())?;
+                array("counts", &|i| means[i].sum().weights.into())?;
             }
             Contents::WeightedMeans(means) => {
                 array("variances", &|i| variance(means[i]))?;
-                array("sum_of_weights", &|i| means[i].sum.weights.into())?;
-                array("sum_of_weights_squared", &|i| means[i].sum.squares.into())?;
+                array("sum_of_weights", &|i| means[i].sum().weights.into())?;
+                array("sum_of_weights_squared", &|i| means[i].sum().squares.into())?;
             }
         }
         map.end()
@@ -101,7 +117,11 @@ pub struct ReadStorage {
 
 impl ReadStorage {
     /// Its entries, and the index of each in an array of `shape`.
-    pub fn contents(&self, shape: &[usize]) -> Result<(Contents, Vec<usize>)> {
+    pub fn contents(
+        &self,
+        shape: &[usize],
+        cancelled: &Cancelled,
+    ) -> Result<(Contents, Vec<usize>)> {
         let indices = self.indices(shape)?;
         let sparse = [indices.len()];
         let shape = if self.index.is_some() { &sparse } else { shape };
@@ -118,15 +138,7 @@ impl ReadStorage {
         let sums = |(weights, squares)| Sum { weights, squares };
         let means = |sums: Vec<Sum>| -> Result<_> {
             let moments = reals("values", &self.values)?.zip(reals("variances", &self.variances)?);
-            let mean = |(sum, (mean, variance)): (Sum, (f64, f64))| {
-                // With fewer than two samples, the variance may be NaN.
-                let freedom = Mean::freedom(sum);
-                Mean {
-                    sum,
-                    mean,
-                    deviations: if freedom.is_nan() { 0.0 } else { variance * freedom },
-                }
-            };
+            let mean = |(sum, (mean, variance))| Mean::new(sum, mean, variance);
             Ok(sums.into_iter().zip(moments).map(mean).collect())
         };
         let contents = match &*self.r#type {
@@ -146,7 +158,12 @@ impl ReadStorage {
             "weighted_mean" => {
                 let weights = reals("sum_of_weights", &self.sum_of_weights)?;
                 let squares = reals("sum_of_weights_squared", &self.sum_of_weights_squared)?;
-                Contents::WeightedMeans(means(weights.zip(squares).map(sums).collect())?)
+                let mut means: Vec<Mean> = means(weights.zip(squares).map(sums).collect())?;
+                for &(index, values, squares) in cancelled.iter().filter(|_| self.index.is_none()) {
+                    ensure!(index < means.len(), "`cancelled` names the missing bin {index}");
+                    means[index].powers[1..].copy_from_slice(&[values.into(), squares.into()]);
+                }
+                Contents::WeightedMeans(means)
             }
             other => return Err(Error::Invalid(format!("UHI has no storage `{other}`"))),
         };
