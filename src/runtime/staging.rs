@@ -13,6 +13,8 @@ const AREAS: usize = 4;
 const AREA_BYTES: usize = 16 << 20;
 /// For writes below this, the driver's own staging is as quick.
 const SMALLEST_STAGED: usize = 1 << 20;
+/// Only the first of a read's chunks comes down with nothing to copy meanwhile.
+const READ_CHUNKS: usize = 4;
 /// What one core copies at a time.
 const PIECE_BYTES: usize = 256 << 10;
 
@@ -64,8 +66,14 @@ impl Staging {
         let Some(mut areas) = self.take(queue) else {
             return queue.read(memory, offset, bytes);
         };
-        for (index, chunk) in bytes.chunks_mut(AREA_BYTES).enumerate() {
-            copy(areas[0].receive(chunk.len(), memory, offset + index * AREA_BYTES)?, chunk);
+        if bytes.len() <= SMALLEST_STAGED {
+            copy(areas[0].receive(bytes.len(), memory, offset)?, bytes);
+        } else {
+            if areas.len() == 1 {
+                areas.push_back(Pinned::new(queue, AREA_BYTES)?);
+            }
+            let both = areas.make_contiguous().first_chunk_mut().expect("there are two areas");
+            threads::among_them(|| read_in_turns(both, memory, offset, bytes))?;
         }
         lock(&self.idle).push(areas);
         Ok(())
@@ -79,6 +87,26 @@ impl Staging {
         let idle = lock(&self.idle).pop();
         idle.or_else(|| Some([Pinned::new(queue, AREA_BYTES).ok()?].into()))
     }
+}
+
+/// Each chunk is copied from one area while the next comes down into the other.
+fn read_in_turns(
+    [filled, free]: &mut [Pinned; 2],
+    memory: &Memory,
+    offset: usize,
+    bytes: &mut [u8],
+) -> Result<()> {
+    let size = (bytes.len() / READ_CHUNKS).clamp(SMALLEST_STAGED, AREA_BYTES);
+    let mut last: &mut [u8] = &mut [];
+    for (index, chunk) in bytes.chunks_mut(size).enumerate() {
+        let (arrived, len) = (&filled.bytes()?[..last.len()], chunk.len());
+        rayon::join(|| free.receive(len, memory, offset + index * size), || copy(arrived, last))
+            .0?;
+        std::mem::swap(filled, free);
+        last = chunk;
+    }
+    copy(&filled.bytes()?[..last.len()], last);
+    Ok(())
 }
 
 fn copy(from: &[u8], to: &mut [u8]) {
