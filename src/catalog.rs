@@ -57,6 +57,9 @@ pub static KERNELS: &[&Kernel] = &[
     &tracking::kernels::SELECT,
     &tracking::kernels::FIT,
     &tracking::kernels::JOIN,
+    &tracking::kernels::GATHER,
+    &tracking::kernels::KINKS,
+    &tracking::kernels::SPLIT,
     &tracking::kernels::LOOPS,
     &tracking::kernels::REPORT,
 ];

@@ -14,9 +14,13 @@ typedef struct {
 } Candidate;
 ASSERT_SIZE(Candidate, CANDIDATE_BYTES);
 
+// The entries of a candidate's list, which has one for each pad row.
+INLINE uint list_length(const Data *data) {
+    return (data->chamber.pad_rows + BUNDLE - 1) / BUNDLE * BUNDLE;
+}
+
 INLINE global uint *hits_of(const Data *data, global uint *candidate_hits, uint candidate) {
-    return candidate_hits +
-           (size_t)candidate * ((data->chamber.pad_rows + BUNDLE - 1) / BUNDLE * BUNDLE);
+    return candidate_hits + (size_t)candidate * list_length(data);
 }
 
 INLINE uint owner_of(uint weight) {

@@ -2,6 +2,7 @@
 // outwards. y measures (y, sin, curvature) and z measures (z, slope), so the covariance has two
 // blocks.
 
+#define TURN (2 * M_PI_F)
 #define STEEPEST_SIN 0.985f
 // Beyond this slope a cluster gets no wider.
 #define WIDEST_SLOPE 3.0f
@@ -62,7 +63,10 @@ INLINE uint row_in(const Data *data, uint sector, uint pad_row) {
 
 // A hit's x, y and z in its own sector's frame.
 INLINE float3 point_of(const Data *data, uint hit, uint pad_row) {
-    return (float3)(data->pad_rows[pad_row].x, hit_position(data, hit));
+    const float2 position = hit_position(data, hit);
+    const float x = data->pad_rows[pad_row].x;
+    return (float3)(data->chamber.has_arcs ? sqrt(fmax(x * x - square(position.x), 0)) : x,
+                    position);
 }
 
 // 1 at positive z, -1 at negative.
@@ -74,9 +78,14 @@ INLINE uint event_of(const Data *data, uint sector) {
     return sector / (2 * data->chamber.sectors);
 }
 
-// The cosine and the sine of the angle of a sector's centre line.
+// The angle of a sector's centre line.
+INLINE float turns_of(const Data *data, uint sector) {
+    return (sector % data->chamber.sectors + 0.5f) / data->chamber.sectors;
+}
+
+// Its cosine and sine.
 INLINE float2 axis_of(const Data *data, uint sector) {
-    const float turns = (sector % data->chamber.sectors + 0.5f) / data->chamber.sectors;
+    const float turns = turns_of(data, sector);
     return (float2)(cospi(2 * turns), sinpi(2 * turns));
 }
 
@@ -173,16 +182,36 @@ INLINE bool propagate(const Data *data, const Model *model, State *state, float 
     return true;
 }
 
+// The state's place along its direction and to the left of that, from the beam line.
+INLINE float2 from_beam(const State *state) {
+    return turned((float2)(state->x, state->y), (float2)(cos_of(state->sin), state->sin));
+}
+
+// The cosine and the sine of the angle between the track and the pads.
+INLINE float2 incidence(const Data *data, const State *state) {
+    float sin = state->sin;
+    if (data->chamber.has_arcs) {
+        const float2 point = from_beam(state);
+        sin = limited_sin(-point.y * native_rsqrt(dot(point, point)));
+    }
+    return (float2)(cos_of(sin), sin);
+}
+
 // The variances in y and z of a cluster that has drifted that share of the longest way.
 INLINE float2 cluster_variance(const Data *data, const Model *model, const State *state,
                                float pitch, float drift) {
     const Chamber *chamber = &data->chamber;
-    const float2 slopes2 =
-        (float2)(square(state->sin), square(state->slope)) * native_recip(1 - square(state->sin));
+    const float sin2 = square(incidence(data, state).y);
+    const float2 slopes2 = (float2)(sin2, square(state->slope)) * native_recip(1 - sin2);
     const float2 diffusion = (float2)(chamber->y_diffusion, chamber->z_diffusion);
-    return chamber->base_variance + model->added_variance +
-           chamber->angular_variance * pitch * fmin(slopes2, square(WIDEST_SLOPE)) +
-           diffusion * native_divide(drift, pitch);
+    float2 variance = chamber->base_variance + model->added_variance +
+                      chamber->angular_variance * pitch * fmin(slopes2, square(WIDEST_SLOPE)) +
+                      diffusion * native_divide(drift, pitch);
+    if (chamber->has_arcs) {
+        // From along the arc to along y.
+        variance.x *= native_divide(1 - sin2, 1 - square(state->sin));
+    }
+    return variance;
 }
 
 // The inverse variances of a cluster's distance from the state.
@@ -216,13 +245,29 @@ INLINE void loosen(State *state, float factor) {
     state->zz *= factor, state->zt *= factor, state->tt *= factor;
 }
 
-// Follows the helix to a pad row, into a neighbouring sector if it leaves its own.
+// The x at which the helix meets the pad row at `x`. Infinite if it misses an arc.
+INLINE float meeting_x(const Data *data, const State *state, float x) {
+    if (!data->chamber.has_arcs) {
+        return x;
+    }
+    const float2 point = from_beam(state);
+    const float bend = state->curvature / 2, gain = x * x - dot(point, point);
+    const float root2 = square(point.x) + gain * (1 + bend * (2 * point.y - bend * gain));
+    // The tangents at the arc's two ends meet after half of this.
+    const float length = native_divide(gain, point.x + native_sqrt(fmax(root2, 0)));
+    const float dx = native_divide(length * (cos_of(state->sin) - state->sin * bend * length),
+                                   1 + square(bend * length));
+    return root2 > 0 ? state->x + dx : INFINITY;
+}
+
+// Follows the helix to the pad row at `x`, into a neighbouring sector if it leaves its own.
 INLINE bool reach_pad_row(const Data *data, const Model *model, State *state, float x) {
-    if (!propagate(data, model, state, x)) {
+    if (!propagate(data, model, state, meeting_x(data, state, x))) {
         return false;
     }
-    return fabs(state->y) <= x * data->chamber.edge_slope ||
-           (change_sector(data, state, state->y > 0 ? 1 : -1) && propagate(data, model, state, x));
+    return fabs(state->y) <= state->x * data->chamber.edge_slope ||
+           (change_sector(data, state, state->y > 0 ? 1 : -1) &&
+            propagate(data, model, state, meeting_x(data, state, x)));
 }
 
 // What finding assumes, which suits any drift, and so events and time frames alike.

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::events::EventCounts;
+use super::maps::MapArguments;
 use super::{Cluster, Cuts, Round, Track, TrackingDataMut};
 use crate::runtime::{Argument, ClType};
 use crate::{Buffer, arguments};
@@ -19,7 +20,7 @@ macro_rules! opaque {
         }
     )+};
 }
-opaque!(Seed: 18, Candidate: 3, Piece: 26);
+opaque!(Seed: 36, Candidate: 3, Piece: 50, Leg: 12);
 
 arguments! {
     pub struct WithData<'a, A: Argument> {
@@ -42,6 +43,17 @@ arguments! {
     pub struct Bin<'a> {
         pub load: Load<'a>,
         pub is_placing: u32,
+    }
+}
+
+arguments! {
+    /// Any charges are those of the clusters, from `first_charge` on.
+    pub struct Sort<'a> {
+        pub load: Load<'a>,
+        pub has_charges: u32,
+        pub charges: &'a Buffer<f32>,
+        pub first_charge: u64,
+        pub hit_charges: &'a mut Buffer<f32>,
     }
 }
 
@@ -111,16 +123,26 @@ arguments! {
     pub struct WithPieces<'a, A: Argument> {
         pub candidates: CandidateArguments<'a>,
         pub pieces: &'a mut Buffer<Piece>,
-        pub selected: &'a Buffer<u32>,
+        pub selected: &'a mut Buffer<u32>,
         pub count: u32,
-        pub events: &'a Buffer<EventCounts>,
+        pub events: &'a mut Buffer<EventCounts>,
+        pub maps: MapArguments<'a>,
         pub further: A,
     }
 }
 
 arguments! {
-    pub struct Fit {
-        pub is_joining: u32,
+    /// There are misfits for each candidate, end and pad row; with charges, also samples for each
+    /// candidate and pad row.
+    pub struct Fit<'a> {
+        pub places: &'a Buffer<u32>,
+        pub listed: u32,
+        pub first_place: u32,
+        pub misfits: &'a mut Buffer<u8>,
+        pub has_charges: u32,
+        pub charges: &'a Buffer<f32>,
+        pub pad_lengths: &'a Buffer<f32>,
+        pub samples: &'a mut Buffer<f32>,
     }
 }
 
@@ -131,12 +153,35 @@ arguments! {
 }
 
 arguments! {
+    pub struct Gather<'a> {
+        pub marks: &'a mut Buffer<u32>,
+    }
+}
+
+arguments! {
+    pub struct Kinks<'a> {
+        pub misfits: &'a mut Buffer<u8>,
+        pub marks: &'a mut Buffer<u32>,
+        pub is_marking: u32,
+    }
+}
+
+arguments! {
+    pub struct Split<'a> {
+        pub kinked: &'a Buffer<u32>,
+        pub first_candidate: u32,
+        pub first_place: u32,
+    }
+}
+
+arguments! {
     pub struct Loops<'a> {
+        pub legs: &'a mut Buffer<Leg>,
         pub table: &'a mut Buffer<u32>,
         pub marks: &'a mut Buffer<u32>,
         pub lengths: &'a mut Buffer<u32>,
         pub keeps_turns: u32,
-        pub is_entering: u32,
+        pub pass: u32,
     }
 }
 

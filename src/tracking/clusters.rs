@@ -31,13 +31,14 @@ impl Cluster {
 #[derive(Clone, Copy, Debug)]
 pub struct Clusters<'a> {
     pub(super) input: Input<'a, Cluster>,
+    charges: Option<Input<'a, f32>>,
     pub(super) event_sizes: Option<&'a [usize]>,
     pub(super) id_offset: u32,
 }
 
 impl<'a, T: Into<Input<'a, Cluster>>> From<T> for Clusters<'a> {
     fn from(input: T) -> Self {
-        Self { input: input.into(), event_sizes: None, id_offset: 0 }
+        Self { input: input.into(), charges: None, event_sizes: None, id_offset: 0 }
     }
 }
 
@@ -48,9 +49,23 @@ impl<'a> Clusters<'a> {
         Self { event_sizes: Some(sizes), ..self }
     }
 
+    /// With a charge for each cluster, in any unit, which gives the tracks their
+    /// [`dedx`](super::Track::dedx). A charge that is not positive and finite is passed over.
+    pub fn with_charges(self, charges: impl Into<Input<'a, f32>>) -> Self {
+        Self { charges: Some(charges.into()), ..self }
+    }
+
     /// Numbers the clusters from `offset` instead of 0.
     pub fn with_id_offset(self, offset: u32) -> Self {
         Self { id_offset: offset, ..self }
+    }
+
+    /// One for each cluster, or none.
+    pub(super) fn checked_charges(&self) -> Result<Input<'a, f32>> {
+        let Some(charges) = self.charges else { return Ok(Input::Slice(&[])) };
+        let (count, clusters) = (charges.len(), self.input.len());
+        ensure!(count == clusters, "there are {count} charges for {clusters} clusters");
+        Ok(charges)
     }
 
     /// Where each event ends.

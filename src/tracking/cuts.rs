@@ -1,7 +1,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::geometry::{check_not_negative, check_positive};
+use super::geometry::{Geometry, check_not_negative, check_positive};
 use crate::Result;
 use crate::error::ensure;
 
@@ -53,6 +53,9 @@ crate::cl_struct! {
         pub join_chi2: f32,
         /// Above this χ², a hit hardly counts in the final fit.
         pub outlier_chi2: f32,
+        /// A track is split where two tracks have a χ² that is smaller by this much, in units of their
+        /// own χ² for each hit.
+        pub kink_chi2: f32,
         /// How far apart the centres of two turns of one particle can be.
         pub loop_distance: f32,
         /// The mass that scattering and energy loss are computed for, in GeV/c².
@@ -60,33 +63,39 @@ crate::cl_struct! {
     }
 }
 
+/// The softest tracks that seeds are sought for, in GeV/c.
+const SOFT_PT: f32 = 0.1;
+const LINK_RESIDUAL: f32 = 1.5;
+
+/// Those for ALICE's Run 3.
 impl Default for Cuts {
     fn default() -> Self {
-        Self {
-            link_residual: 1.5,
-            seed_chi2: 2.0,
-            tolerance: 0.12,
-            scattering: 2.5,
-            hit_chi2: 14.0,
-            miss_penalty: 2.5,
-            give_up: 12.0,
-            foreign_penalty: 0.5,
-            least_hits: 10,
-            least_stiff_hits: 20,
-            join_chi2: 4.0,
-            outlier_chi2: 12.0,
-            loop_distance: 6.0,
-            mass: 0.139_57,
-        }
+        Self::suiting(&Geometry::alice_run3())
     }
 }
 
 impl Round {
     /// First the tracks that run across the pad rows, then whatever those have left.
-    pub(super) const DEFAULTS: [Self; 2] = [
-        Self { row_step: 3, first_row: 0, seed_hits: 5, y_slope: 1.0, z_slope: 2.2 },
-        Self { row_step: 2, first_row: 1, seed_hits: 4, y_slope: 2.5, z_slope: 4.0 },
-    ];
+    pub(super) fn suiting(geometry: &Geometry) -> Vec<Self> {
+        let (rows, [inner, outer]) = (geometry.pad_row_count() as f32, geometry.radii());
+        // Over a longer link, a soft track bends too far from a straight line.
+        let longest_link = (LINK_RESIDUAL / 2.0 * SOFT_PT / geometry.bending().abs()).sqrt();
+        let wanted = (rows / 15.0).sqrt().round().min(longest_link * rows / (outer - inner));
+        let row_step = (wanted as u32).clamp(1, 16);
+        // A chain leaves out the first and the last rows.
+        let seed_hits = (rows as u32 / (10 * row_step)).clamp(4, 5).min(rows as u32 / 4).max(3);
+        let fine = (row_step * 2 / 3).max(1);
+        let first = Self { row_step, first_row: 0, seed_hits, y_slope: 1.0, z_slope: 2.2 };
+        let steep = Self {
+            row_step: fine,
+            first_row: fine - 1,
+            seed_hits: seed_hits.min(4),
+            y_slope: 2.5,
+            z_slope: 4.0,
+        };
+        // With few rows a track has few chains, and the hits of tracks still to be found break many.
+        if fine == 1 { vec![first, steep, steep] } else { vec![first, steep] }
+    }
 
     pub(super) fn check(&self) -> Result<()> {
         let Self { row_step, first_row, seed_hits, y_slope, z_slope } = *self;
@@ -98,6 +107,27 @@ impl Round {
 }
 
 impl Cuts {
+    pub(super) fn suiting(geometry: &Geometry) -> Self {
+        let (rows, [_, outer]) = (geometry.pad_row_count() as u32, geometry.radii());
+        Self {
+            link_residual: LINK_RESIDUAL,
+            seed_chi2: 2.0,
+            tolerance: (2.0 * geometry.base_error).max(0.05),
+            scattering: 2.5,
+            hit_chi2: 14.0,
+            miss_penalty: 2.5,
+            give_up: 12.0,
+            foreign_penalty: 0.5,
+            least_hits: (rows / 4).clamp(4, 12),
+            least_stiff_hits: (rows * 3 / 10).min(20),
+            join_chi2: 4.0,
+            outlier_chi2: 12.0,
+            kink_chi2: (5.0 * (rows as f32).sqrt()).round(),
+            loop_distance: (0.09 * outer).ceil(),
+            mass: 0.139_57,
+        }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         ensure!(self.least_hits >= 4, "`least_hits` is {}, not 4 or more", self.least_hits);
         check_positive([
@@ -106,6 +136,7 @@ impl Cuts {
             ("hit_chi2", self.hit_chi2),
             ("give_up", self.give_up),
             ("outlier_chi2", self.outlier_chi2),
+            ("kink_chi2", self.kink_chi2),
             ("loop_distance", self.loop_distance),
             ("mass", self.mass),
         ])?;

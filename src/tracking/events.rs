@@ -16,6 +16,18 @@ const OFF_PADS_PARTS: u32 = 10;
 const FEWEST_OFF_PADS: u32 = 20;
 /// With as many clusters for each pad row, some track reaches the outer third of the chamber.
 const MANY_PER_ROW: u32 = 100;
+/// An event with as many clusters in each row is too dense if under one in this many is on a track.
+const DENSE_PER_ROW: usize = 100;
+const TRACKED_PARTS: u32 = 3;
+
+crate::cl_struct! {
+    /// A sum of logarithms, for a geometric mean.
+    #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+    pub struct LogSum {
+        terms: u32,
+        steps: i32,
+    }
+}
 
 crate::cl_struct! {
     #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -32,8 +44,13 @@ crate::cl_struct! {
         pub rows_in_use: u32,
         /// The selected candidates.
         pub candidates: u32,
+        /// Their hits.
+        pub candidate_hits: u32,
         /// The candidates with an end outside their half of the chamber.
         pub out_of_time: u32,
+        /// Of its tracks.
+        pub ionisations: LogSum,
+        pub kink_gains: LogSum,
     }
 }
 
@@ -65,4 +82,18 @@ impl EventCounts {
             given => given,
         }
     }
+}
+
+/// The clusters of each event.
+pub fn sizes(events: &[EventCounts]) -> impl Iterator<Item = u32> {
+    events.iter().scan(0, |start, event| Some(event.end - std::mem::replace(start, event.end)))
+}
+
+/// The number of events that are too dense to be tracked. Together they have that many `rows`.
+pub fn dense_events(events: &[EventCounts], rows: usize) -> usize {
+    let is_dense = |&(event, size): &(&EventCounts, u32)| {
+        size as usize > DENSE_PER_ROW * (rows / events.len())
+            && event.candidate_hits < size / TRACKED_PARTS
+    };
+    events.iter().zip(sizes(events)).filter(is_dense).count()
 }

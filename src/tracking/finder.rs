@@ -21,9 +21,25 @@ pub struct Candidates {
 }
 
 impl Candidates {
+    /// Makes room for `more` after them.
+    pub fn make_room(&mut self, data: &TrackingData, more: usize) -> Result<()> {
+        let (most, length) = (1 << INDEX_BITS, list_length(data));
+        ensure!(
+            self.count + more <= most,
+            "there are over {most} track candidates; split the input"
+        );
+        self.ranges.extend(self.count, more)?;
+        self.hits.extend(self.count * length, more * length)
+    }
+
     pub fn arguments(&mut self, &cuts: &Cuts) -> CandidateArguments<'_> {
         CandidateArguments { cuts, candidates: &mut self.ranges, candidate_hits: &mut self.hits }
     }
+}
+
+/// The entries of a candidate's list, which has one for each pad row.
+pub fn list_length(data: &TrackingData) -> usize {
+    data.pad_rows().next_multiple_of(BUNDLE)
 }
 
 /// Indices that a scan has listed.
@@ -104,11 +120,8 @@ impl Finder {
         cuts: &Cuts,
     ) -> Result<()> {
         let count = self.drop_duplicates(data, work, cuts)?;
-        let (first, most) = (self.candidates.count, 1 << INDEX_BITS);
-        ensure!(first + count <= most, "there are over {most} track candidates; split the input");
-        self.candidates.ranges.extend(first, count)?;
-        let pitch = data.pad_rows().next_multiple_of(BUNDLE);
-        self.candidates.hits.extend(first * pitch, count * pitch)?;
+        let first = self.candidates.count;
+        self.candidates.make_room(data, count)?;
         let follow = Follow {
             candidates: self.candidates.arguments(cuts),
             seeds: &self.seeds,
@@ -163,7 +176,7 @@ impl Finder {
             candidates: self.candidates.arguments(&settings.cuts),
             marks: self.is_alive.reserve(count)?,
             count: count as u32,
-            events: &mut work.events,
+            events: &mut work.events.counts,
             margin: settings.readout.margin(),
         };
         // SAFETY: each candidate has a mark and a place in the list, and each event its counts.

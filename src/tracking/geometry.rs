@@ -11,9 +11,12 @@ use crate::error::ensure;
 const BENDING: f32 = 0.000_299_792_46;
 const SECTORS: std::ops::RangeInclusive<u16> = 6..=360;
 const MOST_PAD_ROWS: usize = 1024;
+/// The lengths of pads, in their widths.
+const LONGEST_PAD_WIDTHS: f32 = 8.0;
+const USUAL_PAD_WIDTHS: f32 = 3.5;
 
 /// A chamber: two halves on either side of a central electrode at z = 0, each a ring of sectors with
-/// straight pad rows, in a uniform field along z.
+/// pad rows, in a field along z.
 ///
 /// Sectors from 0 are at positive z, and as many more at negative z. Sector s is centred on the angle
 /// (s + ½) 2π / `sectors`. In its frame x points outwards along that line, and y anticlockwise.
@@ -22,6 +25,9 @@ const MOST_PAD_ROWS: usize = 1024;
 pub struct Geometry {
     /// On each side, from 6 to 360.
     pub sectors: u16,
+    /// Whether the pad rows are arcs about the beam line, and not straight. A row's x is then its radius.
+    /// A cluster's y is still Cartesian.
+    pub arcs: bool,
     /// From the central electrode to the pads.
     pub drift_length: f32,
     /// Along z. It may be negative or zero.
@@ -39,6 +45,9 @@ pub struct Geometry {
     pub y_diffusion: f32,
     /// See `base_error`.
     pub z_diffusion: f32,
+    /// Along x, for each region, which dE/dx needs. If it is empty, pads are as long as their pitch;
+    /// but where that is over 8 widths, the rows are taken to stand apart, with pads of 3.5 widths.
+    pub pad_lengths: Vec<f32>,
     /// From the inside out.
     pub regions: Vec<Region>,
 }
@@ -63,7 +72,7 @@ crate::cl_struct! {
     /// One pad row of a sector.
     #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
     pub struct PadRow {
-        /// Its place.
+        /// Its place, or as an arc its radius.
         pub x: f32,
         /// Its region's pitch.
         pub pitch: f32,
@@ -75,47 +84,40 @@ crate::cl_struct! {
 }
 
 impl Geometry {
-    /// The ALICE TPC of the LHC's Run 3, in its nominal field.
-    pub fn alice_run3() -> Self {
-        let regions = [
-            (17, 85.225, 0.75, 0.416, 1.210),
-            (15, 97.975, 0.75, 0.420, 1.190),
-            (16, 109.225, 0.75, 0.420, 1.140),
-            (15, 121.225, 0.75, 0.436, 1.155),
-            (18, 135.2, 1.0, 0.600, 1.038),
-            (16, 153.2, 1.0, 0.600, 1.040),
-            (16, 171.4, 1.2, 0.608, 1.105),
-            (14, 190.6, 1.2, 0.588, 1.090),
-            (13, 209.65, 1.5, 0.604, 1.070),
-            (12, 229.15, 1.5, 0.607, 1.100),
-        ];
-        let region =
-            |(rows, x, pitch, pad_width, margin)| Region { rows, x, pitch, pad_width, margin };
-        Self {
-            sectors: 18,
-            drift_length: 249.725,
-            field: 5.00668,
-            radiation_length: 28_812.0,
-            gas_density: 1.025e-3,
-            base_error: 0.06,
-            angular_error: 0.24,
-            y_diffusion: 0.12,
-            z_diffusion: 0.15,
-            regions: regions.map(region).into(),
-        }
-    }
-
     /// The pad rows, from the inside out.
     pub fn pad_rows(&self) -> Vec<PadRow> {
         let row = |Region { x, pitch, pad_width, margin, .. }: Region, index: u16| {
             let x = x + f32::from(index) * pitch;
-            let pads = ((x * self.edge_slope() - margin) / pad_width).floor();
-            PadRow { x, pitch, half_width: (pads - 0.5) * pad_width, pad_width }
+            let edge = x * if self.arcs { self.sector_angle() / 2.0 } else { self.edge_slope() };
+            let last_pad = (((edge - margin) / pad_width).floor() - 0.5) * pad_width;
+            let half_width = if self.arcs { x * (last_pad / x).sin() } else { last_pad };
+            PadRow { x, pitch, half_width, pad_width }
         };
         self.regions
             .iter()
             .flat_map(|&region| (0..region.rows).map(move |i| row(region, i)))
             .collect()
+    }
+
+    /// The length of the pads in each pad row.
+    pub(super) fn row_pad_lengths(&self) -> Vec<f32> {
+        let lengths = |(index, &Region { rows, pitch, pad_width, .. }): (usize, &Region)| {
+            let is_sparse = pitch > LONGEST_PAD_WIDTHS * pad_width;
+            let usual = if is_sparse { USUAL_PAD_WIDTHS * pad_width } else { pitch };
+            vec![self.pad_lengths.get(index).copied().unwrap_or(usual); rows.into()]
+        };
+        self.regions.iter().enumerate().flat_map(lengths).collect()
+    }
+
+    /// The x of the first pad row and of the last.
+    pub(super) fn radii(&self) -> [f32; 2] {
+        let rows = self.pad_rows();
+        [rows.first(), rows.last()].map(|row| row.map_or(0.0, |row| row.x))
+    }
+
+    /// The x of a cluster at `y` in a pad row.
+    pub fn x_in(&self, row: &PadRow, y: f32) -> f32 {
+        if self.arcs { (row.x * row.x - y * y).max(0.0).sqrt() } else { row.x }
     }
 
     /// The angle of a sector's centre line.
@@ -177,6 +179,14 @@ impl Geometry {
             check_positive([("x", x), ("pitch", pitch), ("pad_width", pad_width)])?;
             check_not_negative([("margin", margin)])?;
         }
+        let (lengths, regions) = (self.pad_lengths.len(), self.regions.len());
+        ensure!(
+            [0, regions].contains(&lengths),
+            "there are {lengths} `pad_lengths` for {regions} regions"
+        );
+        self.pad_lengths
+            .iter()
+            .try_for_each(|&length| check_positive([("pad_lengths", length)]))?;
         let count = self.pad_row_count();
         ensure!(
             (3..=MOST_PAD_ROWS).contains(&count),

@@ -54,6 +54,8 @@ crate::cl_struct! {
         /// On each side of the central electrode.
         sectors: u32,
         pad_rows: u32,
+        /// Whether a pad row's x is its radius.
+        has_arcs: u32,
         sector_sin: f32,
         sector_cos: f32,
         /// A sector ends where |y| / x reaches this.
@@ -95,6 +97,7 @@ impl Chamber {
         Self {
             sectors: geometry.sectors.into(),
             pad_rows: geometry.pad_row_count() as u32,
+            has_arcs: geometry.arcs.into(),
             sector_sin: geometry.sector_angle().sin(),
             sector_cos: geometry.sector_angle().cos(),
             edge_slope: geometry.edge_slope(),

@@ -1,24 +1,32 @@
 //! The tracker's kernels, and the header for your own.
 
+use const_format::concatcp;
+
 use super::arguments::{
-    Bin, Candidate, Clean, Fit, Follow, Join, Load, Loops, Neighbours, Piece, Report, Seed, Seeds,
-    Select, Starts, WithData, WithPieces,
+    Bin, Candidate, Clean, Fit, Follow, Gather, Join, Kinks, Leg, Load, Loops, Neighbours, Piece,
+    Report, Seed, Seeds, Select, Sort, Split, Starts, WithData, WithPieces,
 };
-use super::events::{EDGE_TOLERANCE, EventCounts, FRAME_PARTS};
+use super::events::{EDGE_TOLERANCE, EventCounts, FRAME_PARTS, LogSum};
 use super::header::CELLS_PER_HIT;
 pub use super::header::DATA;
+use super::maps::MapShape;
+use super::tracks::PackedState;
 use super::{Cluster, Cuts, Round, Track, TrackingData};
 use crate::Result;
 use crate::registry::{Class, Defines, Grid, Kernel, Kind, Parameter, Source, Value, embed};
 use crate::runtime::{Argument, Arguments};
 
-const EVENT: Source = EventCounts::TYPEDEF;
+const EVENT: Source = Source {
+    text: concatcp!(LogSum::TYPEDEF.text, EventCounts::TYPEDEF.text),
+    ..EventCounts::TYPEDEF
+};
 const EVENTS: Source = embed!("tracking/events.cl");
 const CLUSTERS: Source = embed!("tracking/grid/clusters.cl");
 const CUTS: Source = Cuts::TYPEDEF;
 const KALMAN: Source = embed!("tracking/kalman.cl");
 const CANDIDATE: Source = embed!("tracking/candidate.cl");
 const SEEDING: Source = embed!("tracking/find/seeding.cl");
+const MAPS: Source = embed!("tracking/finish/maps.cl");
 const PIECE: Source = embed!("tracking/finish/piece.cl");
 
 /// The bits of a hit's weight that hold a candidate's index.
@@ -26,6 +34,17 @@ pub(super) const INDEX_BITS: u32 = 24;
 
 /// A candidate's hits are read this many at a time.
 pub(super) const BUNDLE: usize = 8;
+
+/// A leg of a loop is compared with those in two boxes along each of four coordinates.
+pub(super) const BOXES: usize = 16;
+
+/// The launches of [`LOOPS`].
+#[derive(Clone, Copy)]
+pub(super) enum LoopPass {
+    Enter,
+    Compare,
+    Mark,
+}
 
 /// No GPU runs more threads in lock step.
 const WIDEST_SPREAD: usize = 64;
@@ -67,6 +86,11 @@ fn defines() -> Defines {
         .with("SEED_BYTES", size_of::<Seed>())
         .with("CANDIDATE_BYTES", size_of::<Candidate>())
         .with("PIECE_BYTES", size_of::<Piece>())
+        .with("BOXES", BOXES)
+        .with("ENTER", LoopPass::Enter as u32)
+        .with("COMPARE", LoopPass::Compare as u32)
+        .with("MARK", LoopPass::Mark as u32)
+        .with("LEG_BYTES", size_of::<Leg>())
 }
 
 /// A kernel with a thread for each cluster, hit or row.
@@ -120,7 +144,7 @@ pub static BIN: Kernel = by_hit::<Bin>(
     &[DATA, EVENT, EVENTS, Cluster::TYPEDEF, CLUSTERS, embed!("tracking/grid/bin.cl")],
 );
 /// Orders the hits of each cell.
-pub static SORT: Kernel = by_hit::<Load>(
+pub static SORT: Kernel = by_hit::<Sort>(
     "track_sort",
     &[DATA, EVENT, EVENTS, Cluster::TYPEDEF, CLUSTERS, embed!("tracking/grid/sort.cl")],
 );
@@ -157,33 +181,45 @@ pub static SELECT: Kernel = by_track::<Select>(
     &[DATA, EVENT, EVENTS, CUTS, CANDIDATE, embed!("tracking/find/select.cl")],
 );
 
+/// A kernel on the pieces, from its name, its further arguments and its own sources.
+macro_rules! by_piece {
+    ($name:literal, $arguments:ty, $($source:expr),+) => {
+        by_track::<WithPieces<$arguments>>(
+            $name,
+            &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, MapShape::TYPEDEF, MAPS, PIECE, $($source),+],
+        )
+    };
+}
+
 /// Fits pieces and tracks.
-pub static FIT: Kernel = by_track::<WithPieces<Fit>>(
+pub static FIT: Kernel = by_piece!(
     "track_fit",
-    &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/fit.cl")],
+    Fit,
+    embed!("tracking/finish/rough.cl"),
+    embed!("tracking/finish/measure.cl"),
+    embed!("tracking/finish/ionisation.cl"),
+    embed!("tracking/finish/fit.cl")
 );
 /// Finds the pieces that continue each other.
-pub static JOIN: Kernel = by_track::<WithPieces<Join>>(
-    "track_join",
-    &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/join.cl")],
-);
+pub static JOIN: Kernel = by_piece!("track_join", Join, embed!("tracking/finish/join.cl"));
+/// Makes one track of those.
+pub static GATHER: Kernel = by_piece!("track_gather", Gather, embed!("tracking/finish/gather.cl"));
+/// Finds the tracks that have a kink.
+pub static KINKS: Kernel = by_piece!("track_kinks", Kinks, embed!("tracking/finish/kinks.cl"));
+/// Makes two tracks of each of those.
+pub static SPLIT: Kernel = by_piece!("track_split", Split, embed!("tracking/finish/split.cl"));
 /// Flags the further turns of looping particles.
-pub static LOOPS: Kernel = by_track::<WithPieces<Loops>>(
+pub static LOOPS: Kernel = by_piece!(
     "track_loops",
-    &[DATA, EVENT, EVENTS, CUTS, KALMAN, CANDIDATE, PIECE, embed!("tracking/finish/loops.cl")],
+    Loops,
+    embed!("tracking/finish/legs.cl"),
+    embed!("tracking/finish/loops.cl")
 );
 /// Writes the tracks for the host.
-pub static REPORT: Kernel = by_track::<WithPieces<Report>>(
+pub static REPORT: Kernel = by_piece!(
     "track_report",
-    &[
-        DATA,
-        EVENT,
-        EVENTS,
-        CUTS,
-        KALMAN,
-        CANDIDATE,
-        PIECE,
-        Track::TYPEDEF,
-        embed!("tracking/finish/report.cl"),
-    ],
+    Report,
+    PackedState::TYPEDEF,
+    Track::TYPEDEF,
+    embed!("tracking/finish/report.cl")
 );

@@ -1,7 +1,7 @@
 //! Sorts clusters into the tracking data.
 
-use super::arguments::{Bin, Load};
-use super::events::EventCounts;
+use super::arguments::{Bin, Load, Sort};
+use super::events::{EventCounts, sizes};
 use super::header::Counts;
 use super::kernels::{BIN, ROWS, SORT, TALLY, launch};
 use super::{Cluster, Clusters, Geometry, TrackingData};
@@ -16,16 +16,47 @@ const MOST_ROWS: usize = 1 << 28;
 pub(super) struct Workspace {
     /// At least a number for each hit.
     pub scratch: Buffer<u32>,
-    pub events: Buffer<EventCounts>,
-    event_count: usize,
     pub scanner: Scanner,
-    staging: Buffer<Cluster>,
+    pub events: Events,
+    pub charges: Charges,
+}
+
+#[derive(Debug)]
+pub(super) struct Events {
+    pub counts: Buffer<EventCounts>,
+    len: usize,
+}
+
+impl Events {
+    pub fn download(&self) -> Result<Vec<EventCounts>> {
+        self.counts.view(..self.len)?.to_vec()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Charges {
+    pub are_given: bool,
+    pub of_hits: Buffer<f32>,
+}
+
+/// Where input from the host goes.
+#[derive(Debug)]
+pub(super) struct Staging(Buffer<Cluster>, Buffer<f32>);
+
+impl Staging {
+    pub fn new(context: &Context) -> Self {
+        Self(context.empty(), context.empty())
+    }
 }
 
 impl Workspace {
     pub fn new(context: &Context) -> Self {
-        let (scratch, events, staging) = (context.empty(), context.empty(), context.empty());
-        Self { scratch, events, scanner: Scanner::default(), event_count: 0, staging }
+        Self {
+            scratch: context.empty(),
+            scanner: Scanner::default(),
+            events: Events { counts: context.empty(), len: 0 },
+            charges: Charges { are_given: false, of_hits: context.empty() },
+        }
     }
 
     /// Leaves `data` empty if it fails.
@@ -33,33 +64,29 @@ impl Workspace {
         &mut self,
         data: &mut TrackingData,
         clusters: Clusters,
+        staging: &mut Staging,
         geometry: &Geometry,
     ) -> Result<()> {
         data.clear();
         let (input, ends) = (clusters.input.on(&data.context)?, clusters.event_ends()?);
+        let charges = clusters.checked_charges()?.on(&data.context)?;
         let rows = ends.len().saturating_mul(2 * usize::from(geometry.sectors) * data.pad_rows());
         ensure!(rows <= MOST_ROWS, "{} events are past the limit of {MOST_ROWS} rows", ends.len());
         let [events, rows, hits] = [ends.len(), rows, input.len()].map(|count| count as u32);
+        let (input, charges) =
+            (on_device(input, &mut staging.0)?, on_device(charges, &mut staging.1)?);
         data.resize(Counts { events, rows, hits, id_offset: clusters.id_offset, spread: 0 })?;
-
-        let mut staging = std::mem::replace(&mut self.staging, data.context.empty());
-        let loaded = on_device(input, &mut staging).and_then(|clusters| {
-            self.build(data, clusters, &ends)?;
-            check(&self.event_counts()?, clusters, geometry)
-        });
-        self.staging = staging;
-        loaded.inspect_err(|_| data.clear())
-    }
-
-    /// Downloads them.
-    pub fn event_counts(&self) -> Result<Vec<EventCounts>> {
-        self.events.view(..self.event_count)?.to_vec()
+        let built = self.build(data, input, charges, &ends);
+        built
+            .and_then(|()| check(&self.events.download()?, input, geometry))
+            .inspect_err(|_| data.clear())
     }
 
     fn build(
         &mut self,
         data: &mut TrackingData,
         clusters: View<Cluster>,
+        charges: View<f32>,
         ends: &[u32],
     ) -> Result<()> {
         /// The arrays of the tally.
@@ -68,12 +95,12 @@ impl Workspace {
             (data.context.clone(), data.hits(), data.rows(), data.cell_entries());
         let events =
             Vec::from_iter(ends.iter().map(|&end| EventCounts { end, ..Default::default() }));
-        self.events.reserve(events.len())?.write(0, &events)?;
-        self.event_count = events.len();
+        self.events.counts.reserve(events.len())?.write(0, &events)?;
+        (self.events.len, self.charges.are_given) = (events.len(), !charges.is_empty());
         self.scratch.reserve(hits.max(TALLIES * rows))?.clear_first(TALLIES * rows)?;
         data.cells.clear_first(cells)?;
 
-        let Self { scratch, events, scanner, .. } = self;
+        let Self { scratch, scanner, events: Events { counts: events, .. }, .. } = self;
         // SAFETY: everything has been sized for the counts, and bad clusters are passed over.
         unsafe {
             launch(&TALLY, data, hits, load(clusters, events, scratch))?;
@@ -82,7 +109,14 @@ impl Workspace {
             launch(&BIN, data, hits, Bin { load: load(clusters, events, scratch), is_placing: 0 })?;
             scanner.sum(&context, &mut data.cells, cells)?;
             launch(&BIN, data, hits, Bin { load: load(clusters, events, scratch), is_placing: 1 })?;
-            launch(&SORT, data, hits, load(clusters, events, scratch))
+            let sort = Sort {
+                load: load(clusters, events, scratch),
+                has_charges: u32::from(self.charges.are_given),
+                charges: charges.buffer(),
+                first_charge: charges.offset() as u64,
+                hit_charges: self.charges.of_hits.reserve(charges.len())?,
+            };
+            launch(&SORT, data, hits, sort)
         }
     }
 }
@@ -103,14 +137,13 @@ fn check(events: &[EventCounts], clusters: View<Cluster>, geometry: &Geometry) -
         let cause = cause.map_or("the device refuses it".into(), |cause| cause.to_string());
         return Err(Error::Invalid(format!("cluster {index}: {cause}")));
     }
-    let starts = [0].into_iter().chain(events.iter().map(|event| event.end));
-    starts.zip(events).try_for_each(|(start, event)| event.check_fit(event.end - start, geometry))
+    events.iter().zip(sizes(events)).try_for_each(|(event, size)| event.check_fit(size, geometry))
 }
 
-fn on_device<'a>(
-    input: Input<'a, Cluster>,
-    staging: &'a mut Buffer<Cluster>,
-) -> Result<View<'a, Cluster>> {
+fn on_device<'a, T: bytemuck::Pod>(
+    input: Input<'a, T>,
+    staging: &'a mut Buffer<T>,
+) -> Result<View<'a, T>> {
     match input {
         Input::View(view) => Ok(view),
         Input::Slice(slice) => {

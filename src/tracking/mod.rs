@@ -14,6 +14,7 @@
 //! ```
 
 mod arguments;
+mod chambers;
 mod clusters;
 mod cuts;
 mod data;
@@ -21,9 +22,11 @@ mod events;
 mod finder;
 mod fitter;
 mod geometry;
+mod grid;
 mod header;
 pub mod kernels;
 mod loading;
+mod maps;
 mod settings;
 mod simulate;
 mod tracker;
@@ -35,7 +38,8 @@ pub use cuts::{Cuts, Round};
 pub use data::{NO_HIT, Snapshot, TrackingData, TrackingDataMut};
 pub use geometry::{Geometry, PadRow, Region};
 pub use header::Row;
+pub use maps::{DistortionMap, FieldMap};
 pub use settings::{Readout, Settings};
 pub use simulate::{Event, Particle, Score, Simulation};
 pub use tracker::{Stage, Tracker};
-pub use tracks::{Track, Tracks};
+pub use tracks::{Track, TrackState, Tracks};

@@ -41,10 +41,10 @@ impl Readout {
     }
 }
 
-/// Everything that decides a tracker's results. It prints as TOML and parses from it, where whatever
-/// is left out has its default: ALICE's Run 3.
+/// Everything but the maps that decides a tracker's results. It prints as TOML and parses from it. What is
+/// left out of the geometry there is as in ALICE's Run 3; cuts and rounds follow from the geometry.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(try_from = "Given")]
 pub struct Settings {
     format: u32,
     /// Reports the further turns of looping particles, flagged, instead of leaving them out.
@@ -59,9 +59,40 @@ pub struct Settings {
     pub rounds: Vec<Round>,
 }
 
+/// Settings as a file has them.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Given {
+    format: Option<u32>,
+    #[serde(default)]
+    keep_further_turns: bool,
+    #[serde(default)]
+    readout: Readout,
+    #[serde(default = "Geometry::alice_run3")]
+    geometry: Geometry,
+    #[serde(default)]
+    cuts: toml::Table,
+    rounds: Option<Vec<Round>>,
+}
+
+impl TryFrom<Given> for Settings {
+    type Error = Error;
+
+    fn try_from(given: Given) -> Result<Self> {
+        let Given { format, keep_further_turns, readout, geometry, cuts, rounds } = given;
+        let Self { geometry, cuts: usual_cuts, rounds: usual_rounds, .. } = geometry.into();
+        let mut all = toml::Table::try_from(usual_cuts).expect("cuts are numbers with names");
+        all.extend(cuts);
+        let cuts = all.try_into().map_err(|error| Error::Invalid(format!("`cuts`: {error}")))?;
+        let (format, rounds) = (format.unwrap_or(FORMAT), rounds.unwrap_or(usual_rounds));
+        Ok(Self { format, keep_further_turns, readout, geometry, cuts, rounds })
+    }
+}
+
+/// With cuts and rounds that suit it.
 impl From<Geometry> for Settings {
     fn from(geometry: Geometry) -> Self {
-        let (cuts, rounds) = (Cuts::default(), Round::DEFAULTS.into());
+        let (cuts, rounds) = (Cuts::suiting(&geometry), Round::suiting(&geometry));
         Self {
             format: FORMAT,
             keep_further_turns: false,
@@ -80,6 +111,23 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Parses TOML, but lets `change` at the geometry before the cuts and the rounds follow from it.
+    pub fn parse_with(text: &str, change: impl FnOnce(&mut Geometry)) -> Result<Self> {
+        let invalid = |error: toml::de::Error| Error::Invalid(error.to_string());
+        // A later format may have keys that this one would stumble over first.
+        let table: toml::Table = text.parse().map_err(invalid)?;
+        if let Some(format) = table.get("format").and_then(toml::Value::as_integer) {
+            ensure!(
+                format == i64::from(FORMAT),
+                "this version of hepcl reads format {FORMAT}, not format {format}"
+            );
+        }
+        let mut given: Given = toml::from_str(text).map_err(invalid)?;
+        change(&mut given.geometry);
+        let settings = Self::try_from(given)?;
+        settings.check().map(|()| settings)
+    }
+
     /// Says which setting makes no sense, if any.
     pub fn check(&self) -> Result<()> {
         self.geometry.check()?;
@@ -107,17 +155,7 @@ impl FromStr for Settings {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let invalid = |error: toml::de::Error| Error::Invalid(error.to_string());
-        // A later format may have keys that this one would stumble over first.
-        let table: toml::Table = text.parse().map_err(invalid)?;
-        if let Some(format) = table.get("format").and_then(toml::Value::as_integer) {
-            ensure!(
-                format == i64::from(FORMAT),
-                "this version of hepcl reads format {FORMAT}, not format {format}"
-            );
-        }
-        let settings: Self = toml::from_str(text).map_err(invalid)?;
-        settings.check().map(|()| settings)
+        Self::parse_with(text, |_| {})
     }
 }
 

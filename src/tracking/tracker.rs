@@ -1,7 +1,10 @@
 use super::finder::{Finder, clean_links, link_neighbours};
 use super::fitter::{Fitter, Selection};
-use super::loading::Workspace;
-use super::{Clusters, Round, Settings, TrackingData, TrackingDataMut, Tracks};
+use super::loading::{Staging, Workspace};
+use super::maps::{DeviceMap, DeviceMaps};
+use super::{
+    Clusters, DistortionMap, FieldMap, Round, Settings, TrackingData, TrackingDataMut, Tracks,
+};
 use crate::error::ensure;
 use crate::{Context, Error, Result};
 
@@ -21,7 +24,8 @@ pub enum Stage {
     Select,
     /// Fits the selected candidates, with scattering and energy loss.
     Fit,
-    /// Joins those that continue each other, also across the central electrode, and fits them anew.
+    /// Joins those that continue each other, also across the central electrode. Then splits the
+    /// tracks that have a kink, and fits what has changed anew.
     Join,
 }
 
@@ -44,6 +48,8 @@ pub struct Tracker {
     settings: Settings,
     data: TrackingData,
     work: Workspace,
+    staging: Staging,
+    maps: DeviceMaps,
     finder: Finder,
     fitter: Fitter,
     progress: Progress,
@@ -64,8 +70,31 @@ impl Tracker {
         }
         let (data, work) =
             (TrackingData::new(context, &settings.geometry)?, Workspace::new(context));
-        let (finder, fitter) = (Finder::new(context), Fitter::new(context));
-        Ok(Self { settings, data, work, finder, fitter, progress: Progress::Empty })
+        let (finder, fitter) = (Finder::new(context), Fitter::new(context, &settings.geometry)?);
+        let maps =
+            DeviceMaps { corrections: DeviceMap::none(context), field: DeviceMap::none(context) };
+        let (staging, progress) = (Staging::new(context), Progress::Empty);
+        Ok(Self { settings, data, work, staging, maps, finder, fitter, progress })
+    }
+
+    /// Corrects the clusters in the fit. In a time frame, each track's are corrected for its own
+    /// [`z_offset`](super::Track::z_offset).
+    ///
+    /// # Errors
+    /// If the map does not cover the chamber.
+    pub fn with_distortions(mut self, map: &DistortionMap) -> Result<Self> {
+        self.maps.corrections = map.upload(&self.data.context, &self.settings.geometry)?;
+        Ok(self)
+    }
+
+    /// Fits the tracks in that field. They are still found in the geometry's.
+    ///
+    /// # Errors
+    /// If the map does not cover the chamber, or its middle differs from the geometry's field by over
+    /// a fifth.
+    pub fn with_field_map(mut self, map: &FieldMap) -> Result<Self> {
+        self.maps.field = map.upload(&self.data.context, &self.settings.geometry)?;
+        Ok(self)
     }
 
     /// What it was made with.
@@ -98,7 +127,12 @@ impl Tracker {
     pub fn load<'a>(&mut self, clusters: impl Into<Clusters<'a>>) -> Result<()> {
         self.progress = Progress::Empty;
         self.finder.reset();
-        self.work.load(&mut self.data, clusters.into(), &self.settings.geometry)?;
+        self.work.load(
+            &mut self.data,
+            clusters.into(),
+            &mut self.staging,
+            &self.settings.geometry,
+        )?;
         self.progress = Progress::Searching;
         Ok(())
     }
@@ -131,15 +165,15 @@ impl Tracker {
             round.check()?;
         }
         self.progress = Empty;
-        let Self { settings, data, work, finder, fitter, .. } = self;
+        let Self { settings, data, work, finder, fitter, maps, .. } = self;
         match stage {
             Stage::Neighbours(round) => link_neighbours(data, &settings.cuts, &round),
             Stage::CleanLinks => clean_links(data),
             Stage::StartHits(round) => finder.find_starts(data, work, &round),
             Stage::Follow => finder.follow(data, work, &settings.cuts),
             Stage::Select => finder.select(data, work, settings),
-            Stage::Fit => fitter.fit(Selection { data, work, finder, settings }),
-            Stage::Join => fitter.join(Selection { data, work, finder, settings }),
+            Stage::Fit => fitter.fit(Selection::new(data, work, finder, settings, maps)),
+            Stage::Join => fitter.join(Selection::new(data, work, finder, settings, maps)),
         }?;
         self.progress = next;
         Ok(())
@@ -151,12 +185,12 @@ impl Tracker {
 
     /// Flags the further turns of looping particles, and downloads the tracks.
     pub fn report(&mut self, tracks: &mut Tracks) -> Result<()> {
-        let Self { settings, data, work, finder, fitter, progress } = self;
+        let Self { settings, data, work, finder, fitter, maps, progress, .. } = self;
         ensure!(
             [Progress::Fitted, Progress::Joined].contains(progress),
             "the report must come after Fit"
         );
-        fitter.report(Selection { data, work, finder, settings }, tracks)
+        fitter.report(Selection::new(data, work, finder, settings, maps), tracks)
     }
 
     /// The loaded clusters, with their links and weights.

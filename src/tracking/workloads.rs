@@ -1,7 +1,15 @@
 //! Tracking workloads, named `track/OP/INPUT`; `docs/performance.md` lists the parts.
 
+use std::f32::consts::TAU;
+
+use rand::{RngExt, SeedableRng};
+use rand_distr::Exp1;
+use rand_pcg::Pcg64Mcg;
+
 use super::kernels::TALLY;
-use super::{Cluster, Clusters, Event, Geometry, Simulation, Stage, Tracker, Tracks};
+use super::{
+    Cluster, Clusters, DistortionMap, Event, FieldMap, Geometry, Simulation, Stage, Tracker, Tracks,
+};
 use crate::workload::{Domain, Set, Trial, Workload};
 use crate::{Buffer, Context, Error, Result};
 
@@ -21,7 +29,7 @@ const CLUSTERS_PER_PARTICLE: usize = 100;
 
 fn names(set: Set) -> Vec<String> {
     let inputs: &[&str] = match set {
-        Set::Tiny => return vec![TINY.into()],
+        Set::Tiny => return vec![TINY.into(), "track/maps/6".into(), "track/dedx/6".into()],
         Set::Default => &["100", "2000"],
         Set::Large => &["20000", "frame"],
     };
@@ -31,10 +39,41 @@ fn names(set: Set) -> Vec<String> {
         .collect()
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    /// As far as the selected candidates.
+    Find,
+    Full,
+    /// With a map of the distortions and one of the field.
+    Maps,
+    /// With charges.
+    Dedx,
+}
+
+impl Operation {
+    /// The maps have a real one's size, and say that the chamber is ideal, as the simulated one is.
+    fn tracker(self, context: &Context) -> Result<Tracker> {
+        let geometry = Geometry::alice_run3();
+        let (field, tracker) = (geometry.field, Tracker::new(context, geometry)?);
+        if self != Self::Maps {
+            return Ok(tracker);
+        }
+        let nodes =
+            |count: u8, first: f32, step: f32| (0..count).map(move |i| first + step * f32::from(i));
+        let plane = nodes(61, 78.0, 3.0).flat_map(|r| nodes(21, -250.0, 25.0).map(move |z| [r, z]));
+        let ring = |[r, z]: [f32; 2]| {
+            nodes(18, 0.0, TAU / 18.0).map(move |phi| [r, phi, z, 0.0, 0.0, 0.0])
+        };
+        let shifts = DistortionMap::new(&Vec::from_iter(plane.clone().flat_map(ring)))?;
+        let field = FieldMap::new(&Vec::from_iter(plane.map(|[r, z]| [r, z, 0.0, field])))?;
+        tracker.with_distortions(&shifts)?.with_field_map(&field)
+    }
+}
+
 #[derive(Clone)]
 struct Case {
     name: String,
-    is_full: bool,
+    operation: Operation,
     is_frame: bool,
     collisions: usize,
     particles: usize,
@@ -42,7 +81,13 @@ struct Case {
 
 fn parse(name: &str) -> Option<Box<dyn Workload>> {
     let (operation, input) = name.strip_prefix("track/")?.split_once('/')?;
-    let is_full = ["find", "full"].iter().position(|&known| known == operation)? == 1;
+    let operation = match operation {
+        "find" => Operation::Find,
+        "full" => Operation::Full,
+        "maps" => Operation::Maps,
+        "dedx" => Operation::Dedx,
+        _ => return None,
+    };
     let [collisions, particles] = match input.split_once('x') {
         _ if input == "frame" => FRAME,
         Some((events, particles)) => {
@@ -52,7 +97,7 @@ fn parse(name: &str) -> Option<Box<dyn Workload>> {
     };
     Some(Box::new(Case {
         name: name.into(),
-        is_full,
+        operation,
         is_frame: input == "frame",
         collisions,
         particles,
@@ -75,7 +120,7 @@ impl Workload for Case {
 
     fn prepare(&self, context: &Context) -> Result<Box<dyn Trial>> {
         let (geometry, mut event, mut sizes) = (Geometry::alice_run3(), Event::default(), vec![]);
-        let tracker = Tracker::new(context, geometry.clone())?;
+        let tracker = self.operation.tracker(context)?;
         let [events, collisions] =
             if self.is_frame { [1, self.collisions] } else { [self.collisions, 1] };
         for seed in SEED..SEED + events as u64 {
@@ -85,7 +130,18 @@ impl Workload for Case {
             event.append(next);
         }
         let (clusters, tracks) = (context.upload(&event.clusters)?, Tracks::default());
-        Ok(Box::new(Tracking { case: self.clone(), tracker, clusters, sizes, event, tracks }))
+        let count = if self.operation == Operation::Dedx { clusters.len() } else { 0 };
+        let charges = Pcg64Mcg::seed_from_u64(SEED).sample_iter(Exp1).take(count);
+        let charges = context.upload(&Vec::from_iter(charges))?;
+        Ok(Box::new(Tracking {
+            case: self.clone(),
+            tracker,
+            clusters,
+            charges,
+            sizes,
+            event,
+            tracks,
+        }))
     }
 }
 
@@ -93,6 +149,7 @@ struct Tracking {
     case: Case,
     tracker: Tracker,
     clusters: Buffer<Cluster>,
+    charges: Buffer<f32>,
     sizes: Vec<usize>,
     event: Event,
     tracks: Tracks,
@@ -101,7 +158,9 @@ struct Tracking {
 impl Trial for Tracking {
     fn run(&mut self) -> Result<()> {
         let clusters = Clusters::from(&self.clusters).in_events(&self.sizes);
-        if self.case.is_full {
+        let clusters =
+            if self.charges.is_empty() { clusters } else { clusters.with_charges(&self.charges) };
+        if self.case.operation != Operation::Find {
             return self.tracker.find_into(clusters, &mut self.tracks);
         }
         self.tracker.load(clusters)?;
@@ -111,10 +170,10 @@ impl Trial for Tracking {
 
     fn check(&mut self) -> Result<()> {
         let context = self.tracker.data().context.clone();
-        self.tracker = Tracker::new(&context, Geometry::alice_run3())?;
+        self.tracker = self.case.operation.tracker(&context)?;
         self.tracks = Tracks::default();
         self.run()?;
-        if !self.case.is_full {
+        if self.case.operation == Operation::Find {
             [Stage::Fit, Stage::Join].into_iter().try_for_each(|stage| self.tracker.run(stage))?;
             self.tracker.report(&mut self.tracks)?;
         }

@@ -241,6 +241,6 @@ fn other_formats_are_named() {
     ] {
         shell.write("data", start).fails(HIST, name);
     }
-    shell.write("data", b"\x93NUMPY\x01\0").fails("track data", ".npy array");
+    shell.write("data", gzipped(b"\x93NUMPY\x01\0")).fails("track data", ".npy array");
     assert_eq!(shell.write("data", "root\n1\n").json(HIST)["counts"], json!([0, 1]));
 }

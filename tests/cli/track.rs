@@ -126,3 +126,134 @@ fn events_in_one_file_are_kept_apart() {
         assert_eq!(track.rsplit(',').next(), cluster.rsplit(',').next());
     }
 }
+
+#[test]
+fn the_truth_gives_a_score() {
+    let shell = Shell::new();
+    shell.run("simulate --chamber star --particles 400 --daughters --output e").unwrap();
+    let whole = shell.json("track e.clusters.csv --chamber star");
+    assert!(whole["efficiency"].as_f64().unwrap() > 96.0 && whole["fakes"].as_f64().unwrap() < 2.0);
+    // Without the particles' file, no cut on η applies.
+    let alone =
+        shell.write("c.csv", shell.read("e.clusters.csv")).json("track c.csv --chamber star");
+    assert!(alone["findable"].as_u64() > whole["findable"].as_u64());
+    assert!(
+        shell.run("track c.csv --chamber star").unwrap().contains("findable particles: efficiency")
+    );
+    let remarks =
+        shell.write("e.shared.csv", "x\n1\n").remarks("track e.clusters.csv --chamber star");
+    assert!(remarks.contains("no score, because e.shared.csv"), "{remarks}");
+}
+
+#[test]
+fn clusters_and_maps_come_from_csv_and_npy_files() {
+    const SCRIPT: &str = "
+import numpy as np
+c = np.genfromtxt('e.clusters.csv', delimiter=',', names=True)
+np.save('matrix.npy', np.asfortranarray([c[name] for name in ['sector', 'row', 'y', 'z']]).T)
+np.save('wide.npy', np.zeros((3, 5)))
+named = np.zeros(len(c), [('Z', '>f4'), ('y', 'f8'), ('charge', 'u2'), ('row', 'u1'), ('sector', 'i8')])
+named['Z'], named['y'], named['row'], named['sector'], named['charge'] = c['z'], c['y'], c['row'], c['sector'], 30
+np.save('named.npy', named)
+np.save('field.npy', [[r, z, 0, 5.5] for r in (0, 300) for z in (-250, 250)])
+";
+    let shell = Shell::new();
+    shell.run("simulate --particles 40 --output e").unwrap();
+    assert!(
+        crate::common::python()
+            .args(["-c", SCRIPT])
+            .current_dir(&shell.folder)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let tracks = |input: &str| {
+        shell.run(&format!("track {input} --output t.csv")).unwrap();
+        shell.read("t.csv")
+    };
+    let column = |table: &str, name: &str| {
+        let at = table.lines().next().unwrap().split(',').position(|own| own == name).unwrap();
+        Vec::from_iter(
+            table
+                .lines()
+                .skip(1)
+                .map(|row| row.split(',').nth(at).unwrap().parse::<f32>().unwrap()),
+        )
+    };
+    let (plain, named) = (tracks("e.clusters.csv"), tracks("named.npy"));
+    assert!(tracks("matrix.npy") == plain && column(&named, "pt") == column(&plain, "pt"));
+    assert!(column(&named, "dedx").iter().all(|dedx| (2.0..40.0).contains(dedx)));
+    shell.fails("track wide.npy", "sector, row, y, z");
+
+    let shift = |r, phi, z| format!("{r};{phi};{z};0;0;2\n");
+    let rows = [0, 300].map(|r| {
+        ["0", "3,14159"].map(|phi| [-250, 250].map(|z| shift(r, phi, z)).concat()).concat()
+    });
+    shell.write("map.csv", format!("r;phi;z;dr;dphi;dz\n{}", rows.concat()));
+    let mapped = tracks("e.clusters.csv --distortions map.csv --field-map field.npy");
+    let first = |table: &str, name| column(table, name)[0];
+    assert!((first(&mapped, "pt") / first(&plain, "pt") - 5.5 / 5.00668).abs() < 0.01);
+    assert!((first(&plain, "z") - first(&mapped, "z") - 2.0).abs() < 0.05);
+    shell.fails("track e.clusters.csv --field-map map.csv", "map.csv: there is no column `br`");
+    shell.fails(
+        "track e.clusters.csv --field -5 --field-map field.npy",
+        "field.npy: the map's bz is 5.5",
+    );
+    shell.fails("track e.clusters.csv --distortions map.csv --output map.csv", "map.csv");
+}
+
+/// Events from Pythia and Geant4 with their own scorer: the least efficiency; the most clones, fakes
+/// and pT resolution; and the widest dE/dx, which is a tenth over that of the true clusters.
+#[test]
+#[ignore = "needs HEPCL_REFERENCE_DATA"]
+fn geant4_events_meet_their_goals() {
+    let (folder, shell) = (crate::common::reference("tpc"), Shell::new());
+    let path = |name: &str| folder.join(name).display().to_string();
+    for (sample, chamber, map, goals) in [
+        ("alice-pp", "alice", "", [98.5, 4.0, 1.0, 0.8, 8.25]),
+        ("alice-pbpb", "alice", "", [98.5, 4.0, 1.0, 0.8, 8.25]),
+        ("alice-distorted", "alice", "--distortions", [98.0, 5.0, 1.2, 0.9, 8.25]),
+        ("star", "star", "", [97.0, 3.0, 1.2, 1.6, 9.9]),
+        ("sphenix", "sphenix", "", [97.5, 5.0, 1.2, 1.6, 11.0]),
+        ("sphenix-field", "sphenix", "--field-map", [98.0, 5.0, 1.0, 1.4, 11.0]),
+        ("sphenix-arcs", "sphenix-arcs", "", [98.0, 5.0, 1.0, 1.4, 11.0]),
+    ] {
+        let (prefix, settings) = (path(sample), path(&format!("{chamber}.toml")));
+        let map =
+            if map.is_empty() { String::new() } else { format!(" {map} {prefix}.map.csv.gz") };
+        let ours = shell.json(&format!(
+            "track {prefix}.clusters.csv.gz --settings {settings} --output t.csv --assignments a.csv{map}"
+        ));
+        let mut scorer = crate::common::python();
+        scorer
+            .arg(crate::common::reference("tools/score_chamber.py"))
+            .args([&prefix, &settings, "a.csv", "t.csv"]);
+        let report =
+            String::from_utf8(scorer.current_dir(&shell.folder).output().unwrap().stdout).unwrap();
+        println!("{report}");
+        let figure = |name: &str| -> f64 {
+            report
+                .split_whitespace()
+                .skip_while(|word| *word != name)
+                .nth(1)
+                .unwrap()
+                .parse()
+                .unwrap()
+        };
+        let highest = ["clones", "fakes", "pt_resolution", "resolution"].map(figure);
+        assert!(
+            figure("efficiency") >= goals[0]
+                && highest.iter().zip(&goals[1..]).all(|(own, goal)| own <= goal)
+        );
+        assert!((0..5).all(|index| (0.7..1.3).contains(&figure(&format!("pull{index}")))));
+        for name in ["efficiency", "clones", "fakes"] {
+            assert!((ours[name].as_f64().unwrap() - figure(name)).abs() < 0.2, "{ours}");
+        }
+    }
+    for (name, options, tracks) in
+        [("kink-mother", "", 1), ("kink-pair", "", 2), ("star-soft-pion", " --chamber star", 1)]
+    {
+        let found = shell.json(&format!("track {}.csv{options}", path(name)));
+        assert!(found["tracks"] == tracks && found["efficiency"] == 100.0, "{found}");
+    }
+}

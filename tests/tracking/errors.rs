@@ -120,6 +120,14 @@ fn settings_as_toml() {
         settings
     );
 
+    // Cuts and rounds follow from the geometry, but for those that are given.
+    let star = Settings::from(Geometry::star());
+    let text = star.to_string();
+    let parsed: Settings =
+        (text[..text.find("[cuts]").unwrap()].to_owned() + "[cuts]\nmass = 0.5").parse().unwrap();
+    assert!(parsed.rounds == star.rounds && parsed.rounds != settings.rounds);
+    assert_eq!(parsed.cuts, hepcl::tracking::Cuts { mass: 0.5, ..star.cuts });
+
     let region =
         |x| format!("[[geometry.regions]]\nrows=5\nx={x}\npitch=1\npad_width=1\nmargin=1\n");
     for (text, cause) in [
@@ -129,6 +137,7 @@ fn settings_as_toml() {
         ("cuts.hit_chi2 = nan", "hit_chi2"),
         ("geometry.sectors = 0", "sectors"),
         ("geometry.regions = []", "0 pad rows"),
+        ("geometry.pad_lengths = [1.0]", "1 `pad_lengths` for 10 regions"),
         ("rounds = []", "rounds"),
         (&region(90), "few tracks reach in 5 pad rows"),
         (&(region(90) + &region(92)), "pad row 5"),
@@ -178,4 +187,29 @@ fn clusters_that_do_not_fit_the_chamber_are_refused() {
         }
         assert!(Tracker::new(context, other.clone()).unwrap().find(&others).unwrap().len() > 150);
     }
+}
+
+#[test]
+fn an_event_that_is_too_dense_says_so() {
+    // A chamber of few and short rows is quickly too full.
+    let text = "[geometry]\nsectors = 6\ndrift_length = 40\nregions = [{ rows = 24, x = 20.0, pitch = 1.0, pad_width = 0.4, margin = 1.0 }]";
+    let settings: Settings = text.parse().unwrap();
+    for (particles, dense) in [(1000, 0), (30_000, 1)] {
+        let event = Simulation::new(particles, 1).run(&settings.geometry).unwrap();
+        let tracks = Tracker::new(&device_contexts()[0], settings.clone())
+            .unwrap()
+            .find(&event.clusters)
+            .unwrap();
+        assert_eq!(
+            (tracks.dense_events(), event.score(&tracks).efficiency() < 0.5),
+            (dense, dense > 0)
+        );
+    }
+}
+
+#[test]
+fn settings_of_the_first_release_keep_their_cuts() {
+    let settings: Settings = include_str!("format_1.toml").parse().unwrap();
+    assert_eq!((settings.geometry, settings.rounds.len()), (Geometry::alice_run3(), 2));
+    assert_eq!((settings.cuts.least_hits, settings.cuts.loop_distance), (10, 6.0));
 }

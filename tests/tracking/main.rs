@@ -5,6 +5,8 @@ mod common;
 mod data;
 mod errors;
 mod helices;
+mod maps;
+mod paths;
 mod quality;
 
 use hepcl::Context;

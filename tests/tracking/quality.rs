@@ -67,6 +67,26 @@ fn another_chamber() {
 }
 
 #[test]
+fn the_built_in_chambers_need_only_their_geometry() {
+    for geometry in
+        [Geometry::star(), Geometry::sphenix(), Geometry { arcs: false, ..Geometry::sphenix() }]
+    {
+        let event = Simulation::new(2000, 1).run(&geometry).unwrap();
+        assert_reaches(geometry, &[event], [98.5, 3.0, 0.5, 85.0]);
+    }
+}
+
+#[test]
+fn decays_are_split_at_their_kinks() {
+    let event = simulate(6000, 1, |s| s.has_daughters = true);
+    assert_reaches(Settings::default(), std::slice::from_ref(&event), [98.0, 2.0, 1.0, 90.0]);
+    let mut unsplit = Settings::default();
+    unsplit.cuts.kink_chi2 = 1e9;
+    let score = pooled(&mut Tracker::new(&device_contexts()[0], unsplit).unwrap(), &[event]);
+    assert!(score.fake_rate() > 0.015, "{score:?}");
+}
+
+#[test]
 fn a_time_frame_scores_as_its_events_do() {
     let singles: Vec<_> = (1..=8).map(|seed| event(1500, seed)).collect();
     for (context, spacing) in device_contexts().iter().flat_map(|c| [(c, 1.0), (c, 0.2)]) {
@@ -91,14 +111,32 @@ fn a_time_frame_scores_as_its_events_do() {
 
 #[test]
 fn the_fit_has_the_errors_that_it_states() {
-    let event = simulate(4000, 5, |s| s.keeps_true_parameters = true);
+    let mut simulation = Simulation::new(4000, 5);
+    simulation.keeps_true_parameters = true;
+    assert_pulls(simulation, Geometry::alice_run3(), 0.015);
+    // As dense as ALICE's is.
+    simulation.particles = 500;
+    (simulation.collisions, simulation.spacing) = (8, 1.0);
+    assert_pulls(simulation, Geometry::sphenix(), 0.025);
+}
+
+fn assert_pulls(simulation: Simulation, geometry: Geometry, worst_resolution: f32) {
+    let (event, rows) = (simulation.run(&geometry).unwrap(), geometry.pad_rows().len());
     for context in device_contexts() {
-        let tracks = tracker(context).find(&event.clusters).unwrap();
+        let tracks =
+            Tracker::new(context, geometry.clone()).unwrap().find(&event.clusters).unwrap();
         let (mut pulls, mut relative, mut chi2) = (vec![], vec![], vec![]);
-        for track in tracks.iter().filter(|track| tracks.clusters(track).len() > 120) {
+        for track in tracks.iter().filter(|track| tracks.clusters(track).len() > rows * 120 / 152) {
             let first = tracks.clusters(track)[0] as usize;
             let id = event.owner(tracks.clusters(track)).unwrap().0;
-            let (particle, truth) = (event.particles[id as usize], event.true_parameters[first]);
+            let (particle, mut truth) =
+                (event.particles[id as usize], event.true_parameters[first]);
+            let cluster = event.clusters[first];
+            // To the clusters' scale, and from the row to the track's x.
+            truth[1] +=
+                ((cluster.z - truth[1]) / geometry.drift_length).round() * geometry.drift_length;
+            let x = geometry.x_in(&geometry.pad_rows()[usize::from(cluster.row)], truth[0]);
+            truth[0] += (track.x - x) * truth[2].asin().tan();
             if particle.is_primary
                 && (0.5..2.0).contains(&particle.pt)
                 && event.truth[first] == Some(id)
@@ -123,6 +161,6 @@ fn the_fit_has_the_errors_that_it_states() {
             pulls.len()
         );
         assert!(pulls.len() > 500 && widths.iter().all(|width| (0.8..1.3).contains(width)));
-        assert!(resolution < 0.015 && (0.9..1.15).contains(&chi2));
+        assert!(resolution < worst_resolution && (0.9..1.15).contains(&chi2));
     }
 }

@@ -28,23 +28,38 @@ INLINE void try_upper_hit(const Data *data, const Row *below, float2 position, u
     }
 }
 
+// The pad rows from `row` to the next of the round, or to the one after if that has no hits and may
+// be dead. Zero beyond the sector's end.
+INLINE int distance_to_next(const Data *data, uint row, uint pad_row, int step) {
+    const uint rows = data->chamber.pad_rows;
+    if (pad_row + step >= rows) {
+        return 0;
+    }
+    return data->rows[row + step].hits == 0 && pad_row + 2 * step < rows ? 2 * step : step;
+}
+
 INLINE Triplet straightest(const Data *data, const Round *round, float residual, uint hit) {
     Triplet best = {NO_HIT, NO_HIT, residual * residual};
     const uint row = row_of(data, hit), pad_row = row % data->chamber.pad_rows,
                step = round->row_step;
-    if (pad_row % step != round->first_row || pad_row < step ||
-        pad_row + step >= data->chamber.pad_rows) {
+    if (pad_row % step != round->first_row) {
         return best;
     }
-    const Row own = data->rows[row], above = data->rows[row + step], below = data->rows[row - step];
+    const int ahead = distance_to_next(data, row, pad_row, step),
+              back = distance_to_next(data, row, pad_row, -step);
+    if (ahead == 0 || back == 0) {
+        return best;
+    }
+    const Row own = data->rows[row], above = data->rows[row + ahead],
+              below = data->rows[row + back];
     const float2 position = hit_position(data, hit);
     const uint cell = cell_of(&own, position);
     if (data->cells[cell + 1] - data->cells[cell] > crowd_limit(&own)) {
         return best;
     }
     const float x = data->pad_rows[pad_row].x;
-    const float rise = data->pad_rows[pad_row + step].x - x,
-                fall = x - data->pad_rows[pad_row - step].x;
+    const float rise = data->pad_rows[pad_row + ahead].x - x,
+                fall = x - data->pad_rows[pad_row + back].x;
     const float2 reach = (float2)(round->y_slope, round->z_slope) * rise;
     Search search = search_box(&above, position, reach);
     uint tried = 0;

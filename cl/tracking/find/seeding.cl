@@ -1,12 +1,18 @@
 // What the kernels that turn start hits into candidates share.
 // Defines: SEED_BYTES.
 
-// The mark of a hit in a chain that has given a seed.
+// The mark of a hit in a chain that has given a seed is this, plus the seed's index.
 #define SEEDED 2
 
 typedef struct {
     State state;
     uint pad_row;
+} Start;
+
+typedef struct {
+    // At the outer end of its chain, and as far outwards as it has been followed from there.
+    Start chain;
+    Start farthest;
 } Seed;
 ASSERT_SIZE(Seed, SEED_BYTES);
 
@@ -35,7 +41,8 @@ INLINE Step take_hit(const Data *data, const Cuts *cuts, State *state, PadRow pa
     const float chance = 2 * M_PI_F * widths.x * widths.y * density;
     const float odds =
         row.hits > SPARSE_ROW_HITS ? fmin(-native_log(chance), BEST_GAIN) : BEST_GAIN;
-    const bool is_blind = fabs(state->y) + widths.x > pads.half_width;
+    // A row without hits may be dead.
+    const bool is_blind = fabs(state->y) + widths.x > pads.half_width || row.hits == 0;
     Step step = {NO_HIT, is_blind ? 0 : -cuts->miss_penalty};
 
     float least = fmin(cuts->hit_chi2, 2 * (odds + cuts->miss_penalty));

@@ -21,11 +21,12 @@ INLINE bool is_out_of_time(const Data *data, uint row, uint hit, float margin) {
 }
 
 // Tracks tell a time frame from a triggered event, as stray clusters make none.
-INLINE void count_candidate(const Data *data, uint inner, uint outer, float margin,
+INLINE void count_candidate(const Data *data, uint inner, uint outer, uint hits, float margin,
                             global EventCounts *events) {
     const uint row = row_of(data, inner);
     global EventCounts *event = &events[event_of_row(data, row)];
     atomic_inc(&event->candidates);
+    atomic_add(&event->candidate_hits, hits);
     if (is_out_of_time(data, row, inner, margin) || is_out_of_time(data, row, outer, margin)) {
         atomic_inc(&event->out_of_time);
     }
@@ -57,6 +58,7 @@ KERNEL void track_select(ARGUMENTS) {
     best.range.hits *= is_kept;
     candidates[index] = best.range;
     if (is_kept) {
-        count_candidate(data, hits[best.range.inner], hits[best.range.outer], margin, events);
+        count_candidate(data, hits[best.range.inner], hits[best.range.outer], best.range.hits,
+                        margin, events);
     }
 }

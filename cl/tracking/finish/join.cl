@@ -1,4 +1,5 @@
-// The pad rows that a piece is extended by in search of its continuation, where they have pads.
+// The pad rows that a piece is extended by in search of its continuation, where they have pads
+// and hits.
 #define SEARCHED_ROWS 16
 #define WINDOW 2.0f
 // The pad rows that two pieces can have in common.
@@ -12,8 +13,9 @@
 
 // A piece in search of its continuation.
 typedef struct {
-    // At its innermost hit, which is in the pad row `inner`.
+    // At its innermost hit, which is in the pad row `inner`. Its z is the true one.
     State start;
+    float z_offset;
     uint inner;
     uint last_tried;
     uint best;
@@ -35,21 +37,27 @@ typedef struct {
     uint crosses_in_frame;
 } Window;
 
-// The mean chi-square of the other piece's outermost hits below the pad row `inner`.
-INLINE float mismatch(const Data *data, const Cuts *cuts, State state, uint inner,
+// The mean chi-square of the other piece's outermost hits below the suitor's.
+INLINE float mismatch(const Data *data, const Maps *maps, const Cuts *cuts, const Suitor *suitor,
                       const Candidate *other, global const uint *hits, bool crosses_in_frame) {
     const Model model = finding_model(cuts);
+    State state = suitor->start;
     float chi2 = 0;
     uint tested = 0;
-    for (uint pad_row = min(inner, other->outer + 1);
+    for (uint pad_row = min(suitor->inner, other->outer + 1);
          pad_row-- > other->inner && tested < TESTED_HITS;) {
         if (hits[pad_row] == NO_HIT) {
             continue;
         }
-        if (!reach_hit(data, &model, &state, hits[pad_row], pad_row)) {
+        if (!enter_sector_of(data, maps, &model, &state, hits[pad_row], pad_row)) {
             return INFINITY;
         }
-        const float2 position = hit_position(data, hits[pad_row]);
+        const float3 point =
+            true_point(data, maps, state.sector, hits[pad_row], pad_row, suitor->z_offset);
+        if (!advance(data, maps, &model, &state, point.x)) {
+            return INFINITY;
+        }
+        const float2 position = point.yz;
         if (crosses_in_frame && tested == 0) {
             cross_electrode(&state, position.y);
         }
@@ -69,8 +77,8 @@ INLINE bool ends_about_here(const Candidate *other, uint pad_row, uint inner) {
 }
 
 // Tries the owners of the hits in a window.
-INLINE void try_owners(const Data *data, const Cuts *cuts, Others others, Window window,
-                       Suitor *suitor) {
+INLINE void try_owners(const Data *data, const Maps *maps, const Cuts *cuts, Others others,
+                       Window window, Suitor *suitor) {
     const Row row = data->rows[row_in(data, window.sector, window.pad_row)];
     Search search = search_box(&row, window.centre, window.reach);
     FOR_HITS(hit, data, search) {
@@ -81,7 +89,7 @@ INLINE void try_owners(const Data *data, const Cuts *cuts, Others others, Window
         }
         const Candidate other = others.candidates[owner];
         if (ends_about_here(&other, window.pad_row, suitor->inner)) {
-            const float chi2 = mismatch(data, cuts, suitor->start, suitor->inner, &other,
+            const float chi2 = mismatch(data, maps, cuts, suitor, &other,
                                         hits_of(data, others.hits, owner), window.crosses_in_frame);
             suitor->best = chi2 < suitor->best_chi2 ? owner : suitor->best;
             suitor->best_chi2 = fmin(chi2, suitor->best_chi2), suitor->last_tried = owner;
@@ -99,22 +107,36 @@ INLINE Window across_electrode(const Data *data, Window window, float start_z, b
     return window;
 }
 
+// The y and z at which the track is measured, in the pad row that the state has reached.
+INLINE float2 seen_position(const Data *data, const Maps *maps, const State *state) {
+    const float3 point = (float3)(state->x, state->y, state->z);
+    if (!has_distortions(maps)) {
+        return point.yz;
+    }
+    const float3 back = corrected(data, maps, state->sector, point) - point;
+    return point.yz - back.yz + back.x * (float2)(state->sin, state->slope) / cos_of(state->sin);
+}
+
 // Extends a piece inwards, on its own side and across the central electrode.
-INLINE void search_inwards(const Data *data, const Cuts *cuts, Others others, bool is_frame,
-                           Suitor *suitor) {
+INLINE void search_inwards(const Data *data, const Maps *maps, const Cuts *cuts, Others others,
+                           bool is_frame, Suitor *suitor) {
     const Model model = finding_model(cuts);
     State state = suitor->start;
-    const float side = side_of(data, state.sector), electrode_z = is_frame ? state.z : 0;
+    const float side = side_of(data, state.sector), electrode_z = is_frame ? state.z : 0,
+                shift = side * suitor->z_offset;
     for (uint pad_row = suitor->inner, searched = 0; pad_row-- > 0 && searched < SEARCHED_ROWS;) {
         if (!reach_pad_row(data, &model, &state, data->pad_rows[pad_row].x)) {
             break;
         }
-        searched += fabs(state.y) < data->pad_rows[pad_row].half_width;
+        searched += fabs(state.y) < data->pad_rows[pad_row].half_width &&
+                    data->rows[row_in(data, state.sector, pad_row)].hits > 0;
         const bool can_cross = side * (state.z - electrode_z) < ELECTRODE_MARGIN;
-        Window window = {state.sector, pad_row, (float2)(state.y, state.z), (float2)WINDOW, false};
+        Window window = {state.sector, pad_row,
+                         seen_position(data, maps, &state) + (float2)(0, shift), (float2)WINDOW,
+                         false};
         for (uint sides = 1 + can_cross; sides > 0; sides--) {
-            try_owners(data, cuts, others, window, suitor);
-            window = across_electrode(data, window, suitor->start.z, is_frame);
+            try_owners(data, maps, cuts, others, window, suitor);
+            window = across_electrode(data, window, suitor->start.z + shift, is_frame);
         }
     }
 }
@@ -122,15 +144,19 @@ INLINE void search_inwards(const Data *data, const Cuts *cuts, Others others, bo
 // Each piece bids for the best of those that it could go on with.
 KERNEL void track_join(ARGUMENTS) {
     OPEN_DATA(data);
+    OPEN_MAPS(maps);
     if (own_item(data) >= count) {
         return;
     }
     const uint index = selected[own_item(data)];
-    Suitor suitor = {pieces[index].state, candidates[index].inner, NO_PIECE, NO_PIECE,
-                     cuts.join_chi2};
+    const Fit fit = pieces[index].ends[INNER];
+    Suitor suitor = {fit.state, fit.z_offset, candidates[index].inner,
+                     NO_PIECE,  NO_PIECE,     cuts.join_chi2};
+    suitor.start.z -= side_of(data, fit.state.sector) * fit.z_offset;
     loosen(&suitor.start, LOOSENING);
     const Others others = {candidates, candidate_hits, candidate_count};
-    search_inwards(data, &cuts, others, is_in_frame(data, events, suitor.start.sector), &suitor);
+    search_inwards(data, maps, &cuts, others, is_in_frame(data, events, suitor.start.sector),
+                   &suitor);
     if (suitor.best != NO_PIECE) {
         const uint bid =
             (uint)(suitor.best_chi2 / cuts.join_chi2 * (BEST_QUALITY - 1)) << INDEX_BITS | index;

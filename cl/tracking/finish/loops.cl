@@ -1,119 +1,123 @@
-// The legs of a looping particle are found as separate tracks, which share a helix. They meet in a
-// hash table of their circles' centres and their depths.
+// A particle's legs meet in a hash table of boxes in their centres, twists and depths.
+// Defines: BOXES, which a search takes; the passes ENTER, COMPARE and MARK.
 
-// Entries count candidates from 1.
+// Entries count places from 1.
 #define END_OF_BUCKET 0
-// The largest radius of a loop, as a share of the outermost pad row's x. No wider one comes back.
-#define WIDEST_LOOP 0.55f
-// How much the radius and the slope can differ between legs.
-#define RADIUS_TOLERANCE 0.15f
-#define SLOPE_TOLERANCE 0.06f
-#define MOST_TURNS 2
+#define TWIST_TOLERANCE 0.16f
+// The largest misfit of two legs. It falls with the logarithms of the number of tracks, among which
+// chance fits better; and of the radius, because few small loops are a particle's first.
+#define LINK_MISFIT 31.5f
+#define CROWDING_WEIGHT 4.0f
+#define RADIUS_WEIGHT 8.5f
+// In shares of the outermost pad row's x.
+#define USUAL_RADIUS 0.4f
+#define SMALL_RADIUS 0.2f
 
-typedef struct {
-    float2 centre;
-    float radius;
-    // The advance in z per angle anticlockwise, over the radius.
-    float twist;
-    bool is_clockwise;
-    // Where it is farthest from the beam line.
-    float apex_z;
-    // How far the leg's middle is from the central electrode.
-    float depth;
-    // Counted through all events.
-    uint side;
-} Helix;
-
-INLINE bool can_loop(const Data *data, const State *state) {
-    return fabs(state->curvature) * WIDEST_LOOP * data->pad_rows[data->chamber.pad_rows - 1].x > 1;
+INLINE float4 place_of(const Leg *leg) {
+    return (float4)(leg->centre, leg->twist, leg->depth);
 }
 
-INLINE Helix helix_of(const Data *data, global const Piece *piece) {
-    const State state = piece->state;
-    const float radius = 1 / state.curvature;
-    const float2 centre =
-        (float2)(state.x - state.sin * radius, state.y + cos_of(state.sin) * radius);
-    return (Helix){
-        .centre = unturned(centre, axis_of(data, state.sector)),
-        .radius = fabs(radius),
-        .twist = radius < 0 ? -state.slope : state.slope,
-        .is_clockwise = radius < 0,
-        .apex_z = state.z + state.slope * (path_to_beam(&state) + M_PI_F * fabs(radius)),
-        .depth = (side_of(data, state.sector) * state.z + piece->outer_depth) / 2,
-        .side = state.sector / data->chamber.sectors,
-    };
+// How far apart the places of two legs can be. A box is twice as large.
+INLINE float4 reach_of(const Data *data, const Cuts *cuts) {
+    return (float4)((float2)cuts->loop_distance, TWIST_TOLERANCE, data->chamber.drift_length);
 }
 
-INLINE int3 box_of(const Data *data, const Cuts *cuts, float2 centre, float depth) {
-    const float2 across = floor(centre / (2 * cuts->loop_distance));
-    return convert_int3_sat((float3)(across, floor(depth / data->chamber.drift_length)));
+INLINE uint bucket_of(float4 box, uint event, uint buckets) {
+    const uint4 parts =
+        as_uint4(convert_int4_sat(floor(box))) * (uint4)(73856093, 19349663, 83492791, 49979687);
+    return (parts.x + parts.y + parts.z + parts.w + event * 2654435761u) % buckets;
 }
 
-INLINE uint bucket_of(int3 box, uint side, uint buckets) {
-    const uint3 parts = as_uint3(box) * (uint3)(73856093, 19349663, 83492791);
-    return (parts.x + parts.y + parts.z + side * 2654435761u) % buckets;
+// For a leg that starts in that row, whose hits stand for the sector's tracks.
+INLINE float misfit_limit(const Data *data, Row row, float radius) {
+    const float tracks =
+        row.hits * fmin(data->chamber.drift_length * row.lines_per_cm / row.lines, 1);
+    return LINK_MISFIT - CROWDING_WEIGHT * native_log(1 + tracks) -
+           RADIUS_WEIGHT *
+               native_log(fmax(radius / outermost_x(data), SMALL_RADIUS) / USUAL_RADIUS);
 }
 
-// Particles drift away from the central electrode as they loop, and slow down.
-INLINE bool follows(const Cuts *cuts, const Helix *later, const Helix *earlier) {
-    const float pitch =
-        M_PI_F * fabs(later->radius * later->twist + earlier->radius * earlier->twist);
-    const float advance = fabs(later->apex_z - earlier->apex_z),
-                turns = rint(advance / fmax(pitch, 1));
-    const float shrinkage = 1 - later->radius / earlier->radius;
-    return later->side == earlier->side && later->depth > earlier->depth &&
-           distance(later->centre, earlier->centre) < cuts->loop_distance &&
-           shrinkage < RADIUS_TOLERANCE && shrinkage > -RADIUS_TOLERANCE / 3 &&
-           fabs(later->twist - earlier->twist) < SLOPE_TOLERANCE &&
-           (turns > 0 || later->is_clockwise != earlier->is_clockwise) && turns <= MOST_TURNS &&
-           fabs(advance - turns * pitch) < cuts->loop_distance + RADIUS_TOLERANCE * turns * pitch;
+// Sorts as the misfits do. The last bit says whether the leg flies inwards.
+INLINE uint link_key(float misfit, bool flies_inwards) {
+    return as_uint(fmax(misfit, 0)) & ~1u | flies_inwards;
 }
 
-INLINE bool is_further_turn(const Data *data, const Cuts *cuts, global const Piece *pieces,
-                            uint index, global const uint *table, uint buckets) {
-    const Helix own = helix_of(data, &pieces[index]);
-    const int3 corner = box_of(data, cuts, own.centre - cuts->loop_distance,
-                               own.depth - data->chamber.drift_length);
-    for (int box = 0; box < 8; box++) {
-        uint entry =
-            table[bucket_of(corner + (int3)(box & 1, box >> 1 & 1, box >> 2), own.side, buckets)];
-        for (; entry != END_OF_BUCKET; entry = pieces[entry - 1].next_in_bucket) {
-            const Helix other = helix_of(data, &pieces[entry - 1]);
-            if (entry - 1 != index && follows(cuts, &own, &other)) {
-                return true;
-            }
+INLINE bool is_track(const Data *data, const Cuts *cuts, uint hits, global const Piece *piece) {
+    // One that has been absorbed, or cut too short, has no hits left, and perhaps no fit.
+    if (hits < cuts->least_hits) {
+        return false;
+    }
+    const State state = piece->ends[INNER].state;
+    return (can_loop(data, &state) || hits >= cuts->least_stiff_hits) &&
+           piece->ends[INNER].measured >= cuts->least_hits / 2 &&
+           isfinite(state.yy + state.zz + state.slope + state.curvature);
+}
+
+INLINE Leg entered_leg(const Data *data, const Cuts *cuts, global const EventCounts *events,
+                       global const Piece *piece, uint place, global uint *table, uint buckets) {
+    Leg leg = leg_of(data, piece, is_in_frame(data, events, piece->ends[INNER].state.sector));
+    const float4 box = place_of(&leg) / (2 * reach_of(data, cuts));
+    leg.next_in_bucket = atomic_xchg(&table[bucket_of(box, leg.event, buckets)], place + 1);
+    return leg;
+}
+
+// Compares a leg with those in one of the boxes around it.
+INLINE void compare(const Data *data, const Cuts *cuts, global const Leg *legs, uint place,
+                    uint box, global Piece *piece, global const uint *table, uint buckets,
+                    bool is_frame, float limit) {
+    const Leg own = legs[place];
+    const float4 reach = reach_of(data, cuts),
+                 corner = floor((place_of(&own) - reach) / (2 * reach));
+    const float4 step = convert_float4((uint4)box >> (uint4)(0, 1, 2, 3) & 1);
+    for (uint entry = table[bucket_of(corner + step, own.event, buckets)];
+         entry != END_OF_BUCKET;) {
+        const Leg other = legs[entry - 1];
+        const bool is_near = entry - 1 != place && other.event == own.event &&
+                             all(fabs(place_of(&other) - place_of(&own)) < reach) &&
+                             distance(other.centre, own.centre) < cuts->loop_distance;
+        entry = other.next_in_bucket;
+        if (!is_near) {
+            continue;
+        }
+        const bool is_later = own.seniority < other.seniority;
+        const Leg earlier = is_later ? other : own, later = is_later ? own : other;
+        const Link link = best_link(&earlier, &later, is_frame);
+        if (link.misfit < limit) {
+            atomic_min(&piece->best_link, link_key(link.misfit, link.sense != own.sense));
+            atomic_or(&piece->is_further_turn, is_later);
         }
     }
-    return false;
 }
 
-// First enters the tracks that can loop into `table`, which has a bucket for each piece. Then marks
-// the tracks to report, and leaves their numbers of hits in `lengths`.
+// In three passes. ENTER puts the tracks that can loop into `table`, which has a bucket for each
+// piece. COMPARE has a thread for each piece and box. MARK marks the tracks to report, and leaves
+// their numbers of hits in `lengths`.
 KERNEL void track_loops(ARGUMENTS) {
     OPEN_DATA(data);
     if (own_item(data) >= count) {
         return;
     }
-    const uint index = selected[own_item(data)], hits = candidates[index].hits;
-    const State state = pieces[index].state;
-    const bool is_curled = can_loop(data, &state);
-    // A piece that another has absorbed has no hits left.
-    const bool is_track = hits >= cuts.least_hits && (is_curled || hits >= cuts.least_stiff_hits) &&
-                          pieces[index].measured >= cuts.least_hits / 2 &&
-                          isfinite(state.yy + state.zz + state.slope + state.curvature);
-    if (is_entering) {
-        if (is_track && is_curled) {
-            const Helix own = helix_of(data, &pieces[index]);
-            const uint bucket =
-                bucket_of(box_of(data, &cuts, own.centre, own.depth), own.side, count);
-            pieces[index].next_in_bucket = atomic_xchg(&table[bucket], index + 1);
-        }
-        return;
+    const uint threads = pass == COMPARE ? BOXES : 1, place = own_item(data) / threads;
+    const uint index = selected[place];
+    const Candidate candidate = candidates[index];
+    global Piece *piece = &pieces[index];
+    if (pass == ENTER) {
+        marks[place] = is_track(data, &cuts, candidate.hits, piece);
+        const State state = marks[place] ? piece->ends[INNER].state : (State){0};
+        legs[place] = can_loop(data, &state)
+                          ? entered_leg(data, &cuts, events, piece, place, table, count)
+                          : (Leg){.sense = 0};
+        piece->best_link = link_key(INFINITY, legs[place].is_returning),
+        piece->is_further_turn = false;
+    } else if (pass == COMPARE && legs[place].sense != 0) {
+        const uint sector = piece->ends[INNER].state.sector;
+        const Row row = data->rows[row_in(data, sector, candidate.inner)];
+        compare(data, &cuts, legs, place, own_item(data) % BOXES, piece, table, count / BOXES,
+                is_in_frame(data, events, sector), misfit_limit(data, row, legs[place].radius));
+    } else if (pass == MARK) {
+        piece->flies_inwards =
+            piece->best_link & 1 && (piece->is_further_turn || !legs[place].is_from_beam);
+        marks[place] &= keeps_turns || !piece->is_further_turn;
+        lengths[place] = marks[place] ? candidate.hits : 0;
     }
-    const bool is_turn =
-        is_track && is_curled && is_further_turn(data, &cuts, pieces, index, table, count);
-    const bool is_reported = is_track && (keeps_turns || !is_turn);
-    pieces[index].is_further_turn = is_turn;
-    marks[own_item(data)] = is_reported;
-    lengths[own_item(data)] = is_reported ? hits : 0;
 }

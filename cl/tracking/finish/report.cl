@@ -1,22 +1,37 @@
+// As (y, z, sin, slope, q/pT), and the nine terms of their covariance that are not zero.
+INLINE PackedState packed(const Data *data, State s) {
+    const float q = data->chamber.bending != 0 ? 1 / data->chamber.bending : 0;
+    return (PackedState){s.sector % (2 * data->chamber.sectors),
+                         s.x,
+                         {s.y, s.z, s.sin, s.slope, q * s.curvature},
+                         {s.yy, s.zz, s.ys, s.ss, s.zt, s.tt, q * s.yc, q * s.sc, q * q * s.cc}};
+}
+
 INLINE Track track_of(const Data *data, global const Piece *piece, uint first_cluster,
                       uint clusters) {
-    const State s = piece->state;
-    const bool bends = data->chamber.bending != 0;
-    const float q = bends ? 1 / data->chamber.bending : 0;
-    const float2 direction = unturned((float2)(cos_of(s.sin), s.sin), axis_of(data, s.sector));
+    const Fit fit = piece->ends[INNER];
+    const State state = fit.state;
+    const PackedState inner = packed(data, state);
+    const float *p = inner.parameters, *c = inner.covariance;
+    const float2 direction =
+        unturned((float2)(cos_of(state.sin), state.sin), axis_of(data, state.sector));
     const float phi = atan2(direction.y, direction.x);
+    const float2 approach = closest_approach(&state);
     return (Track){
-        .event = event_of(data, s.sector),
-        .sector = s.sector % (2 * data->chamber.sectors),
-        .x = s.x,
-        .parameters = {s.y, s.z, s.sin, s.slope, q * s.curvature},
-        .covariance = {s.yy, 0, s.zz, s.ys, 0, s.ss, 0, s.zt, 0, s.tt, q * s.yc, 0, q * s.sc, 0,
-                       q * q * s.cc},
-        .chi2 = piece->chi2,
-        .degrees_of_freedom = sub_sat(2 * piece->measured, 4u + bends),
-        .z_offset = piece->z_offset,
-        .phi = phi < 0 ? phi + 2 * M_PI_F : phi,
+        .event = event_of(data, state.sector),
+        .sector = inner.sector,
+        .x = inner.x,
+        .parameters = {p[0], p[1], p[2], p[3], p[4]},
+        .covariance = {c[0], 0, c[1], c[2], 0, c[3], 0, c[4], 0, c[5], c[6], 0, c[7], 0, c[8]},
+        .chi2 = fit.chi2,
+        .degrees_of_freedom = sub_sat(2 * fit.measured, 4u + (data->chamber.bending != 0)),
+        .z_offset = fit.z_offset,
+        .closest_approach = {approach.x, approach.y},
+        .outer = packed(data, piece->ends[OUTER].state),
+        .ionisation = piece->ionisation,
+        .phi = phi < 0 ? phi + TURN : phi,
         .is_further_turn = piece->is_further_turn,
+        .flies_inwards = piece->flies_inwards,
         .first_cluster = first_cluster,
         .clusters = clusters,
     };

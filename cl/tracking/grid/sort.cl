@@ -29,6 +29,9 @@ KERNEL void track_sort(ARGUMENTS) {
     }
     data->positions[hit] = (float2)(cluster.y, cluster.z);
     data->ids[hit] = index;
+    if (has_charges) {
+        hit_charges[hit] = charges[first_charge + index];
+    }
     set_up_link(data, hit, NO_HIT);
     set_down_link(data, hit, NO_HIT);
     set_hit_weight(data, hit, 0);

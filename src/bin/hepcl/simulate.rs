@@ -31,6 +31,9 @@ pub struct Args {
     /// The amplitude of smooth shifts of y and z
     #[arg(long, value_name = "CM", default_value_t = 0.0)]
     distortion: f32,
+    /// Follow the charged daughters of pions and kaons, which make kinks
+    #[arg(long)]
+    daughters: bool,
     #[command(flatten)]
     chamber: Chamber,
 }
@@ -49,6 +52,7 @@ pub fn run(setup: &Setup, args: &Args) -> Result<()> {
     let mut simulation = Simulation::new(args.particles, args.seed);
     (simulation.collisions, simulation.spacing) = (args.collisions, args.spacing);
     (simulation.smearing, simulation.distortion) = (args.smearing, args.distortion);
+    simulation.has_daughters = args.daughters;
     let event = simulation.run(&args.chamber.settings()?.geometry)?;
 
     let clusters =

@@ -40,7 +40,7 @@ impl Chamber<'_> {
         options: &Simulation,
         random: &mut Random,
     ) -> Option<Signal> {
-        let Crossing { sector, row, position, slopes, direction } = crossing;
+        let Crossing { sector, row, position, slopes, y_share, direction } = crossing;
         let (geometry, pads) = (self.geometry, self.pad_rows[usize::from(row)]);
         let [pitch, length] = [pads.pitch, geometry.drift_length].map(f64::from);
         let drift = (1.0 - position[1].abs() / length).max(0.0);
@@ -56,6 +56,7 @@ impl Chamber<'_> {
             let variance =
                 base + angular * pitch * slopes[axis].powi(2).min(9.0) + diffusion * drift / pitch;
             let error = (tail * tail * variance + f64::from(options.smearing).powi(2)).sqrt();
+            let error = error * [y_share, 1.0][axis];
             (position[axis] + error * normal(random) + f64::from(options.distortion) * shifts[axis])
                 as f32
         });

@@ -1,8 +1,8 @@
 use rand::SeedableRng;
 use rayon::prelude::*;
 
-use super::transport::Chamber;
-use super::{Particle, Random, source};
+use super::transport::{Chamber, Flight};
+use super::{Particle, Random, decay, source};
 use crate::error::ensure;
 use crate::tracking::geometry::check_not_negative;
 use crate::tracking::{Cluster, Geometry};
@@ -55,6 +55,9 @@ pub struct Simulation {
     pub smearing: f32,
     /// The amplitude of smooth shifts of y and z.
     pub distortion: f32,
+    /// Follows the charged daughters of pions and kaons that decay. They come after the other particles
+    /// of their collision, as secondaries.
+    pub has_daughters: bool,
     /// Fills [`Event::true_parameters`].
     pub keeps_true_parameters: bool,
 }
@@ -69,6 +72,7 @@ impl Simulation {
             spacing: 1.0,
             smearing: 0.0,
             distortion: 0.0,
+            has_daughters: false,
             keeps_true_parameters: false,
         }
     }
@@ -108,16 +112,25 @@ impl Simulation {
         let mut random = Random::seed_from_u64(self.seed.wrapping_add(index as u64));
         let vertex_z = source::vertex_z(&mut random);
         let streams: Vec<_> = (0..self.particles).map(|_| Random::from_rng(&mut random)).collect();
-        let fly = |(id, mut random): (usize, Random)| {
-            let ((particle, flight), mut signals) = (source::emit(vertex_z, &mut random), vec![]);
-            chamber.transport(flight, &mut random, |crossing, random| {
+        let fly = |id: usize, flight: Flight, random: &mut Random| {
+            let mut signals = vec![];
+            let decayed = chamber.transport(flight, random, |crossing, random| {
                 signals.extend(chamber.detect(crossing, id as u32, self, random));
             });
-            (particle, signals)
+            (signals, decayed.filter(|_| self.has_daughters))
         };
-        let (particles, signals): (_, Vec<_>) =
-            threads::run(|| streams.into_par_iter().enumerate().map(fly).unzip());
-        let mut signals = signals.into_iter().flatten().collect();
+        let emit = |(id, mut random): (usize, Random)| {
+            let (particle, flight) = source::emit(vertex_z, &mut random);
+            (particle, fly(id, flight, &mut random))
+        };
+        let (mut particles, (signals, decayed)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            threads::run(|| streams.into_par_iter().enumerate().map(emit).unzip());
+        let mut signals = Vec::from_iter(signals.into_iter().flatten());
+        for mother in decayed.iter().flatten() {
+            let flight = decay::daughter(mother, &mut random);
+            signals.extend(fly(particles.len(), flight, &mut random).0);
+            particles.push(Particle::born_as(&flight));
+        }
         chamber.add_noise(&mut signals, &mut random);
 
         let mut event = Event { particles, ..chamber.merge(signals, self.keeps_true_parameters) };

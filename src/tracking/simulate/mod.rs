@@ -1,5 +1,6 @@
 //! Simulated collisions, to try the tracker on and to measure it.
 
+mod decay;
 mod detector;
 mod event;
 mod score;

@@ -4,17 +4,18 @@ use rayon::prelude::*;
 
 use super::Event;
 use crate::threads;
-use crate::tracking::Tracks;
+use crate::tracking::{Geometry, Tracks};
 
-const FINDABLE_CLUSTERS: f64 = 70.0;
+/// Of the pad rows.
+const FINDABLE_SHARE: f64 = 70.0 / 152.0;
 const FINDABLE_ETA: f32 = 0.9;
 const FINDABLE_PT: f32 = 0.1;
 const PURITY_PERCENT: usize = 90;
 
 /// How well the findable particles were found, by ALICE's definitions. Scores add up.
 ///
-/// A particle is findable with 70 clusters, of which one shared by n counts 1/n, |η| ≤ 0.9 and
-/// pT ≥ 0.1. A track belongs to the particle in most of its clusters, and is fake if that is under 90%.
+/// A particle is findable with |η| ≤ 0.9, pT ≥ 0.1, and clusters in 70 of every 152 pad rows. It needs
+/// as many clusters too, of which one shared by n counts 1/n. A track belongs to the particle in most of its clusters, and is fake if that is under 90%.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Score {
     /// The findable particles.
@@ -68,8 +69,9 @@ impl Add for Score {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Tally {
+    rows: Vec<u16>,
     clusters: usize,
     weight: f64,
     good: usize,
@@ -80,6 +82,18 @@ struct Tally {
 impl Event {
     /// Scores tracks that were found in its clusters, without an id offset.
     pub fn score(&self, tracks: &Tracks) -> Score {
+        self.score_in(
+            tracks.pad_rows,
+            &Vec::from_iter(tracks.iter().map(|track| tracks.clusters(track))),
+        )
+    }
+
+    /// The same for any tracks in that chamber, each of which is a list of clusters.
+    pub fn score_assignments(&self, geometry: &Geometry, tracks: &[Vec<u32>]) -> Score {
+        self.score_in(geometry.pad_row_count(), &Vec::from_iter(tracks.iter().map(Vec::as_slice)))
+    }
+
+    fn score_in(&self, pad_rows: usize, tracks: &[&[u32]]) -> Score {
         let mut tallies = vec![Tally::default(); self.particles.len()];
         let mut rest = &self.shared[..];
         for (cluster, &lead) in self.truth.iter().enumerate() {
@@ -90,25 +104,30 @@ impl Event {
             for id in lead.into_iter().chain(others.iter().map(|pair| pair.1)) {
                 if let Some(tally) = tallies.get_mut(id as usize) {
                     (tally.clusters, tally.weight) = (tally.clusters + 1, tally.weight + share);
+                    tally.rows.extend(self.clusters.get(cluster).map(|own| own.row));
                 }
             }
         }
-        let owners: Vec<_> = threads::run(|| {
-            tracks.par_iter().map(|track| self.owner(tracks.clusters(track))).collect()
-        });
+        let owners: Vec<_> =
+            threads::run(|| tracks.par_iter().map(|track| self.owner(track)).collect());
         for (track, owner) in tracks.iter().zip(owners) {
             let Some((tally, votes)) =
                 owner.and_then(|(id, votes)| Some((tallies.get_mut(id as usize)?, votes)))
             else {
                 continue;
             };
-            match 100 * votes >= PURITY_PERCENT * tracks.clusters(track).len() {
+            match 100 * votes >= PURITY_PERCENT * track.len() {
                 true => (tally.good, tally.longest) = (tally.good + 1, tally.longest.max(votes)),
                 false => tally.fakes += 1,
             }
         }
+        for Tally { rows, .. } in &mut tallies {
+            rows.sort_unstable();
+            rows.dedup();
+        }
+        let least = (FINDABLE_SHARE * pad_rows as f64).round();
         let findable = tallies.iter().zip(&self.particles).filter(|(tally, particle)| {
-            tally.weight >= FINDABLE_CLUSTERS
+            tally.weight.min(tally.rows.len() as f64) >= least
                 && particle.eta.abs() <= FINDABLE_ETA
                 && particle.pt >= FINDABLE_PT
         });

@@ -27,21 +27,39 @@ pub struct Particle {
     pub is_primary: bool,
 }
 
-struct Species {
-    mass: f64,
-    /// cτ. What it decays to is not followed.
-    lifetime: f64,
-    /// Among the primaries and among the secondaries.
-    shares: [f64; 2],
+impl Particle {
+    /// A secondary at the start of its flight.
+    pub(super) fn born_as(flight: &Flight) -> Self {
+        Self {
+            pt: (flight.momentum / flight.stretch()) as f32,
+            eta: flight.slope.asinh() as f32,
+            phi: flight.phi.rem_euclid(TAU) as f32,
+            charge: flight.charge as i8,
+            is_primary: false,
+        }
+    }
 }
 
-/// Pions, kaons, protons and electrons.
-const SPECIES: [Species; 4] = [
-    Species { mass: 0.139_57, lifetime: 780.0, shares: [0.82, 0.5] },
-    Species { mass: 0.493_68, lifetime: 371.0, shares: [0.12, 0.0] },
-    Species { mass: 0.938_27, lifetime: f64::INFINITY, shares: [0.06, 0.2] },
-    Species { mass: 0.000_511, lifetime: f64::INFINITY, shares: [0.0, 0.3] },
-];
+pub struct Species {
+    pub mass: f64,
+    /// cτ.
+    pub lifetime: f64,
+    /// Among the primaries and among the secondaries.
+    pub shares: [f64; 2],
+}
+
+impl Species {
+    /// The transverse path until it decays.
+    pub fn range(&self, pt: f64, random: &mut Random) -> f64 {
+        exponential(random) * self.lifetime * pt / self.mass
+    }
+}
+
+pub const PION: Species = Species { mass: 0.139_57, lifetime: 780.0, shares: [0.82, 0.5] };
+pub const KAON: Species = Species { mass: 0.493_68, lifetime: 371.0, shares: [0.12, 0.0] };
+const PROTON: Species = Species { mass: 0.938_27, lifetime: f64::INFINITY, shares: [0.06, 0.2] };
+const ELECTRON: Species = Species { mass: 0.000_511, lifetime: f64::INFINITY, shares: [0.0, 0.3] };
+const SPECIES: [Species; 4] = [PION, KAON, PROTON, ELECTRON];
 
 pub fn vertex_z(random: &mut Random) -> f64 {
     (6.0 * normal(random)).clamp(-15.0, 15.0)
@@ -65,7 +83,7 @@ pub fn emit(vertex_z: f64, random: &mut Random) -> (Particle, Flight) {
         choice -= species.shares[usize::from(!is_primary)];
         choice < 0.0
     });
-    let &Species { mass, lifetime, .. } = species.unwrap_or(&SPECIES[0]);
+    let species = species.unwrap_or(&PION);
     let pt = transverse_momentum(if is_primary { 0.17 } else { 0.08 }, random);
     let (mut eta, mut phi) =
         (random.random_range(-WIDEST_ETA..WIDEST_ETA), random.random_range(0.0..TAU));
@@ -76,7 +94,7 @@ pub fn emit(vertex_z: f64, random: &mut Random) -> (Particle, Flight) {
         eta += 0.3 * normal(random);
     }
     let charge = if random.random() { 1 } else { -1 };
-    let range = exponential(random) * lifetime * pt / mass;
+    let (mass, range) = (species.mass, species.range(pt, random));
     let (slope, momentum) = (eta.sinh(), pt * eta.cosh());
     let flight = Flight { position, phi, slope, momentum, charge: charge.into(), mass, range };
     (Particle { pt: pt as f32, eta: eta as f32, phi: phi as f32, charge, is_primary }, flight)

@@ -28,19 +28,21 @@ pub struct Flight {
     pub range: f64,
 }
 
-/// Where a particle has passed through the plane of a pad row.
+/// Where a particle has passed a pad row.
 pub struct Crossing {
     pub sector: u16,
     pub row: u16,
     pub position: [f64; 2],
-    /// dy/dx and dz/dx.
+    /// Along the row and along z, for each cm across the row.
     pub slopes: [f64; 2],
+    /// The share of a shift along the row that is along y.
+    pub y_share: f64,
     /// sin φ, dz/ds and q/pT, as a track that points outwards would have them.
     pub direction: [f64; 3],
 }
 
 impl Flight {
-    fn stretch(&self) -> f64 {
+    pub fn stretch(&self) -> f64 {
         (1.0 + self.slope * self.slope).sqrt()
     }
 
@@ -78,13 +80,13 @@ pub struct Chamber<'a> {
 }
 
 impl Chamber<'_> {
-    /// Hands `visit` each crossing in turn.
+    /// Hands `visit` each crossing in turn. Returns the particle as it decays, if it does so on its way.
     pub fn transport(
         &self,
         mut flight: Flight,
         random: &mut Random,
         mut visit: impl FnMut(Crossing, &mut Random),
-    ) {
+    ) -> Option<Flight> {
         let Self { geometry, pad_rows } = self;
         let wall = f64::from(pad_rows[0].x) - INNER_GAP;
         let end = f64::from(pad_rows[pad_rows.len() - 1].x) + OUTER_GAP;
@@ -105,9 +107,10 @@ impl Chamber<'_> {
                 flight.radius() < end && flight.position[2].abs() < geometry.drift_length.into();
             let is_moving = flight.momentum > (0.05 * flight.mass).max(0.005);
             if !(is_inside && is_moving && flight.range > 0.0) {
-                break;
+                return (is_inside && is_moving).then_some(flight);
             }
         }
+        None
     }
 
     fn crossings(&self, from: &Flight, to: &Flight) -> impl Iterator<Item = Crossing> {
@@ -118,18 +121,23 @@ impl Chamber<'_> {
         let (sin, cos) = angle.sin_cos();
         let [start, end] = [from, to]
             .map(|&Flight { position: [x, y, z], .. }| [x * cos + y * sin, y * cos - x * sin, z]);
-        let [a, b] = [start, end]
-            .map(|point| self.pad_rows.partition_point(|row| f64::from(row.x) < point[0]));
+        let arcs = self.geometry.arcs;
+        let [first, last] = [start, end].map(|[x, y, _]| if arcs { x.hypot(y) } else { x });
+        let [a, b] =
+            [first, last].map(|x| self.pad_rows.partition_point(|row| f64::from(row.x) < x));
         let (from, turn) = (*from, to.phi - from.phi);
         (a.min(b)..a.max(b)).map(move |row| {
-            let (dx, run) = (f64::from(self.pad_rows[row].x) - start[0], end[0] - start[0]);
-            let slopes = [1, 2].map(|axis| (end[axis] - start[axis]) / run);
-            let position = [start[1] + slopes[0] * dx, start[2] + slopes[1] * dx];
-            let sin = (from.phi + turn * dx / run - angle).sin();
+            let (place, run) = (f64::from(self.pad_rows[row].x), last - first);
+            let [dx, dy, dz] = [0, 1, 2].map(|axis| (end[axis] - start[axis]) / run);
+            let position = [start[1] + dy * (place - first), start[2] + dz * (place - first)];
+            let tilt = if arcs { position[0] / place } else { 0.0 };
+            let y_share = (1.0 - tilt * tilt).sqrt();
+            let sin = (from.phi + turn * (place - first) / run - angle).sin();
             let direction = [sin, from.slope, from.charge * from.stretch() / from.momentum]
                 .map(|value| value * run.signum());
             let sector = wedge + sectors * u16::from(position[1] < 0.0);
-            Crossing { sector, row: row as u16, position, slopes, direction }
+            let slopes = [dy * y_share - dx * tilt, dz];
+            Crossing { sector, row: row as u16, position, slopes, y_share, direction }
         })
     }
 }

@@ -17,11 +17,11 @@ const HEAD_BYTES: u64 = 64 << 10;
 const HEADER_HINT: &str = "; if the data start further down, give --header LINE";
 const TABLE_HINT: &str = "; if a second table starts there, give each its own file";
 
-/// Hands `visit` the numbers in the wanted columns of each row.
+/// Hands `visit` the numbers in the wanted columns of each row, and which optional ones there are.
 pub fn read_rows(
     text: impl Read,
     wanted: &Wanted,
-    mut visit: impl FnMut(&[Number]) -> Result<()>,
+    mut visit: impl FnMut(&[Number], &[bool]) -> Result<()>,
 ) -> Result<Summary> {
     let (mut text, mut head) = (BufReader::with_capacity(HEAD_BYTES as usize, text), vec![]);
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
@@ -38,6 +38,7 @@ pub fn read_rows(
     }
 
     let (mut marks, mut numbers, mut comments) = (reading.marks(&columns, wanted), vec![], None);
+    let has_optional = wanted.has_optional(&reading.names);
     let mut totals = (!wanted.format.all_rows).then(Totals::default);
     rows::for_each(head.chain(text), reading.delimiter, |row| {
         let (line, cells) = (row.line, row.width());
@@ -58,7 +59,7 @@ pub fn read_rows(
             totals.iter_mut().try_for_each(|totals| totals.check(row, &numbers))?;
             let fits = row.fits(&reading.shape);
             ensure!(fits, "line {line}: there are {cells} cells, but {width} columns{hint}");
-            visit(&numbers).with_context(|| format!("line {line}"))?;
+            visit(&numbers, &has_optional).with_context(|| format!("line {line}"))?;
         }
         Ok(())
     })?;

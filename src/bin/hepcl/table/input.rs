@@ -16,11 +16,7 @@ const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const START_BYTES: u64 = 256;
 /// How other files start, what they are, and what to do about them.
 const OTHER_FORMATS: [(&[u8], &str, &str); 9] = [
-    (
-        NPY_MAGIC,
-        "a .npy array",
-        "only `hist` reads one, and only from a plain file; save it as CSV",
-    ),
+    (NPY_MAGIC, "a .npy array", "it can be read only from a plain file, neither gzipped nor piped"),
     (b"PK", "a zip archive, such as .npz or .xlsx", "unzip its .npy arrays, or export it as CSV"),
     (b"root", "a ROOT file", "export its branches as CSV, for example with uproot"),
     (b"PAR1", "a Parquet file", "export it as CSV, for example with pandas"),

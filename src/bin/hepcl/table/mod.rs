@@ -1,6 +1,7 @@
 //! Columns of numbers in CSV and `.npy` files.
 
 mod csv;
+mod file;
 mod input;
 mod notation;
 mod npy;
@@ -13,7 +14,7 @@ use anyhow::{Result, bail};
 use hepcl::Context;
 use hepcl::histogram::{Column, Extent, Sample};
 
-pub use csv::read_rows;
+pub use file::read_file;
 pub use input::Input;
 pub use samples::stream;
 
@@ -53,6 +54,11 @@ pub struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
+    /// For each optional column, whether it is among `names`.
+    fn has_optional(&self, names: &[String]) -> Vec<bool> {
+        self.optional.iter().map(|name| find_column(name, names, 0).is_ok()).collect()
+    }
+
     /// Whether `row` has every wanted name, of which one at least is no index below `width`.
     fn is_named_in(&self, row: &rows::Row, width: usize) -> bool {
         let mut names = self.names.iter().filter(|name| !name.parse().is_ok_and(|at| width > at));

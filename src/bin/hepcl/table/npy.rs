@@ -6,13 +6,15 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use hepcl::files::npy::Array;
 use hepcl::half::f16;
-use hepcl::histogram::Sample;
+use hepcl::histogram::{Number, Sample};
 use hepcl::team::{Team, share};
 use npyz::{DType, Endianness, Order, TypeChar, TypeStr};
 
-use super::{Columns, Sink, Values, find_column, list_columns};
+use super::{Columns, Sink, Values, Wanted, find_column, list_columns};
 
 const BATCH_BYTES: u64 = 16 << 20;
+/// The rows that become [`Number`]s at a time.
+const NUMBER_ROWS: usize = 1 << 14;
 
 /// Calls a generic function with the sample type that a column holds.
 macro_rules! with_type {
@@ -78,13 +80,58 @@ pub fn stream(
     Ok(samples.into_iter().map(|column| column.name).collect())
 }
 
+/// As [`super::csv::read_rows`], for the fields of a structured array, or for a matrix that has just the
+/// named columns, in their order.
+pub fn read_rows(
+    file: &mut File,
+    wanted: &Wanted,
+    mut visit: impl FnMut(&[Number], &[bool]) -> Result<()>,
+) -> Result<()> {
+    let array = Array::read(file, Path::new("the array"))?;
+    let (fields, count) = (field_names(&array.header.dtype()), wanted.names.len());
+    let has_optional = wanted.has_optional(&fields);
+    let present =
+        wanted.optional.iter().zip(&has_optional).filter(|pair| *pair.1).map(|pair| pair.0);
+    let names = match array.header.shape() {
+        _ if !fields.is_empty() => {
+            wanted.names.iter().chain(present).map(|&name| name.into()).collect()
+        }
+        &[_, width] if width == count as u64 => Vec::from_iter((0..count).map(|at| at.to_string())),
+        shape => bail!(
+            "an array of shape {shape:?} has neither named fields nor just the {count} columns {}",
+            wanted.names.join(", ")
+        ),
+    };
+    let columns =
+        names.iter().map(|name| column(&array, Some(name))).collect::<Result<Vec<_>>>()?;
+    let (len, mut numbers) = (columns[0].len as usize, vec![]);
+    for first in (0..len).step_by(NUMBER_ROWS) {
+        let rows = first..len.min(first + NUMBER_ROWS);
+        let mut batch = vec![];
+        for column in &columns {
+            batch.push(with_type!(column, read_numbers(file, column, &rows))?);
+        }
+        for row in rows {
+            numbers.clear();
+            numbers.extend(batch.iter().map(|column| column[row - first]));
+            visit(&numbers, &has_optional).with_context(|| format!("row {row}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn field_names(dtype: &DType) -> Vec<String> {
+    let DType::Record(fields) = dtype else { return vec![] };
+    fields.iter().map(|field| field.name.clone()).collect()
+}
+
 /// A field of a structured array, a column of a matrix, or with no name all values.
 fn column(array: &Array, wanted: Option<&str>) -> Result<Column> {
     let Array { header, start, item_bytes } = array;
     let (mut name, len) = (wanted.unwrap_or_default().to_owned(), header.len());
     let (dtype, skipped, stride, len) = match (header.dtype(), wanted, header.shape()) {
         (DType::Record(fields), wanted, _) => {
-            let names: Vec<_> = fields.iter().map(|field| field.name.clone()).collect();
+            let names = field_names(&header.dtype());
             let choose =
                 || format!("choose a field with --column from {}", list_columns(&names, 0));
             let wanted = wanted.or((names.len() == 1).then_some("0")).with_context(choose)?;
@@ -120,6 +167,16 @@ fn read_values<'a, T: Sample>(
     let values = &mut bytemuck::cast_slice_mut::<_, T>(room)[..rows.len()];
     read(file, column, rows.start, values)?;
     Ok(Box::new(&*values))
+}
+
+fn read_numbers<T: Sample>(
+    file: &mut File,
+    column: &Column,
+    rows: &Range<usize>,
+) -> Result<Vec<Number>> {
+    let mut values = vec![T::zeroed(); rows.len()];
+    read(file, column, rows.start, &mut values)?;
+    Ok(values.into_iter().map(T::into).collect())
 }
 
 fn read_weights<T: Sample>(

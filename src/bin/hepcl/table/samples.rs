@@ -42,7 +42,7 @@ fn stream_text(
     };
     let (mut batches, mut row, mut rows) = (Vec::<Batch>::new(), (vec![], vec![]), 0);
     let (mut turns, own) = ((0..team.ranks()).cycle(), Some(team.own_rank()));
-    let summary = csv::read_rows(input.text()?, &wanted, |numbers| {
+    let summary = csv::read_rows(input.text()?, &wanted, |numbers, _| {
         let (samples, weight) = numbers.split_at(columns.samples.len().max(1));
         let weight = weight.first().map(|weight| weight.to_f64());
         ensure!(weight.is_none_or(f64::is_finite), "the weight is missing or not finite");

@@ -23,8 +23,8 @@ pub fn write(
 ) -> Result<()> {
     let pad_rows = geometry.pad_rows();
     let point = |cluster: &Cluster| {
-        let ((sin, cos), x) =
-            (geometry.angle(cluster.sector).sin_cos(), pad_rows[usize::from(cluster.row)].x);
+        let (sin, cos) = geometry.angle(cluster.sector).sin_cos();
+        let x = geometry.x_in(&pad_rows[usize::from(cluster.row)], cluster.y);
         [x * cos - cluster.y * sin, x * sin + cluster.y * cos, cluster.z]
     };
     let mut is_free = vec![true; clusters.len()];

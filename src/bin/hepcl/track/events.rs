@@ -6,17 +6,20 @@ use anyhow::{Context, Result};
 use hepcl::histogram::Number;
 use hepcl::tracking::{Cluster, Clusters, Geometry, Readout, Track, Tracker};
 
-use crate::output::print_error;
-use crate::table::{self, Format, Input, Wanted};
+use crate::table::{self, Format};
 
 /// Enough small events to fill a GPU, and few enough for its memory.
 const EVENTS_PER_BATCH: usize = 256;
 
+#[derive(Default)]
 pub struct Events {
     /// In the order of the file's rows.
     pub clusters: Vec<Cluster>,
-    /// The event of each cluster; empty without such a column.
+    /// The event of each cluster. This and the others are empty without their columns.
     pub numbers: Vec<i128>,
+    pub charges: Vec<f32>,
+    /// The particle of each cluster; none for noise.
+    pub truth: Vec<Option<i128>>,
 }
 
 #[derive(Default)]
@@ -25,6 +28,7 @@ pub struct Found {
     /// The readout of each event.
     pub readouts: Vec<Readout>,
     pub crowded: usize,
+    pub dense_events: usize,
 }
 
 pub struct FoundTrack {
@@ -35,26 +39,19 @@ pub struct FoundTrack {
 
 impl Events {
     pub fn read(path: &Path, format: &Format, geometry: &Geometry) -> Result<Self> {
-        let wanted = Wanted {
-            takes_the_other: false,
-            names: &["sector", "row", "y", "z"],
-            optional: &["event"],
-            format,
-        };
-        let (mut clusters, mut numbers) = (vec![], vec![]);
-        let summary = table::read_rows(Input::open(path)?.text()?, &wanted, |cells| {
-            let (place, event) = cells.split_at(wanted.names.len());
-            clusters.push(
-                cluster(place, geometry).with_context(|| format!("cluster {}", clusters.len()))?,
-            );
-            numbers.extend(event.first().map(|&event| whole::<i128>("event", event)).transpose()?);
+        let mut own = Self::default();
+        let (names, optional) = (["sector", "row", "y", "z"], ["event", "charge", "truth"]);
+        table::read_file(path, &names, &optional, format, |cells, optional| {
+            let index = own.clusters.len();
+            own.clusters
+                .push(cluster(cells, geometry).with_context(|| format!("cluster {index}"))?);
+            own.numbers.extend(optional[0].map(|event| whole::<i128>("event", event)).transpose()?);
+            own.charges.extend(optional[1].map(|charge| charge.to_f64() as f32));
+            own.truth
+                .extend(optional[2].map(|id| whole("particle", id).ok().filter(|&id| id >= 0)));
             Ok(())
         })?;
-        summary
-            .note
-            .iter()
-            .for_each(|note| print_error(format_args!("note: {}: {note}", path.display())));
-        Ok(Self { clusters, numbers })
+        Ok(own)
     }
 
     /// In the order of the events' numbers. An event's rows need not follow each other.
@@ -67,12 +64,20 @@ impl Events {
             let (rows, sizes) =
                 (batch.concat(), Vec::from_iter(batch.iter().map(|event| event.len())));
             let clusters = Vec::from_iter(rows.iter().map(|&row| self.clusters[row]));
-            let tracks = tracker.find(Clusters::from(&clusters[..]).in_events(&sizes))?;
+            let charges =
+                Vec::from_iter(rows.iter().filter_map(|&row| self.charges.get(row).copied()));
+            let input = Clusters::from(&clusters).in_events(&sizes);
+            let tracks = tracker.find(if charges.is_empty() {
+                input
+            } else {
+                input.with_charges(&charges)
+            })?;
             found.tracks.extend(tracks.iter().map(|track| FoundTrack {
                 track: *track,
                 rows: tracks.clusters(track).iter().map(|&id| rows[id as usize]).collect(),
             }));
             found.readouts.extend(tracks.readouts());
+            found.dense_events += tracks.dense_events();
             found.crowded += tracks.crowded_clusters();
         }
         found.tracks.sort_by_key(|found| self.numbers.get(found.rows[0]));
@@ -87,7 +92,7 @@ fn cluster(cells: &[Number], geometry: &Geometry) -> Result<Cluster> {
     Ok(geometry.check_cluster(&cluster).map(|()| cluster)?)
 }
 
-fn whole<T: TryFrom<i128>>(name: &str, number: Number) -> Result<T> {
+pub fn whole<T: TryFrom<i128>>(name: &str, number: Number) -> Result<T> {
     let whole = match number {
         Number::Whole(whole) => Some(whole),
         Number::Real(real) => (real.fract() == 0.0).then_some(real as i128),

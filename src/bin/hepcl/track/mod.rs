@@ -1,17 +1,21 @@
+mod chamber;
 mod display;
 mod events;
 mod results;
+mod summary;
+mod truth;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use bytemuck::{Pod, Zeroable};
 use hepcl::team::{Team, check_same, collect, share};
-use hepcl::tracking::{Readout, Settings, Tracker};
-use serde_json::json;
+use hepcl::tracking::Tracker;
 
+pub use self::chamber::Chamber;
+use self::chamber::Maps;
 use self::events::Events;
-use crate::output::{self, remark, say};
+use self::summary::Summary;
+use crate::output::{print_error, say};
 use crate::paths::{self, Output};
 use crate::ranks::shared;
 use crate::setup::Setup;
@@ -21,8 +25,8 @@ const FILES_PER_TURN: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Clusters, in columns sector, row, y, z and perhaps event; - is standard input. With several
-    /// files, `{}` in the names of the results stands for each one's name
+    /// Clusters as CSV or .npy, in columns sector, row, y, z and perhaps charge, event and truth; - is
+    /// standard input. With several files, `{}` in the names of the results stands for each one's name
     #[arg(value_name = "CLUSTERS.csv", required_unless_present = "print_settings")]
     files: Vec<PathBuf>,
     /// Write the tracks
@@ -36,6 +40,8 @@ pub struct Args {
     plot: Option<PathBuf>,
     #[command(flatten)]
     chamber: Chamber,
+    #[command(flatten)]
+    maps: Maps,
     /// Report the further turns of looping particles too
     #[arg(long)]
     keep_further_turns: bool,
@@ -47,27 +53,6 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-#[derive(clap::Args)]
-pub struct Chamber {
-    /// The geometry and the cuts [default: ALICE Run 3]
-    #[arg(long, value_name = "FILE.toml")]
-    pub settings: Option<PathBuf>,
-    /// The field along z in kG, instead of the geometry's
-    #[arg(long, value_name = "KG", allow_negative_numbers = true)]
-    field: Option<f32>,
-}
-
-impl Chamber {
-    pub fn settings(&self) -> Result<Settings> {
-        let read = |path: &PathBuf| {
-            paths::read_text(path)?.parse().with_context(|| path.display().to_string())
-        };
-        let mut settings = self.settings.as_ref().map_or_else(|| Ok(Settings::default()), read)?;
-        settings.geometry.field = self.field.unwrap_or(settings.geometry.field);
-        Ok(settings.check().map(|()| settings)?)
-    }
 }
 
 /// One file of clusters, and where its results go.
@@ -96,11 +81,9 @@ impl<'a> Job<'a> {
         all.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
-    fn run(&self, tracker: &mut Tracker, format: &table::Format) -> Result<Counts> {
-        let name = || self.input.display().to_string();
-        let events =
-            Events::read(self.input, format, &tracker.settings().geometry).with_context(name)?;
-        let found = events.find(tracker).with_context(name)?;
+    fn run(&self, tracker: &mut Tracker, format: &table::Format) -> Result<Summary> {
+        let events = Events::read(self.input, format, &tracker.settings().geometry)?;
+        let found = events.find(tracker).with_context(|| self.input.display().to_string())?;
         self.tracks
             .iter()
             .try_for_each(|path| results::write_tracks(path, &events, &found.tracks))?;
@@ -111,51 +94,13 @@ impl<'a> Job<'a> {
         self.plot
             .iter()
             .try_for_each(|path| display::write(path, geometry, &events.clusters, &found.tracks))?;
-        Ok(Counts {
-            clusters: events.clusters.len(),
-            tracks: found.tracks.len(),
-            crowded: found.crowded,
-            events: found.readouts.len(),
-            frames: found
-                .readouts
-                .iter()
-                .filter(|&&readout| readout == Readout::Continuous)
-                .count(),
-        })
-    }
-}
-
-/// What rank 0 reports of a file.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Counts {
-    clusters: usize,
-    tracks: usize,
-    crowded: usize,
-    events: usize,
-    /// The events with continuous readout.
-    frames: usize,
-}
-
-impl Counts {
-    fn print(self, file: &str, is_json: bool) {
-        let Self { clusters, tracks, crowded, events, frames } = self;
-        if crowded > 0 {
-            remark!("note: {file}: {crowded} clusters lie too densely to be searched");
-        }
-        let readout = match frames {
-            0 => Readout::Triggered.to_string(),
-            _ if frames == events => Readout::Continuous.to_string(),
-            _ => "mixed".into(),
-        };
-        if is_json {
-            output::json(
-                &json!({"file": file, "clusters": clusters, "tracks": tracks, "events": events, "readout": readout}),
-            );
-        } else {
-            let events = if events > 1 { format!(" in {events} events") } else { String::new() };
-            say!("{file}: {clusters} clusters, {tracks} tracks{events}, {readout} readout");
-        }
+        let score = (!events.truth.is_empty()).then(|| {
+            let score = truth::score(self.input, format, geometry, &events, &found.tracks);
+            // The tracks do not depend on the files of the truth.
+            score
+                .inspect_err(|error| print_error(format_args!("note: no score, because {error:#}")))
+        });
+        Ok(Summary::new(&events, &found, score.and_then(Result::ok)))
     }
 }
 
@@ -168,7 +113,12 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
     }
     check_same(team, Ok(settings.to_string().into_bytes()), "their settings")?;
     let jobs: Vec<_> = args.files.iter().map(|file| Job::new(file, args)).collect();
-    let inputs = args.files.iter().chain(&args.chamber.settings).map(PathBuf::as_path);
+    let inputs = args
+        .files
+        .iter()
+        .chain(&args.chamber.settings)
+        .chain(args.maps.paths())
+        .map(PathBuf::as_path);
     paths::check(setup, jobs.iter().flat_map(Job::outputs), inputs).map_err(|error| {
         if jobs.len() > 1 {
             error.context("each file needs its own results; put `{}` in their names")
@@ -176,7 +126,7 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
             error
         }
     })?;
-    let mut tracker = Tracker::new(&setup.context()?, settings)?;
+    let mut tracker = args.maps.apply(Tracker::new(&setup.context()?, settings)?, &args.format)?;
 
     // Several files at a time even out their sizes.
     let turn = if team.ranks() == 1 { 1 } else { FILES_PER_TURN * team.ranks() };
@@ -184,8 +134,8 @@ pub fn run(setup: &Setup, team: &dyn Team, args: &Args) -> Result<()> {
         let own =
             turn[share(team, turn.len())].iter().map(|job| job.run(&mut tracker, &args.format));
         let all = collect(team, own.collect::<Result<_>>().map_err(shared))?;
-        for (job, counts) in turn.iter().zip(all.into_iter().flatten()) {
-            counts.print(&job.input.to_string_lossy(), args.json);
+        for (job, summary) in turn.iter().zip(all.into_iter().flatten()) {
+            summary.print(&job.input.to_string_lossy(), args.json);
         }
     }
     Ok(())
