@@ -12,8 +12,13 @@ use crate::{Buffer, Context, Result, arguments};
 /// Undoing a distortion must settle to this many cm in this many steps.
 const SETTLED: f32 = 1e-3;
 const MOST_STEPS: usize = 100;
-/// Tracks are found in the geometry's field, so a map's may differ from that by this share.
-const FIELD_TOLERANCE: f32 = 0.2;
+/// A larger dphi is in degrees or in cm.
+const LARGEST_TURN: f32 = 0.2;
+/// Tracks are found in the geometry's field. A map's may differ from that by these shares: in the middle
+/// of the chamber, and anywhere in it.
+const FIELD_TOLERANCES: [f32; 2] = [0.2, 0.5];
+/// A map that covers so many times the chamber is in millimetres.
+const MM_PER_CM: f32 = 10.0;
 
 /// How drifting charge is displaced, as by space charge.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +33,15 @@ impl DistortionMap {
     ///
     /// # Errors
     /// If they are no regular grid, or do not go round in φ. Also if the distortions change about as
-    /// fast as the place, so that they cannot be undone.
+    /// fast as the place, so that they cannot be undone, or dphi passes 0.2.
     pub fn new(points: &[[f32; 6]]) -> Result<Self> {
         let split = |&[r, phi, z, dr, dphi, dz]: &[f32; 6]| ([r, phi, z], [dr, dphi, dz]);
         let shifts = Grid::new(["r", "phi", "z"], &Vec::from_iter(points.iter().map(split)))?;
+        let turn = shifts.values.iter().fold(0.0, |most, shift| shift[1].abs().max(most));
+        ensure!(
+            turn <= LARGEST_TURN,
+            "the map's dphi reaches {turn}, past {LARGEST_TURN}; it must be in radians"
+        );
         let shifts = closed_in_phi(shifts)?;
         let undo = |index| undone(&shifts, shifts.place(index));
         let values = (0..shifts.values.len()).map(undo).collect::<Result<_>>()?;
@@ -103,11 +113,19 @@ impl FieldMap {
         let [r, z] = self.0.axes;
         check_cover(r, z, geometry)?;
         let ([inner, outer], field) = (geometry.radii(), geometry.field);
-        let [_, own] = self.0.at([inner.midpoint(outer), 0.0]);
-        ensure!(
-            (own / field - 1.0).abs() <= FIELD_TOLERANCE,
-            "the map's bz is {own} kG in the middle of the chamber, but the geometry's field is {field}"
-        );
+        let is_inside =
+            |&[r, z]: &[f32; 2]| (inner..=outer).contains(&r) && z.abs() <= geometry.drift_length;
+        let nodes = (0..self.0.values.len()).map(|index| self.0.place(index)).filter(is_inside);
+        let middle = ([inner.midpoint(outer), 0.0], FIELD_TOLERANCES[0]);
+        for (place, tolerance) in
+            [middle].into_iter().chain(nodes.map(|own| (own, FIELD_TOLERANCES[1])))
+        {
+            let [_, own] = self.0.at(place);
+            ensure!(
+                (own / field - 1.0).abs() <= tolerance,
+                "the map's bz is {own} kG at r, z = {place:?}, but the geometry's field is {field}"
+            );
+        }
         DeviceMap::new(context, &self.0, field.recip())
     }
 }
@@ -115,6 +133,11 @@ impl FieldMap {
 /// The corners of straight pad rows may lie beyond the map, which is continued there.
 fn check_cover(r: Nodes, z: Nodes, geometry: &Geometry) -> Result<()> {
     let length = geometry.drift_length;
+    let [radius, reach] = [geometry.radii()[1], length].map(|cm| MM_PER_CM * cm);
+    ensure!(
+        !(r.covers(radius, radius) && z.covers(-reach, reach)),
+        "the map is over ten times as large as the chamber; r and z must be in cm"
+    );
     for (name, nodes, [least, most]) in [("r", r, geometry.radii()), ("z", z, [-length, length])] {
         ensure!(
             nodes.covers(least, most),

@@ -90,8 +90,8 @@ impl Tracker {
     /// Fits the tracks in that field. They are still found in the geometry's.
     ///
     /// # Errors
-    /// If the map does not cover the chamber, or its middle differs from the geometry's field by over
-    /// a fifth.
+    /// If the map does not cover the chamber, or differs from the geometry's field by over a fifth in
+    /// the middle, or by over half anywhere in it.
     pub fn with_field_map(mut self, map: &FieldMap) -> Result<Self> {
         self.maps.field = map.upload(&self.data.context, &self.settings.geometry)?;
         Ok(self)

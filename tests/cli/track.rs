@@ -140,6 +140,10 @@ fn the_truth_gives_a_score() {
     assert!(
         shell.run("track c.csv --chamber star").unwrap().contains("findable particles: efficiency")
     );
+    // One event's number, and words in the further columns, change nothing.
+    let table = shell.read("e.clusters.csv").replace(",-1\n", ",noise\n").replace('\n', ",4,+\n");
+    shell.write("e.clusters.csv", table.replacen("4,+", "event,charge", 1));
+    assert_eq!(shell.json("track e.clusters.csv --chamber star"), whole);
     let remarks =
         shell.write("e.shared.csv", "x\n1\n").remarks("track e.clusters.csv --chamber star");
     assert!(remarks.contains("no score, because e.shared.csv"), "{remarks}");

@@ -145,6 +145,11 @@ fn bad_maps_are_refused() {
     );
     assert_fails(changed(|points| points.iter_mut().for_each(|own| own[3] *= 30.0)), "too fast");
 
+    assert_fails(
+        changed(|points| points.iter_mut().for_each(|own| own[4] *= own[0])),
+        "dphi reaches",
+    );
+
     let tracker = |geometry| Tracker::new(&device_contexts()[0], geometry).unwrap();
     let half = changed(|points| points.retain(|point| point[2] >= 0.0)).unwrap();
     assert_fails(tracker(vacuum()).with_distortions(&half), "does not cover the chamber: its z");
@@ -152,6 +157,17 @@ fn bad_maps_are_refused() {
     assert_fails(
         tracker(Geometry::star()).with_field_map(&field),
         "does not cover the chamber: its r",
+    );
+    let in_mm = field_points().into_iter().map(|[r, z, br, bz]| [10.0 * r, 10.0 * z, br, bz]);
+    assert_fails(
+        tracker(vacuum()).with_field_map(&FieldMap::new(&Vec::from_iter(in_mm)).unwrap()),
+        "in cm",
+    );
+    let mirrored =
+        field_points().into_iter().map(|[r, z, br, bz]| [r, z, br, bz.copysign(z + 1.0)]);
+    assert_fails(
+        tracker(vacuum()).with_field_map(&FieldMap::new(&Vec::from_iter(mirrored)).unwrap()),
+        "bz is -",
     );
     for strength in [-5.0, 0.5, 0.0] {
         assert_fails(

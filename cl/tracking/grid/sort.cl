@@ -1,5 +1,10 @@
-INLINE bool precedes(Cluster a, uint a_index, Cluster b, uint b_index) {
-    return a.z != b.z ? a.z < b.z : a.y != b.y ? a.y < b.y : a_index < b_index;
+// `charges` may be null.
+INLINE bool precedes(Cluster a, uint a_index, Cluster b, uint b_index, global const uint *charges) {
+    if (a.z != b.z || a.y != b.y) {
+        return a.z != b.z ? a.z < b.z : a.y < b.y;
+    }
+    return charges && charges[a_index] != charges[b_index] ? charges[a_index] < charges[b_index]
+                                                           : a_index < b_index;
 }
 
 // Makes the hits. Their order within a cell keeps the order of the input out of the results; a
@@ -18,11 +23,12 @@ KERNEL void track_sort(ARGUMENTS) {
     const uint cell = cell_of(&row, (float2)(cluster.y, cluster.z));
     const uint first = data->cells[cell], end = data->cells[cell + 1];
     const bool is_crowded = end - first > crowd_limit(&row);
+    global const uint *charge_bits = has_charges ? (global const uint *)charges + first_charge : 0;
     uint hit = is_crowded ? slot : first;
     if (!is_crowded) {
         for (uint other = first; other < end; other++) {
-            hit +=
-                other != slot && precedes(clusters[scratch[other]], scratch[other], cluster, index);
+            hit += other != slot &&
+                   precedes(clusters[scratch[other]], scratch[other], cluster, index, charge_bits);
         }
     } else if (slot == first) {
         atomic_add(&events[event_of_row(data, number)].crowded, end - first);

@@ -48,8 +48,10 @@ pub fn read_rows(
             let hint = if numbers.is_empty() { HEADER_HINT } else { "" };
             numbers.clear();
             for cell in columns.iter().map(|&column| row.cell(column)) {
+                let is_optional = numbers.len() >= wanted.required(&columns);
                 numbers.push(match notation::agreed_value(&mut marks, &cell, line)? {
                     Some(number) => number,
+                    None if is_optional => f64::NAN.into(),
                     None if hint.is_empty() && row.filled() > 1 && !row.has_number() => {
                         bail!("line {line} has no numbers{TABLE_HINT}")
                     }

@@ -54,6 +54,11 @@ pub struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
+    /// How many of the `columns` that were found must hold numbers. Text in the others counts as NaN.
+    fn required(&self, columns: &[usize]) -> usize {
+        if self.optional.is_empty() { columns.len() } else { self.names.len() }
+    }
+
     /// For each optional column, whether it is among `names`.
     fn has_optional(&self, names: &[String]) -> Vec<bool> {
         self.optional.iter().map(|name| find_column(name, names, 0).is_ok()).collect()

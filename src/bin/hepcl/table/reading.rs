@@ -127,7 +127,8 @@ impl Reading {
     /// are faults to report later: if they ruled this reading out, a false one could win.
     pub fn numbers(&self, wanted: &Wanted) -> Option<Vec<(u64, String)>> {
         let columns = self.columns(wanted).ok()?;
-        let marks = self.marks(&columns, wanted);
+        let (marks, columns) =
+            (self.marks(&columns, wanted), &columns[..wanted.required(&columns)]);
         let is_word = |cell: &str| !starts_with_digit(cell) && !is_value(cell);
         let has_words = |row: &&Row| self.numeric.iter().any(|&at| is_word(&row.cell(at)));
         let words = self.rows.iter().take_while(|row| !self.is_data(row)).filter(has_words);

@@ -18,6 +18,8 @@ struct Column {
     sum: f64,
     count: f64,
     largest: f64,
+    /// In the first row with a label.
+    labelled: f64,
 }
 
 #[derive(Default)]
@@ -25,39 +27,49 @@ pub struct Totals {
     columns: Vec<Column>,
     /// The latest row's line, if it is the sum of all above.
     sum_line: Option<u64>,
+    /// The first row with a label, and the number of those.
     label_line: Option<u64>,
-    label_recurs: bool,
-    has_data_below_label: bool,
+    labels: usize,
+    /// Whether there are rows without a label: above the first with one, and below it.
+    has_data: [bool; 2],
 }
 
 impl Totals {
     /// Takes the next row, with its wanted `numbers`.
     pub fn check(&mut self, row: &Row, numbers: &[Number]) -> Result<()> {
         let is_near = |a: f64, b: f64| (a - b).abs() < ROUNDING * b.abs();
-        let (mut adds_up, mut is_beyond_chance) = (false, false);
+        let (is_labelled, mut first_adds_up) = (row.outer_words().any(is_label), false);
+        self.sum_line = None;
         self.columns.resize(numbers.len(), Column::default());
         for (above, value) in self.columns.iter_mut().zip(numbers.iter().map(|own| own.to_f64())) {
-            let Column { sum, count, largest } = *above;
-            adds_up |= is_near(value, sum) || is_near(value * count, sum);
-            is_beyond_chance |= is_near(value, sum) && value.abs() > BEYOND_CHANCE * largest;
+            let Column { sum, count, largest, labelled } = *above;
+            // The first subtotal stands below its rows, or above them and so before the second.
+            first_adds_up |= match self.labels {
+                0 => is_near(value, sum) || is_near(value * count, sum),
+                labels => labels == 1 && count > 2.0 && is_near(2.0 * labelled, sum),
+            };
+            if is_near(value, sum) && (is_labelled || value.abs() > BEYOND_CHANCE * largest) {
+                self.sum_line = Some(row.line);
+            }
             if value.is_finite() {
+                let labelled = if self.labels == 0 { value } else { labelled };
                 let largest = largest.max(value.abs());
-                *above = Column { sum: sum + value, count: count + 1.0, largest };
+                *above = Column { sum: sum + value, count: count + 1.0, largest, labelled };
             }
         }
-        self.sum_line = is_beyond_chance.then_some(row.line);
-        match (row.outer_words().any(is_label), self.label_line) {
-            (true, None) if adds_up => return refuse(row.line),
-            (true, None) => self.label_line = Some(row.line),
-            (true, Some(_)) => self.label_recurs = true,
-            (false, line) => self.has_data_below_label |= line.is_some(),
+        if !is_labelled {
+            self.has_data[self.labels.min(1)] = true;
+            return Ok(());
         }
-        Ok(())
+        let first = *self.label_line.get_or_insert(row.line);
+        self.labels += 1;
+        if first_adds_up { refuse(first) } else { Ok(()) }
     }
 
     pub fn check_end(self) -> Result<()> {
-        // As `total` is beside `elastic`.
-        let is_category = self.label_recurs && self.has_data_below_label;
+        // As `total` is beside `elastic`, or `truncated mean` in every row.
+        let [above, below] = self.has_data;
+        let is_category = (self.labels > 1 && below) || !(above || below);
         self.label_line.filter(|_| !is_category).or(self.sum_line).map_or(Ok(()), refuse)
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use hepcl::histogram::Number;
 use hepcl::tracking::{Cluster, Clusters, Geometry, Readout, Track, Tracker};
 
+use crate::output::print_error;
 use crate::table::{self, Format};
 
 /// Enough small events to fill a GPU, and few enough for its memory.
@@ -51,6 +52,12 @@ impl Events {
                 .extend(optional[2].map(|id| whole("particle", id).ok().filter(|&id| id >= 0)));
             Ok(())
         })?;
+        if !own.charges.is_empty() && !own.charges.iter().any(|&charge| charge > 0.0) {
+            print_error(format_args!(
+                "note: {}: no `charge` is positive, so there is no dE/dx",
+                path.display()
+            ));
+        }
         Ok(own)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use hepcl::tracking::{Event, Geometry, Particle, Score};
 
 use super::events::{Events, FoundTrack, whole};
@@ -40,8 +40,15 @@ pub fn score(
     }
     event.particles = vec![UNKNOWN; indices.len()];
     if let Some(path) = sibling(path, "particles") {
+        let has_several = events.numbers.array_windows().any(|[a, b]| a != b);
         table::read_file(&path, &["id", "pt", "eta"], &["event"], format, |cells, optional| {
-            let number = optional[0].map(|number| whole("event", number)).transpose()?;
+            let number = match (optional[0], events.numbers.first()) {
+                (Some(number), Some(_)) => Some(whole("event", number)?),
+                (None, Some(_)) if has_several => {
+                    bail!("it needs a column `event`, as the clusters have")
+                }
+                (_, only) => only.copied(),
+            };
             if let Some(&index) = indices.get(&(number.as_ref(), whole("particle", cells[0])?)) {
                 let [pt, eta] = [cells[1], cells[2]].map(|cell| cell.to_f64() as f32);
                 event.particles[index as usize] = Particle { pt, eta, ..UNKNOWN };
