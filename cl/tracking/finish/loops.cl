@@ -39,7 +39,7 @@ INLINE float misfit_limit(const Data *data, Row row, float radius) {
 
 // Sorts as the misfits do. The last bit says whether the leg flies inwards.
 INLINE uint link_key(float misfit, bool flies_inwards) {
-    return as_uint(fmax(misfit, 0)) & ~1u | flies_inwards;
+    return (as_uint(fmax(misfit, 0)) & ~1u) | flies_inwards;
 }
 
 INLINE bool is_track(const Data *data, const Cuts *cuts, uint hits, global const Piece *piece) {
