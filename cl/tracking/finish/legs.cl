@@ -54,8 +54,8 @@ INLINE float outermost_x(const Data *data) {
     return data->pad_rows[data->chamber.pad_rows - 1].x;
 }
 
-INLINE bool can_loop(const Data *data, const State *state) {
-    return fabs(state->curvature) * WIDEST_LOOP * outermost_x(data) > 1;
+INLINE bool can_loop(const Data *data, float curvature) {
+    return fabs(curvature) * WIDEST_LOOP * outermost_x(data) > 1;
 }
 
 INLINE float2 centre_of(const Data *data, const State *state) {

@@ -48,7 +48,7 @@ INLINE bool is_track(const Data *data, const Cuts *cuts, uint hits, global const
         return false;
     }
     const State state = piece->ends[INNER].state;
-    return (can_loop(data, &state) || hits >= cuts->least_stiff_hits) &&
+    return (can_loop(data, state.curvature) || hits >= cuts->least_stiff_hits) &&
            piece->ends[INNER].measured >= cuts->least_hits / 2 &&
            isfinite(state.yy + state.zz + state.slope + state.curvature);
 }
@@ -71,8 +71,9 @@ INLINE void compare(const Data *data, const Cuts *cuts, global const Leg *legs, 
     const float4 step = convert_float4((uint4)box >> (uint4)(0, 1, 2, 3) & 1);
     for (uint entry = table[bucket_of(corner + step, own.event, buckets)];
          entry != END_OF_BUCKET;) {
-        const Leg other = legs[entry - 1];
-        const bool is_near = entry - 1 != place && other.event == own.event &&
+        const uint index = entry - 1;
+        const Leg other = legs[index];
+        const bool is_near = index != place && other.event == own.event &&
                              all(fabs(place_of(&other) - place_of(&own)) < reach) &&
                              distance(other.centre, own.centre) < cuts->loop_distance;
         entry = other.next_in_bucket;
@@ -80,7 +81,7 @@ INLINE void compare(const Data *data, const Cuts *cuts, global const Leg *legs, 
             continue;
         }
         const bool is_later = own.seniority < other.seniority;
-        const Leg earlier = is_later ? other : own, later = is_later ? own : other;
+        const Leg earlier = legs[is_later ? index : place], later = legs[is_later ? place : index];
         const Link link = best_link(&earlier, &later, is_frame);
         if (link.misfit < limit) {
             atomic_min(&piece->best_link, link_key(link.misfit, link.sense != own.sense));
@@ -103,10 +104,10 @@ KERNEL void track_loops(ARGUMENTS) {
     global Piece *piece = &pieces[index];
     if (pass == ENTER) {
         marks[place] = is_track(data, &cuts, candidate.hits, piece);
-        const State state = marks[place] ? piece->ends[INNER].state : (State){0};
-        legs[place] = can_loop(data, &state)
-                          ? entered_leg(data, &cuts, events, piece, place, table, count)
-                          : (Leg){.sense = 0};
+        legs[place].sense = 0, legs[place].is_returning = false;
+        if (marks[place] && can_loop(data, piece->ends[INNER].state.curvature)) {
+            legs[place] = entered_leg(data, &cuts, events, piece, place, table, count);
+        }
         piece->best_link = link_key(INFINITY, legs[place].is_returning),
         piece->is_further_turn = false;
     } else if (pass == COMPARE && legs[place].sense != 0) {
