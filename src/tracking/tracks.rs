@@ -15,6 +15,19 @@ pub struct TrackState {
     pub covariance: [f32; 15],
 }
 
+impl TrackState {
+    /// The names of the parameters, as columns of a table.
+    pub const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "dz_ds", "q_over_pt"];
+
+    /// Those of the covariance's terms.
+    pub fn covariance_names() -> impl Iterator<Item = String> {
+        let row = |i: usize| {
+            (0..=i).map(move |j| format!("cov_{}_{}", Self::PARAMETERS[i], Self::PARAMETERS[j]))
+        };
+        (0..Self::PARAMETERS.len()).flat_map(row)
+    }
+}
+
 crate::cl_struct! {
     /// A [`TrackState`] without the zeros of its covariance, which would lengthen the download.
     #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]

@@ -8,8 +8,6 @@ use hepcl::tracking::{Track, TrackState};
 use super::events::{Events, FoundTrack};
 use crate::paths::write_lines;
 
-const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "dz_ds", "q_over_pt"];
-
 pub fn write_tracks(path: &Path, events: &Events, tracks: &[FoundTrack]) -> Result<()> {
     let (has_charges, has_events) = (!events.charges.is_empty(), !events.numbers.is_empty());
     let header = format!(
@@ -49,9 +47,8 @@ fn track_row(index: usize, FoundTrack { track, rows }: &FoundTrack) -> String {
 }
 
 fn state_names(prefix: &str) -> String {
-    let pairs = (0..5).flat_map(|i| (0..=i).map(move |j| [PARAMETERS[i], PARAMETERS[j]]));
-    let covariances = pairs.map(|[a, b]| format!("cov_{a}_{b}"));
-    let names = ["sector", "x"].into_iter().chain(PARAMETERS).map(String::from).chain(covariances);
+    let parameters = ["sector", "x"].into_iter().chain(TrackState::PARAMETERS).map(String::from);
+    let names = parameters.chain(TrackState::covariance_names());
     Vec::from_iter(names.map(|name| format!("{prefix}{name}"))).join(",")
 }
 
