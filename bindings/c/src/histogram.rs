@@ -151,9 +151,10 @@ pub unsafe extern "C" fn hepcl_hist_write(
     hist: Option<&hepcl_hist>,
     path: *const c_char,
 ) -> hepcl_status {
-    // SAFETY: it is a string.
     guarded(|| {
-        given(hist, "hist")?.0.result()?.write(given(unsafe { text(path, "path") }?, "path")?)
+        // SAFETY: it is a string.
+        let path = given(unsafe { text(path, "path") }?, "path")?;
+        given(hist, "hist")?.0.result()?.write(path)
     })
 }
 

@@ -153,10 +153,11 @@ pub unsafe extern "C" fn hepcl_links_export(
     numbers: *mut c_void,
     order: hepcl_order,
 ) -> hepcl_status {
-    // SAFETY: there is room for the rank's links in that order.
-    guarded(
-        || with_field!(&given(links, "links")?.field, own => unsafe { export(own, numbers, order_of(order)?) }),
-    )
+    guarded(|| {
+        let (field, order) = (&given(links, "links")?.field, order_of(order)?);
+        // SAFETY: there is room for the rank's links in that order.
+        unsafe { with_field!(field, own => export(own, numbers, order)) }
+    })
 }
 
 unsafe fn export<T: Real>(field: &GaugeField<T>, numbers: *mut c_void, order: Order) -> Result<()> {
